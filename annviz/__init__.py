@@ -1,0 +1,1 @@
+"""Watch a neural network learn, stop it, and follow every number."""

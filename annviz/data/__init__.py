@@ -1,0 +1,1 @@
+"""Where rows come from, and how they become the numbers that a network sees."""
