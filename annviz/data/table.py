@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from annviz.errors import InputError
+
 MAX_CELLS = 200_000_000
 MAX_CLASSES = 1_000
 
@@ -54,3 +56,11 @@ class Reading:
     decimal: str | None = None
     header: bool | None = None
     skip_rows: int | None = None
+
+
+class NoTargetError(InputError):
+    """Nothing says which column to predict. A window can offer `columns` to choose from."""
+
+    def __init__(self, message: str, columns: tuple[str, ...] = ()) -> None:
+        super().__init__(message)
+        self.columns = columns
