@@ -1,24 +1,71 @@
-"""Tables from data that is already in memory."""
+"""A DataFrame, or an (X, y) pair, as a table."""
 
-from dataclasses import replace
+import math
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from annviz.data.table import Column, Table
+from annviz.data.cells import Source, distinct_names, read_column, tidy
+from annviz.data.table import Column, Table, check_size
+from annviz.errors import InputError
 
 
-def table_from_memory(data: Any) -> Table:
-    if isinstance(data, tuple):
-        inputs, targets = (table_from_memory(pd.DataFrame(part)).columns for part in data)
-        targets = tuple(replace(c, name="y" if len(targets) == 1 else f"y{c.name}") for c in targets)
-        return Table("arrays", inputs + targets, target=tuple(c.name for c in targets))
-    columns = []
-    for name, cells in data.items():
-        if pd.api.types.is_numeric_dtype(cells):
-            columns.append(Column(str(name), np.array(cells, float)))
-        else:
-            codes, levels = pd.factorize(cells, sort=True)
-            columns.append(Column(str(name), codes, tuple(map(str, levels))))
-    return Table("DataFrame", tuple(columns))
+def table_from_memory(data: object) -> Table:
+    """Copy a DataFrame or an (X, y) pair. Rows pair up by position, whatever their index."""
+    if isinstance(data, pd.DataFrame):
+        frame = _frame("The DataFrame", data)
+        return Table("DataFrame", _columns(_names(frame), [frame]))
+    if not isinstance(data, tuple | list) or len(data) != 2:
+        raise InputError(f"Data in memory must be a DataFrame or an (X, y) pair, not {type(data).__name__}.")
+    inputs, targets = _frame("X", data[0]), _frame("y", data[1])
+    if len(inputs) != len(targets):
+        raise InputError(f"X has {len(inputs):,} rows but y has {len(targets):,}. Each row needs one target.")
+    check_size("(X, y)", inputs.size + targets.size)
+    target_names = _names(targets)
+    if target_names == [str(index) for index in range(len(target_names))]:
+        target_names = ["y"] if len(target_names) == 1 else [f"y{name}" for name in target_names]
+    columns = _columns(_names(inputs) + target_names, [inputs, targets])
+    return Table("arrays", columns, target=tuple(column.name for column in columns[inputs.shape[1] :]))
+
+
+def _frame(label: str, data: Any) -> pd.DataFrame:
+    """Any array-like as rows and columns; pictures are flattened row by row."""
+    check_size(label, math.prod(getattr(data, "shape", ())))
+    if isinstance(data, pd.DataFrame | pd.Series | pd.Categorical):
+        frame = pd.DataFrame(data)
+    else:
+        if hasattr(data, "toarray"):  # a sparse matrix
+            data = data.toarray()
+        # As objects, a list keeps its numbers beside its words, and None for missing.
+        array = np.asanyarray(data, dtype=None if hasattr(data, "shape") else object)
+        if array.ndim == 0:
+            raise InputError(f"{label} must be an array or a list, not {type(data).__name__}.")
+        if array.dtype == object and any(isinstance(cell, list | tuple | np.ndarray) for cell in array.flat):
+            raise InputError(f"The rows of {label} differ in length.")
+        if array.dtype.names is None:
+            array = array.reshape(len(array), math.prod(array.shape[1:]))
+        frame = pd.DataFrame(array.astype(str) if array.dtype.kind == "S" else array, copy=False)
+    if frame.empty:
+        raise InputError(f"{label} is empty.")
+    return frame
+
+
+def _names(frame: pd.DataFrame) -> list[str]:
+    names = (" ".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in list(frame))
+    return [tidy(name) or str(index) for index, name in enumerate(names)]
+
+
+def _columns(names: list[str], frames: list[pd.DataFrame]) -> tuple[Column, ...]:
+    series = [cells for frame in frames for _, cells in frame.items()]
+    return tuple(_column(name, cells) for name, cells in zip(distinct_names(names), series, strict=True))
+
+
+def _column(name: str, cells: "pd.Series[Any]") -> Column:
+    cells = cells.infer_objects()
+    if cells.dtype.kind == "c":
+        fault = f"Column '{name}' holds complex numbers. Split it in two, or leave it out with ignore."
+        return Column(name, np.full(len(cells), np.nan), fault=fault)
+    if cells.dtype.kind == "m":
+        cells = pd.Series(pd.TimedeltaIndex(cells).total_seconds())
+    return read_column(name, cells, Source())

@@ -1,6 +1,8 @@
 """Columns as the user has them, and the learning problem that is chosen from them."""
 
-from dataclasses import dataclass
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -14,11 +16,14 @@ MAX_CLASSES = 1_000
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """Numbers, with NaN for a missing one; or, given `levels`, positions in them, with -1 for a missing one."""
+    """Numbers, NaN where missing; or, given `levels`, positions in them, -1 where missing."""
 
     name: str
     values: NDArray[Any]
     levels: tuple[str, ...] | None = None
+    notes: tuple[str, ...] = ()  # told only if the column is used
+    fault: str | None = None  # why the column cannot be trusted; an error only if it is used
+    spellings: dict[float, str] = field(default_factory=dict)  # numbers written like 01 or +1
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +34,7 @@ class Table:
     columns: tuple[Column, ...]
     notes: tuple[str, ...] = ()
     target: tuple[str, ...] = ()  # set where the source itself says what to predict
+    lines: NDArray[np.intp] | None = None  # each row's line in its file, from 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,3 +70,25 @@ class NoTargetError(InputError):
     def __init__(self, message: str, columns: tuple[str, ...] = ()) -> None:
         super().__init__(message)
         self.columns = columns
+
+
+def check_size(name: str, cells: int) -> None:
+    """Refuse a table that is past the limit."""
+    if cells > MAX_CELLS:
+        raise InputError(f"{name} is past the limit of {MAX_CELLS:,} cells. Use fewer rows or columns.")
+
+
+def place(row: int, lines: NDArray[np.intp] | None) -> str:
+    """Where a user finds a row: by its line in a file, or by its position in memory."""
+    return f"row {row}" if lines is None else f"line {lines[row]}"
+
+
+def quoted(words: Sequence[str], most: int = 5) -> str:
+    """The first few words for a message, in quotes and cut short."""
+    shown = ", ".join(f"'{word[:57]}...'" if len(word) > 60 else f"'{word}'" for word in words[:most])
+    return f"{shown} and {len(words) - most:,} more" if len(words) > most else shown
+
+
+def folded(name: str) -> str:
+    """What names share when they differ only in case or spaces."""
+    return "".join(unicodedata.normalize("NFC", name).casefold().split())

@@ -1,0 +1,126 @@
+"""Which columns make no sense as inputs, and whether the rest are the pixels of a picture."""
+
+import math
+import re
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from annviz.data.table import MAX_CLASSES, Column, quoted
+
+_SAVED_INDEX = re.compile(r"Unnamed: 0(\.\d+)?( \(\d+\))?|level_0")
+_IDENTIFIER = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_])|[a-z](Id|ID)$")
+_COUNTER = re.compile(
+    r"index|idx|#|(no|nr)\.?|(row|record|serial|sample|case|obs|s[lr]?)[\W_]*(no|nr|num|number|names?)\.?|row",
+    re.IGNORECASE,
+)
+_DATE_NAME = re.compile(r"(.*[\W_])?(date|datetime|timestamp)", re.IGNORECASE)
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = re.compile(
+    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2}|(19|20)\d\d-[01]\d|\d\d?:\d\d(:\d\d)?"
+    rf"|(\d\d?[- ])?{_MONTH}[- ](\d\d?,? )?(\d\d){{1,2}})([ T.].*)?",
+    re.IGNORECASE,
+)
+_PIXEL = re.compile(r"(pixel|pix|px)[\W_]*\d.*|\d+x\d+", re.IGNORECASE)
+
+
+def is_whole(values: NDArray[Any]) -> bool:
+    return bool((values == np.rint(values)).all())
+
+
+def present(column: Column) -> NDArray[np.bool_]:
+    return ~np.isnan(column.values) if column.levels is None else column.values >= 0
+
+
+def screen(columns: list[Column], from_file: bool) -> tuple[list[Column], list[str], int | None]:
+    """The columns that are fit to be inputs, notes on the others, and the side of the picture they form."""
+    reasons = {column: _not_a_measurement(column) for column in columns}
+    if from_file and len(columns) > 2 and columns[0].name == "0" and _counts_rows(columns[0]):
+        reasons[columns[0]] = "a saved row index"
+    side = image_side([column for column in columns if not reasons[column]])
+    if side is None:
+        reasons = {column: _uninformative(column) or reason for column, reason in reasons.items()}
+    if all(reasons.values()):  # whatever its name, a lone column of numbers is what the user means
+        numbers = [column for column in columns if column.levels is None and not _uninformative(column)]
+        if len(numbers) == 1:
+            reasons[numbers[0]] = None
+
+    kept = [column for column in columns if not reasons[column]]
+    left_out = defaultdict(list)
+    for column, reason in reasons.items():
+        if reason:
+            left_out[reason].append(column.name)
+    notes = [f"Left out as {reason}: {quoted(names)}." for reason, names in left_out.items()]
+    if len(kept) > 1 and _counts_rows(kept[0]):
+        notes.append(f"'{kept[0].name}' counts the rows. If it is no measurement, leave it out with ignore.")
+    if kept and all(column.levels is not None for column in kept):
+        notes.append("No input holds numbers, so all are read as categories.")
+    return kept, notes, side
+
+
+def _uninformative(column: Column) -> str | None:
+    values = column.values[present(column)]
+    if not len(values):
+        return "empty"
+    is_tick = column.levels is not None and len(values) < len(column.values)  # an x, or nothing
+    return "constant" if values.min() == values.max() and not is_tick else None
+
+
+def _counts_rows(column: Column) -> bool:
+    values = column.values
+    return column.levels is None and len(values) >= 10 and values[0] in (0, 1) and all(np.diff(values) == 1)
+
+
+def _not_a_measurement(column: Column) -> str | None:
+    if column.levels is not None:
+        return _unfit_text(column, column.levels)
+    # Values alone cannot tell an identifier from a measurement, so the name must say so too.
+    name = column.name
+    if not any(pattern.fullmatch(name) for pattern in (_SAVED_INDEX, _COUNTER, _DATE_NAME)) and (
+        not _IDENTIFIER.search(name)
+    ):
+        return None
+    values = column.values[present(column)]
+    distinct = len(np.unique(values))
+    if _DATE_NAME.fullmatch(name):
+        return "dates or times" if distinct and values.min() > 10_000 else None
+    if not is_whole(values):
+        return None
+    if _SAVED_INDEX.fullmatch(name):
+        return "a saved row index"
+    if _COUNTER.fullmatch(name):
+        return "a saved row index" if distinct == len(values) else None
+    return "an identifier" if distinct == len(values) or distinct > 20 else None
+
+
+def _unfit_text(column: Column, levels: tuple[str, ...]) -> str | None:
+    rows, some = int(present(column).sum()), levels[:200]
+    if some and sum(bool(_DATE.fullmatch(level)) for level in some) >= 0.8 * len(some):
+        return "dates or times"
+    is_prose = sum(level.count(" ") for level in some) > 4 * len(some)
+    unrepeated = len(levels) == rows >= 5 or len(levels) > max(20, rows / 2)
+    if is_prose and (unrepeated or len(levels) > 50):
+        return "free text"
+    if unrepeated:
+        return "names or identifiers"
+    return f"having over {MAX_CLASSES:,} categories" if len(levels) > MAX_CLASSES else None
+
+
+def image_side(columns: list[Column]) -> int | None:
+    side = math.isqrt(len(columns))
+    if side < 8 or side * side != len(columns) or any(column.levels is not None for column in columns):
+        return None
+    if all(_PIXEL.fullmatch(column.name) for column in columns):
+        return side
+    step = max(1, len(columns[0].values) // 500)
+    pixels = np.nan_to_num(np.column_stack([column.values[::step] for column in columns]))
+    brightest = pixels.max()
+    if pixels.min() < -1 or not 0 < brightest <= 255 or np.quantile(pixels.max(axis=0), 0.75) < brightest / 2:
+        return None
+    if is_whole(pixels) and brightest >= 15:
+        return side
+    # Answers on a scale and scaled measurements share a range too, but only pixels resemble those below.
+    centred = pixels - pixels.mean(axis=0)
+    return side if (centred[:, side:] * centred[:, :-side]).sum() > 0.25 * (centred**2).sum() else None
