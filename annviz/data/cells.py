@@ -15,7 +15,7 @@ from annviz.data import numerals
 from annviz.data.table import Column, folded, place, quoted
 
 FEW_VALUES = 10
-_AMOUNT = re.compile(r"[-+<>~('≤≥$€£¥₹]{0,2} ?\d[\d.,]* ?[^\d\s]{0,6}")  # 5 kg, <0.1, (3.5)
+_AMOUNT = re.compile(r"[-+<>~('≤≥$€£¥₹]{0,2} ?\d[\d,]*(\.\d+)? ?[^\d\s]{0,6}")  # 5 kg, <0.1, (3.5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,24 +118,21 @@ def _judge_mixture(
     with_units = len(amounts) >= 0.9 * (is_number | is_word).sum() and (
         len(amounts) > FEW_VALUES or sum(bool(re.search(r"\d[.,]\d", word)) for word in amounts) > 2
     )
-    if spoilt or with_units:
-        others = f" (one of {words:,} such cells)" if words > 1 else ""
-        mark = (
-            ", set decimal" if any(numerals.kind(word) == "number" for word in _pick(texts, is_word)) else ""
-        )
-        fault = (
-            f"Column '{texts.name}' seems to hold numbers, but {texts.example(is_word)} is not one{others}. "
-            f"Correct or empty the cell{mark}, or leave the column out with ignore."
-        )
-        return replace(column, fault=fault)
     if numbers:
         note = f"'{texts.name}' mixes numbers with words ({texts.example(is_word)}), so all are categories."
-        return replace(column, notes=(*column.notes, note))
-    return column
-
-
-def _pick(texts: _Texts, chosen: NDArray[np.bool_]) -> list[str]:
-    return [texts.words[index] for index in np.flatnonzero(chosen)]
+        column = replace(column, notes=(*column.notes, note))
+    other_mark = all(numerals.kind(texts.words[index]) == "number" for index in np.flatnonzero(is_word))
+    if other_mark:
+        cure = "Write its numbers in one way, set decimal, or leave the column out with ignore."
+    elif spoilt and not measured:
+        cure = "Correct the cell, set ignore or, if these are a target's classes, set task to classification."
+    elif spoilt or with_units:
+        cure = "Correct or empty the cell, or leave the column out with ignore."
+    else:
+        return column
+    others = f" (one of {words:,} such cells)" if words > 1 else ""
+    fault = f"Column '{texts.name}' seems to hold numbers, but {texts.example(is_word)} is not one{others}."
+    return replace(column, fault=f"{fault} {cure}")
 
 
 def _categories(texts: _Texts) -> Column:

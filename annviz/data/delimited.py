@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -17,6 +18,7 @@ _SEPARATORS = ("\t", ";", "|", ",")
 _NAMED = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";"} | dict.fromkeys(
     ("space", "spaces", "whitespace", "\\s+"), SPACES
 )
+_QUOTED = re.compile(r'"[^"]*"')
 
 Lines = Iterable[tuple[int, str]]
 
@@ -101,10 +103,12 @@ def _fit(lines: Lines, separator: str) -> Counter[str]:
 def gather(lines: Lines, separator: str, layout: Layout, sample: list[Row]) -> Body:
     """Keep the rows of data. pandas would pad a short row silently, so lengths are checked here."""
     body = Body()
-    names = layout.header.filled if layout.header else None
+    names = layout.header.filled if layout.header and layout.header.has_words else None
     remarks: list[Row] = []  # lone texts: harmless before a repeated header or at the end, else damage
     last, last_start = "", 0
     for number, text in records(lines, separator):
+        if '"' in text and _swallows_rows(text, separator, layout.width):
+            raise unclosed_quote(number)
         if not _is_plain(text, separator, layout.width, names):
             row = Row(number, split(text, separator))
             if not row.filled:
@@ -135,13 +139,21 @@ def gather(lines: Lines, separator: str, layout: Layout, sample: list[Row]) -> B
 
 def _is_plain(text: str, separator: str, width: int, names: list[str] | None) -> bool:
     """Whether a line is surely a row of data. Most are, and splitting them all would double the time."""
-    if '"' in text or separator == SPACES:
-        return False
-    start = text[:200].replace(separator, " ").strip()
+    start = text[:200].replace(separator, " ").replace('"', "").strip()
     if not start or (names and start.startswith(names[0])):
         return False
+    if '"' in text:
+        text = _QUOTED.sub("_", text)
+    if separator == SPACES:
+        return len(text.split()) == width
     extra = text.count(separator) + 1 - width
     return extra == 0 or (extra == 1 and text.endswith(separator + "\n"))
+
+
+def _swallows_rows(text: str, separator: str, width: int) -> bool:
+    """Whether the lines inside a quoted cell are whole rows, caught between two stray quotation marks."""
+    lines = text.rstrip("\n").split("\n")
+    return len(lines) > 1 and all(line.count(separator) == width - 1 for line in lines)
 
 
 def _is_remark(row: Row, separator: str) -> bool:

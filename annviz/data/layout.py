@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
-from annviz.data.numerals import kind
-from annviz.data.table import quoted
+from annviz.data.numerals import kind, number
+from annviz.data.table import USUAL_TARGETS, folded, quoted
 from annviz.errors import InputError
 
 _TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt):?", re.IGNORECASE)
@@ -22,6 +22,10 @@ class Row(NamedTuple):
     @property
     def filled(self) -> list[str]:
         return [cell for cell in self.cells if cell]
+
+    @property
+    def has_words(self) -> bool:
+        return "word" in map(kind, self.cells)
 
     @property
     def reach(self) -> int:
@@ -56,8 +60,12 @@ def skipped_note(rows: list[Row]) -> str:
     return f"Lines {lines} hold no data and are skipped: {texts}."
 
 
-def find_layout(rows: list[Row], header: bool | None, starts_here: bool = False) -> Layout:
-    """Judge the first rows of a grid. `starts_here` says that the user has already skipped any titles."""
+def find_layout(rows: list[Row], header: bool | None, starts_here: bool, spaced: bool = False) -> Layout:
+    """Judge the first rows of a grid.
+
+    `starts_here` says that the user has skipped any titles. `spaced` says that cells were split at spaces,
+    so that a title may have as many cells as the header below it.
+    """
     grid = _Grid(rows)
     top = 0 if starts_here else grid.top()
     heads = grid.heads(top) if header is not False else []
@@ -65,7 +73,8 @@ def find_layout(rows: list[Row], header: bool | None, starts_here: bool = False)
         heads = [rows[top]]
     if heads:
         # Group names above the header and units below it repeat themselves, or have gaps.
-        names = heads[0] if starts_here else max(heads, key=lambda row: len(set(row.filled)))
+        choices = heads[::-1] if spaced else heads
+        names = heads[0] if starts_here else max(choices, key=lambda row: len(set(row.filled)))
         first_line = heads[-1].line + 1
     else:
         names = None
@@ -152,10 +161,14 @@ class _Grid:
         whole = [int(cell) for cell in numbers if cell.isdecimal() and len(cell) < 10]
         steps = {after - before for before, after in pairwise(whole)}
         counts_up = len(whole) == len(numbers) and len(steps) == 1 and min(steps) > 0  # 0, 1, 2 or years
-        has_new_word = "word" in map(kind, row.cells) and not self.repeats_category(row)
-        if kinds["word"]:
-            if counts_up or (kinds["word"] == kinds["number"] and not self.repeats_category(row)):
-                return True
+        has_new_word = row.has_words and not self.repeats_category(row)
+        if kinds["word"] and (counts_up or (kinds["word"] == kinds["number"] and has_new_word)):
+            return True
+        if has_new_word and any(folded(cell) in USUAL_TARGETS for cell in row.cells if len(cell) > 1):
+            return True
+        values = [number(cell, ".") or 0 for cell in numbers]
+        like_wavelengths = has_new_word and len(values) >= 8 and all(a < b for a, b in pairwise(values))
+        if kinds["word"] or (like_wavelengths and not counts_up):
             raise InputError(
                 f"Line {row.line} mixes words and numbers ({quoted(row.filled)}), so it may be a header or "
                 "data. Set header to true or false."

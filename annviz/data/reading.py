@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import math
 import re
 import warnings
 import zlib
@@ -23,6 +24,8 @@ from annviz.data.table import Column, Reading, Table, check_size
 from annviz.errors import InputError
 
 _AUTOMATIC = Reading()
+# In order of trust: bytes that are valid UTF-8 are UTF-8, however well they also read as cp1252.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _BLOCK = 1 << 20
 _MARKUP = re.compile(r'\s*(\{\s*("|$)|\[\s*([\[{]|$)|<(\?xml|!doctype|html|table))', re.IGNORECASE)
 
@@ -52,7 +55,7 @@ def _read(path: Path, reading: Reading) -> Table:
     if not rows:
         raise InputError(f"{path.name} is empty{' after skip_rows' if reading.skip_rows else ''}.")
     rows = _mend_header(rows, separator)
-    layout = find_layout(rows, reading.header, starts_here=reading.skip_rows is not None)
+    layout = find_layout(rows, reading.header, reading.skip_rows is not None, separator == delimited.SPACES)
     data = dropwhile(lambda line: line[0] < layout.first_line, chain(head, lines))
     body = delimited.gather(data, separator, layout, rows)
     if not body.lines or (len(rows) == 1 and not any(map(str.isdigit, "".join(rows[0].cells)))):
@@ -71,6 +74,8 @@ def _read(path: Path, reading: Reading) -> Table:
     notes = [skipped_note(skipped)] if skipped else []
     if layout.header is None and reading.header is None:
         notes.append("The file has no header, so columns are named by position from 0.")
+    elif layout.header and reading.header is None and not layout.header.has_words:
+        notes.append(f"Line {layout.header.line} is read as the header. If it is data, set header to false.")
     return Table(path.name, tuple(columns), tuple(notes), lines=source.lines)
 
 
@@ -84,8 +89,8 @@ def _text_lines(path: Path) -> Iterator[str]:
             file.seek(0)
             start = b""
         content = start + file.read()
-    encodings = ["utf_8", "utf_16", "cp1252"]  # given more, it mistakes cp1252 for its neighbours
-    match = charset_normalizer.from_bytes(content, cp_isolation=encodings, threshold=1.0).best()
+    matches = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf)
+    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if match is None:
         raise InputError(
             f"{path.name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV in UTF-8."
@@ -142,8 +147,7 @@ def _parse(
     cells = {(index, cell) for row in sample for index, cell in enumerate(row.cells[:width])}
     # pandas would respell true and 01, which may be the names of classes.
     textual = {index for index, cell in cells if numerals.kind(cell) == "word" or numerals.is_padded(cell)}
-    gaps = {cell for _, cell in cells if cell in numerals.MISSING_WORDS}
-    missing: dict[Any, Any] = {index: gaps for index in range(width) if index not in textual}
+    missing: dict[Any, Any] = dict.fromkeys(set(range(width)) - textual, numerals.MISSING_WORDS)
     decimal = source.decimal or source.usual_decimal or "."
     try:
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
@@ -157,7 +161,6 @@ def _parse(
                 dtype=dict.fromkeys(textual, str),
                 keep_default_na=False,
                 na_values=missing,
-                na_filter=bool(gaps),
             )
     except pd.errors.ParserError:
         raise delimited.unclosed_quote(body.lines[-1]) from None
@@ -171,11 +174,15 @@ def _columns(frame: pd.DataFrame, layout: Layout, source: Source) -> list[Column
     titles = [tidy(cell) for cell in layout.header.cells] if layout.header else []
     titles = (titles + [""] * layout.width)[: layout.width]
     margin = 0
-    while margin < layout.width - 1 and not titles[margin] and frame[margin].fillna("").eq("").all():
+    while margin < layout.width - 1 and not titles[margin] and _is_blank(frame[margin]):
         margin += 1
     prefix = "Unnamed: " if layout.header else ""  # as pandas names them, so a saved index has one name
     names = distinct_names(title or f"{prefix}{index}" for index, title in enumerate(titles[margin:]))
     return [read_column(name, frame[index], source) for index, name in enumerate(names, start=margin)]
+
+
+def _is_blank(cells: "pd.Series[Any]") -> bool:
+    return bool((cells.isna() | cells.eq("")).all())
 
 
 def _suspect_split(last: Column, header: Row) -> Column:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from annviz.data.screening import is_whole, present, screen
 from annviz.data.table import (
     MAX_CLASSES,
+    USUAL_TARGETS,
     Column,
     NoTargetError,
     Problem,
@@ -21,7 +22,6 @@ from annviz.data.table import (
 from annviz.errors import InputError, nearest
 
 TASKS = ("auto", "classification", "regression")
-USUAL_TARGETS = ("target", "label", "class", "y")
 FEW_CLASSES = 20
 
 Keys = tuple[str | int, ...]
@@ -43,7 +43,8 @@ def select(table: Table, target: Keys = (), ignore: Keys = (), task: str = "auto
         raise InputError(f"{quoted(both)} cannot be both in target and in ignore.")
     inputs = [column for column in table.columns if column not in targets and column not in ignored]
     for column in targets + inputs:
-        if column.fault:
+        few_labels = column in targets and 0 < len(column.levels or ()) <= FEW_CLASSES  # 1, 2, 3, other
+        if column.fault and not (few_labels and task == "classification"):
             raise InputError(column.fault)
 
     rows = np.flatnonzero(np.logical_and.reduce([present(column) for column in targets]))

@@ -12,6 +12,7 @@ from annviz.errors import InputError
 
 MAX_CELLS = 200_000_000
 MAX_CLASSES = 1_000
+USUAL_TARGETS = ("target", "label", "class", "y")
 
 
 @dataclass(frozen=True, eq=False)
