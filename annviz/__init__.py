@@ -1,1 +1,6 @@
 """Watch a neural network learn, stop it, and follow every number."""
+
+from annviz.api import Run, show, train
+from annviz.errors import InputError
+
+__all__ = ["InputError", "Run", "show", "train"]

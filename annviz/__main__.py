@@ -1,0 +1,5 @@
+import sys
+
+from annviz.cli import main
+
+sys.exit(main())

@@ -1,0 +1,20 @@
+"""The command line. Results go to standard output, and all else to standard error."""
+
+import sys
+from collections.abc import Sequence
+
+from annviz.cli.arguments import parse
+from annviz.cli.commands import BAD_INPUT, COMMANDS, INTERRUPTED
+from annviz.errors import InputError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    name = words.pop(0) if words and words[0] in COMMANDS else ""
+    try:
+        return COMMANDS[name].run(parse(name, COMMANDS, words))
+    except InputError as error:
+        print(f"annviz: {error}", file=sys.stderr)
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        return INTERRUPTED

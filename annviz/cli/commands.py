@@ -1,0 +1,111 @@
+"""What each command takes and does."""
+
+import json
+import math
+import signal
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from threading import Event
+from time import perf_counter
+
+from annviz.api import Run
+from annviz.cli.arguments import Command, add_settings
+from annviz.cli.report import report
+from annviz.files.opening import open_run
+from annviz.run.summary import summarize
+from annviz.run.trainer import Trainer
+
+DONE, DIVERGED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
+
+
+def speed(text: str) -> float:
+    if not (value := math.inf if text == "max" else float(text)) > 0:
+        raise ArgumentTypeError("must be a number of updates a second above 0, or max")
+    return value
+
+
+def row_numbers(text: str) -> list[int]:
+    try:
+        return [int(word) for word in text.split(",")]
+    except ValueError as error:
+        raise ArgumentTypeError("must be row numbers from 0, such as 0,1") from error
+
+
+def window_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--play", action="store_true", help="start training at once")
+    parser.add_argument("--speed", type=speed, metavar="N|max", help="updates a second")
+    parser.add_argument("--json", action="store_true", help="print the summary when the window closes")
+    add_settings(parser)
+
+
+def window(options: Namespace) -> int:
+    trainer = _open(options)
+    from annviz.ui.application import Interrupted, run_window
+
+    try:
+        trainer, interrupted = run_window(trainer, options.play, options.speed), False
+    except Interrupted as interruption:
+        trainer, interrupted = interruption.trainer, True
+    if options.json:
+        print(json.dumps(summarize(trainer)))
+    return _exit_status(trainer, interrupted)
+
+
+def train_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print the summary as JSON")
+    add_settings(parser)
+
+
+def train(options: Namespace) -> int:
+    trainer = _open(options)
+    interrupted = _train_with_progress(trainer)
+    summary = summarize(trainer)
+    print(json.dumps(summary) if options.json else report(summary))
+    for finding in summary["findings"]:
+        print(finding["message"], file=sys.stderr)
+    return _exit_status(trainer, interrupted)
+
+
+def trace_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--rows", type=row_numbers, metavar="0,1", help="rows of the data (default: the next batch)")
+    parser.add_argument("--format", choices=["json"], default="json")
+    add_settings(parser)
+
+
+def trace(options: Namespace) -> int:
+    print(json.dumps(Run(_open(options)).trace(options.rows)))
+    return DONE
+
+
+def _open(options: Namespace) -> Trainer:
+    trainer = open_run(options.file, options.settings)
+    for note in trainer.setup.notes:
+        print(note, file=sys.stderr)
+    return trainer
+
+
+def _train_with_progress(trainer: Trainer) -> bool:
+    """Returns whether Ctrl-C ended it. That waits for the update in hand, so that the run stays whole."""
+    from tqdm import tqdm
+
+    interrupted, epochs = Event(), trainer.settings.epochs
+    handler = signal.signal(signal.SIGINT, lambda *_: interrupted.set())
+    try:
+        with tqdm(total=epochs, initial=trainer.progress.epoch, unit="epoch", disable=None, leave=False) as bar:
+            while not (trainer.finished or trainer.diverged or interrupted.is_set()):
+                trainer.advance(epoch=epochs, deadline=perf_counter() + 0.1)
+                bar.update(trainer.progress.epoch - bar.n)
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    return interrupted.is_set()
+
+
+def _exit_status(trainer: Trainer, interrupted: bool) -> int:
+    return INTERRUPTED if interrupted else DIVERGED if trainer.diverged else DONE
+
+
+COMMANDS = {
+    "": Command("Open the window: watch a network learn, stop it, and follow every number.", window_options, window),
+    "train": Command("Train without a window, and print the summary.", train_options, train),
+    "trace": Command("Print every number of one update.", trace_options, trace),
+}

@@ -1,0 +1,185 @@
+"""From a user's columns to a network's numbers and back. Everything here is fitted on training rows alone."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from annviz.data.split import Rows
+from annviz.data.table import Column
+
+Values = NDArray[Any]
+SCALES = ("standard", "minmax", "none")
+EXTRA_INPUTS: dict[str, Callable[[Values, Values], Values]] = {
+    "x1^2": lambda x1, x2: x1 * x1,
+    "x2^2": lambda x1, x2: x2 * x2,
+    "x1*x2": lambda x1, x2: x1 * x2,
+    "sin(x1)": lambda x1, x2: np.sin(x1),
+    "sin(x2)": lambda x1, x2: np.sin(x2),
+}
+
+
+@dataclass(frozen=True)
+class Number:
+    """A number column becomes (value − centre) / spread; a missing value is taken to be `fill`."""
+
+    name: str
+    centre: float = 0.0
+    spread: float = 1.0
+    fill: float = 0.0
+
+    @property
+    def names(self) -> list[str]:
+        return [self.name]
+
+    def encode(self, values: Values) -> Values:
+        return ((np.where(np.isnan(values), self.fill, values) - self.centre) / self.spread)[None]
+
+    def decode(self, encoded: Values) -> Values:
+        return encoded * np.float64(self.spread) + self.centre
+
+
+@dataclass(frozen=True)
+class Category:
+    """A text column becomes one input for each level that training saw; any other level sets none of them."""
+
+    name: str
+    levels: tuple[str, ...]
+    fill: str
+
+    @property
+    def names(self) -> list[str]:
+        return [f"{self.name} = {level}" for level in self.levels]
+
+    def encode(self, codes: Values, levels: Sequence[str]) -> Values:
+        place = {level: i for i, level in enumerate(self.levels)}
+        places = np.array([place.get(level, -1) for level in (*levels, self.fill)])  # code −1 reads the last
+        return np.arange(len(self.levels))[:, None] == places[codes]
+
+
+def fit_number(column: Column, rows: Rows, scale: str) -> Number:
+    values = column.values[rows].astype(float)
+    known = values[~np.isnan(values)]
+    if not len(known):
+        return Number(column.name)
+    low, high, mean = float(known.min()), float(known.max()), float(known.mean())
+    if scale == "none":
+        return Number(column.name, fill=mean)
+    if low == high:
+        return Number(column.name, low, 1.0, low)
+    if scale == "minmax":
+        return Number(column.name, low, high - low, mean)
+    # Squares of very large or small values would leave the range of a float.
+    return Number(column.name, mean, float((known / (high - low)).std()) * (high - low), mean)
+
+
+def fit_category(column: Column, rows: Rows) -> Category:
+    levels = column.levels or ()
+    codes = column.values[rows]
+    counts = np.bincount(codes[codes >= 0], minlength=len(levels))
+    return Category(column.name, tuple(levels[i] for i in np.flatnonzero(counts)), levels[counts.argmax()])
+
+
+def fit_pixels(columns: Sequence[Column], rows: Rows) -> list[Number]:
+    """One scale for all pixels: a pixel that is nearly always blank would explode under a scale of its own."""
+    each = [fit_number(column, rows, "minmax") for column in columns]
+    low = min(pixel.centre for pixel in each)
+    high = max(pixel.centre + pixel.spread for pixel in each)
+    return [Number(pixel.name, low, high - low, pixel.fill) for pixel in each]
+
+
+@dataclass(frozen=True)
+class InputCode:
+    """How the feature columns become the input layer."""
+
+    features: tuple[Number | Category, ...]
+    extras: tuple[str, ...] = ()
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [name for feature in self.features for name in feature.names] + list(self.extras)
+
+    @property
+    def numbers(self) -> list[Number]:
+        return [feature for feature in self.features if isinstance(feature, Number)]
+
+    @property
+    def is_drawable(self) -> bool:
+        """Whether the inputs span a line or a plane."""
+        return len(self.numbers) == len(self.features) <= 2
+
+    def encode(self, columns: Sequence[Column], rows: Rows | slice, dtype: DTypeLike) -> Values:
+        """A row of inputs for each of the rows, from one column for each feature."""
+        x = np.empty((len(columns[0].values[rows]), len(self.names)), dtype)
+        at = 0
+        # A few columns at a time: one by one would touch every row's memory for each of them.
+        for start in range(0, len(columns), 32):
+            pairs = zip(self.features[start : start + 32], columns[start : start + 32], strict=True)
+            block = np.concatenate([_encode(feature, column, rows) for feature, column in pairs], dtype=dtype)
+            x[:, at : at + len(block)] = block.T
+            at += len(block)
+        for i, extra in enumerate(self.extras):
+            x[:, at + i] = EXTRA_INPUTS[extra](x[:, 0], x[:, 1])
+        return x
+
+
+def _encode(feature: Number | Category, column: Column, rows: Rows | slice) -> Values:
+    if isinstance(feature, Number):
+        return feature.encode(column.values[rows])
+    return feature.encode(column.values[rows], column.levels or ())
+
+
+@dataclass(frozen=True)
+class ClassCode:
+    """Classes as targets: the right class's output should be 1 and the others `off`. Two may share one output."""
+
+    classes: tuple[str, ...]
+    single: bool
+    off: float = 0.0
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.classes[1:] if self.single else self.classes)
+
+    def encode(self, columns: Sequence[Column], rows: Rows, dtype: DTypeLike) -> Values:
+        is_right = columns[0].values[rows][:, None] == np.arange(self.single, len(self.classes))
+        return np.where(is_right, 1.0, self.off).astype(dtype)
+
+    def decode(self, outputs: Values) -> Values:
+        """The position of the class that each row of outputs chooses."""
+        return (outputs[:, 0] > (1 + self.off) / 2).astype(np.intp) if self.single else outputs.argmax(axis=1)
+
+    def scores(self, outputs: Values) -> Values:
+        """From 0 to 1 for each row and class: probabilities, under a sigmoid or softmax output."""
+        scores = np.clip((outputs - self.off) / (1 - self.off), 0, 1)
+        return np.hstack([1 - scores, scores]) if self.single else scores
+
+
+@dataclass(frozen=True)
+class ValueCode:
+    """Numbers as targets, scaled for training."""
+
+    targets: tuple[Number, ...]
+
+    @property
+    def names(self) -> list[str]:
+        return [target.name for target in self.targets]
+
+    def encode(self, columns: Sequence[Column], rows: Rows, dtype: DTypeLike) -> Values:
+        return InputCode(self.targets).encode(columns, rows, dtype)
+
+    def decode(self, outputs: Values) -> Values:
+        """Rows of outputs in the user's own units."""
+        return np.column_stack([target.decode(outputs[:, k]) for k, target in enumerate(self.targets)])
+
+
+def fit_target(column: Column, rows: Rows, scale: str, span: tuple[float, float] | None) -> Number:
+    """An output that stays within a span needs targets that do too."""
+    if span is None or scale == "none":
+        return fit_number(column, rows, scale)
+    unit = fit_number(column, rows, "minmax")
+    spread = unit.spread / (span[1] - span[0])
+    return Number(column.name, unit.centre - span[0] * spread, spread)

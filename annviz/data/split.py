@@ -1,0 +1,28 @@
+"""Which rows train and which test."""
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from annviz.data.table import Problem
+
+Rows = NDArray[np.intp]
+
+
+def split(problem: Problem, test_share: float, rng: Generator) -> tuple[Rows, Rows]:
+    """The training and the test rows, each in the table's order.
+
+    Every class, and in regression every range of the target, gives its share to the test, as nearly as whole
+    rows allow. Each class keeps at least one row to train on.
+    """
+    target = problem.targets[0].values
+    shuffled = rng.permutation(len(target))
+    lined_up = shuffled[np.argsort(target[shuffled], kind="stable")]
+    # Walking down the line and taking a row whenever the running share passes a whole number spreads them evenly.
+    share = round(test_share * len(target)) / len(target)
+    taken = np.floor(np.arange(len(target) + 1) * share + rng.uniform(0.01, 0.99))
+    is_test = np.diff(taken) > 0
+    groups = target[lined_up] if problem.classes else np.zeros(len(target))
+    names, firsts = np.unique(groups, return_index=True)
+    is_test[firsts[~np.isin(names, groups[~is_test])]] = False
+    return np.sort(lined_up[~is_test]), np.sort(lined_up[is_test])

@@ -1,0 +1,1 @@
+"""The files that annviz reads and writes, other than tables."""

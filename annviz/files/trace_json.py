@@ -1,0 +1,39 @@
+"""One update as plain lists and numbers, in the batch notation."""
+
+from typing import Any
+
+import numpy as np
+
+from annviz.core.arrays import Array
+from annviz.run.gradient_check import Checker
+from annviz.run.summary import finite
+from annviz.run.trace import Trace, follow
+
+
+def trace_as_json(trace: Trace) -> dict[str, Any]:
+    flow, rows = follow(trace.before, trace.batch), len(trace.batch)
+    gradient, new = trace.total_gradient, trace.after.network
+    layers = [
+        {
+            "z": flow.z[i + 1],
+            "a": flow.h[i + 1],
+            "grad_a": flow.grad_h[i + 1] / rows,
+            "grad_z": flow.delta[i + 1] / rows,
+            "grad_w": gradient.weights[i],
+            "grad_b": gradient.biases[i],
+            "new_w": new.weights[i],
+            "new_b": new.biases[i],
+        }
+        for i in range(len(new.weights))
+    ]
+    return {
+        "rows": trace.batch.rows.tolist(),
+        "step_size": trace.step_size,
+        "loss": finite(trace.loss),
+        "gradient_error": finite(Checker(trace).largest_error()),
+        "layers": [{name: _lists(array) for name, array in layer.items()} for layer in layers],
+    }
+
+
+def _lists(array: Array) -> list[Any]:
+    return np.where(np.isfinite(array), array.astype(object), np.array(None)).tolist()

@@ -1,0 +1,1 @@
+"""An experiment and its training. Nothing here knows about a window."""

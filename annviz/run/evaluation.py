@@ -1,0 +1,51 @@
+"""How well a network does on some rows."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from annviz.core.arrays import Array
+from annviz.core.backprop import Backprop
+from annviz.data.dataset import Part
+from annviz.data.encoding import ClassCode
+from annviz.run.setup import Setup
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """A network's outputs for a part of the data. What cannot be measured, as on no rows, is NaN."""
+
+    setup: Setup
+    part: Part
+    outputs: Array  # a row for each of the part's
+    loss: float
+
+    @property
+    def predicted(self) -> Array:
+        """Positions of classes, or rows of numbers in the user's units."""
+        with np.errstate(all="ignore"):
+            return self.setup.dataset.outputs.decode(self.outputs)
+
+    @property
+    def true(self) -> Array:
+        return self.setup.dataset.outputs.decode(self.part.y)
+
+    @property
+    def score(self) -> float:
+        """The accuracy, or R² averaged over the targets."""
+        if not len(self.part):
+            return math.nan
+        if isinstance(self.setup.dataset.outputs, ClassCode):
+            return float((self.predicted == self.true).mean())
+        y = self.part.y.astype(float)
+        with np.errstate(all="ignore"):
+            return float(1 - (((self.outputs - y) ** 2).mean(axis=0) / y.var(axis=0)).mean())
+
+
+def measure(setup: Setup, backprop: Backprop, part: Part) -> Fit:
+    with np.errstate(all="ignore"):
+        z = backprop.sums(part.x)
+        h = backprop.network.activations[-1](z)
+        loss = setup.loss(z, h, part.y.T).sum(dtype=float) / len(part)
+    return Fit(setup, part, h.T, float(loss))

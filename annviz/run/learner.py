@@ -1,0 +1,144 @@
+"""A network in the middle of gradient descent. A copy of it is a checkpoint."""
+
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from annviz.core.arrays import Array, Indices
+from annviz.core.backprop import BLOCK_CELLS, Backprop
+from annviz.core.methods import METHODS
+from annviz.core.network import Network
+from annviz.core.optimizer import Optimizer
+from annviz.core.rules import RULES
+from annviz.core.schedules import SCHEDULES
+from annviz.run.settings import Settings
+from annviz.run.setup import Setup
+from annviz.run.streams import Stream
+
+
+class Progress(NamedTuple):
+    updates: int = 0
+    epoch: int = 0  # whole epochs done
+    position: int = 0  # rows of the current epoch that are done
+    samples: int = 0
+
+
+@dataclass(frozen=True)
+class Edit:
+    """A change made by hand after `update` updates: new settings, or one parameter's position and value."""
+
+    update: int
+    settings: Settings | None = None
+    parameter: tuple[int, float] | None = None
+
+
+class Descent(NamedTuple):
+    """The batch size, step size and schedule in effect."""
+
+    batch_size: int
+    step_size: float
+    schedule: str
+
+    @classmethod
+    def of(cls, settings: Settings, rows: int) -> Self:
+        automatic = "inverse-time" if settings.method == "stochastic" else "constant"
+        return cls(
+            METHODS[settings.method].batch_size(rows, settings.batch_size),
+            settings.step_size or RULES[settings.optimizer].step_size,
+            automatic if settings.schedule == "auto" else settings.schedule,
+        )
+
+
+@lru_cache(maxsize=4)
+def epoch_order(method: str, rows: int, seed: int, epoch: int) -> Indices:
+    """It depends on nothing that went before, so any epoch can be replayed."""
+    return METHODS[method].order(Stream.ORDER.rng(seed, epoch), rows)
+
+
+class Learner:
+    def __init__(self, setup: Setup) -> None:
+        self.setup = setup
+        self.rows = len(setup.dataset.train)
+        self.settings = setup.settings
+        self.descent = Descent.of(self.settings, self.rows)
+        self.optimizer = Optimizer(setup.start.copy(), RULES[self.settings.optimizer])
+        self.progress = Progress()
+        self.edits_made = 0
+        self._backprop: Backprop | None = None
+
+    @property
+    def network(self) -> Network:
+        return self.optimizer.network
+
+    @property
+    def backprop(self) -> Backprop:
+        if self._backprop is None:
+            self._backprop = Backprop(self.network)
+        return self._backprop
+
+    @property
+    def epochs_done(self) -> float:
+        return self.progress.epoch + self.progress.position / self.rows
+
+    def copy(self) -> Self:
+        twin = copy(self)
+        twin.optimizer, twin._backprop = self.optimizer.copy(), None
+        return twin
+
+    def apply(self, edit: Edit) -> None:
+        if edit.settings:
+            if edit.settings.optimizer != self.settings.optimizer:  # one rule cannot read another's memory
+                self.optimizer = Optimizer(self.network, RULES[edit.settings.optimizer])
+            self.settings, self.descent = edit.settings, Descent.of(edit.settings, self.rows)
+        if edit.parameter:
+            self.network.parameters[edit.parameter[0]] = edit.parameter[1]
+        self.edits_made += 1
+
+    def next_batches(self, most: int) -> Indices:
+        """The training rows of the coming updates: up to `most` batches, all of one size and one epoch."""
+        _, epoch, position, _ = self.progress
+        if self.descent.batch_size == self.rows:
+            return np.arange(self.rows)[None]
+        size = min(self.descent.batch_size, self.rows - position)  # a short last batch is its own batch
+        # Few enough to take a few milliseconds and little memory.
+        quick = min(256, 10**8 // len(self.network.parameters) // size, BLOCK_CELLS // sum(self.network.sizes) // size)
+        count = max(1, min(most, quick, (self.rows - position) // size))
+        order = epoch_order(self.settings.method, self.rows, self.settings.seed, epoch)
+        return order[position : position + count * size].reshape(count, size)
+
+    def step_sizes(self, count: int, size: int) -> list[float]:
+        """The step size in effect at each of the next `count` updates of `size` rows."""
+        _, epoch, position, _ = self.progress
+        step, factor = self.descent.step_size, SCHEDULES[self.descent.schedule].factor
+        decay, epochs, rows = self.settings.decay, self.settings.epochs, self.rows
+        return [step * factor(epoch + (position + i * size) / rows, decay, epochs) for i in range(count)]
+
+    def descend(self, most: int) -> Array:
+        """Makes up to `most` updates, and returns the loss of each one's batch."""
+        train, batches = self.setup.dataset.train, self.next_batches(most)
+        count, size = batches.shape
+        x = train.x[None] if size == self.rows else train.x.take(batches, axis=0)
+        losses, _ = self.learn(x, train.y.take(batches, axis=0), self.step_sizes(count, size))
+        updates, epoch, position, samples = self.progress
+        position += batches.size
+        if position >= self.rows:
+            epoch, position = epoch + 1, 0
+        self.progress = Progress(updates + count, epoch, position, samples + batches.size)
+        return losses
+
+    def learn(self, inputs: Array, targets: Array, step_sizes: Sequence[float]) -> tuple[Array, Array]:
+        """One update for each batch of rows. Returns the batches' losses and the last gradient."""
+        loss, l1, l2 = self.setup.loss, self.settings.l1, self.settings.l2
+        backprop, optimizer = self.backprop, self.optimizer
+        columns = np.ascontiguousarray(targets.swapaxes(1, 2))
+        sums = np.empty_like(columns)
+        for x, y, z, step_size in zip(inputs, columns, sums, step_sizes, strict=True):
+            gradient = backprop.gradient(loss, x, y, z)
+            optimizer.step(gradient, step_size, l1, l2)
+        # No update needs its loss, and they cost far less all at once.
+        losses = loss(sums, self.network.activations[-1](sums), columns)
+        return losses.sum(axis=1, dtype=float) / losses.shape[1], gradient

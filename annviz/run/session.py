@@ -1,0 +1,157 @@
+"""Everything that a user can do to a run, in the order that they do it. The window's thread owns one."""
+
+from collections import deque
+from collections.abc import Mapping
+from typing import Any
+
+from annviz.run import walkthrough
+from annviz.run.changes import adapted
+from annviz.run.settings import ABOUT, differences
+from annviz.run.setup import prepare_after
+from annviz.run.stages import Grain, Stage
+from annviz.run.trainer import FOREVER, Trainer
+from annviz.run.walkthrough import Walk
+
+UNDO_DEPTH = 30
+
+
+class Session:
+    def __init__(self, trainer: Trainer) -> None:
+        self.trainer = trainer
+        self.running = False
+        self.rushing_to: int | None = None  # an epoch to reach flat out, and to pause at
+        self.walk: Walk | None = None
+        # Undo is uniform: before each change the whole run is set aside, under the change's name.
+        self.undoable: deque[tuple[str, Trainer]] = deque(maxlen=UNDO_DEPTH)
+        self.redoable: deque[tuple[str, Trainer]] = deque()
+
+    def play(self) -> None:
+        if not self.trainer.diverged:
+            self.trainer.carry_on()
+            self.running, self.walk = True, None
+
+    def pause(self) -> None:
+        self.running, self.rushing_to = False, None
+
+    def toggle(self) -> None:
+        self.pause() if self.running else self.play()
+
+    def train(self, updates: int = FOREVER, deadline: float = float("inf")) -> None:
+        trainer = self.trainer
+        trainer.advance(updates, min(self.rushing_to or FOREVER, trainer.settings.epochs), deadline)
+        if trainer.diverged or trainer.progress.epoch >= (self.rushing_to or trainer.settings.epochs):
+            self.pause()
+        elif self.rushing_to:
+            trainer.carry_on()
+
+    def change(self, changes: Mapping[str, Any], continued: bool = False, restart: bool = False) -> None:
+        """Live settings edit the run and others replace it. `continued` joins the last change, as in a drag."""
+        old = self.trainer
+        settings = adapted(old.settings, changes)
+        keys = differences(old.settings, settings)
+        if not keys and not restart:
+            return
+        name = next((ABOUT[key].label.lower() for key in changes if key in keys), "restart")
+        if not all(ABOUT[key].live for key in keys):
+            self.replace(Trainer(prepare_after(old.setup, settings)), name, continued)
+        elif restart:
+            typed = [edit for edit in old.edits if edit.update == 0 and edit.parameter]  # starting weights too
+            self.replace(Trainer(prepare_after(old.setup, settings), typed), name)
+        else:
+            self._before_edit(name, continued)
+            self.trainer.edit(settings)
+            self._retrace()
+
+    def restart(self) -> None:
+        self.change({}, restart=True)
+
+    def new_seed(self) -> None:
+        self.change({"seed": self.trainer.settings.seed + 1})
+
+    def resize_layer(self, layer: int, by: int) -> None:
+        """Adds or removes neurons of a hidden layer, counted from 1. With its last neuron the layer goes."""
+        layers = self._hidden_layers()
+        if layer <= len(layers):
+            size, activation = layers[layer - 1]
+            layers[layer - 1 : layer] = [(size + by, activation)] if size + by > 0 else []
+            self._set_hidden_layers(layers)
+
+    def add_layer(self) -> None:
+        layers = self._hidden_layers()
+        self._set_hidden_layers([*layers, layers[-1] if layers else (4, self.trainer.settings.activation[0])])
+
+    def remove_layer(self) -> None:
+        self._set_hidden_layers(self._hidden_layers()[:-1])
+
+    def open(self, trainer: Trainer) -> None:
+        self.pause()
+        self.replace(trainer, "opening")
+
+    def replace(self, trainer: Trainer, name: str, continued: bool = False) -> None:
+        self._set_aside(name, continued)
+        self.trainer, self.walk, self.rushing_to = trainer, None, None
+
+    def undo(self) -> None:
+        self._swap(self.undoable, self.redoable)
+
+    def redo(self) -> None:
+        self._swap(self.redoable, self.undoable)
+
+    def step_on(self, grain: Grain) -> None:
+        if grain is Grain.EPOCH:
+            goal = (self.rushing_to or self.trainer.progress.epoch) + 1
+            self.play()
+            self.rushing_to = goal if self.running else None
+        else:
+            self.pause()
+            self.walk = walkthrough.step_on(self.trainer, self.walk, grain)
+
+    def step_back(self, grain: Grain) -> None:
+        self.pause()
+        if grain is Grain.EPOCH:
+            _, epoch, position, _ = self.trainer.progress
+            self.trainer.seek_epoch(max(0, epoch if position else epoch - 1))
+            self.walk = None
+        else:
+            self.walk = walkthrough.step_back(self.trainer, self.walk, grain)
+
+    def go_to(self, stage: Stage) -> None:
+        self.pause()
+        walk = self.walk or walkthrough.begin(self.trainer, self.trainer.progress.updates)
+        self.walk = walkthrough.move_to(self.trainer, walk, stage)
+
+    def stop_stepping(self) -> None:
+        self.walk = None
+
+    def _hidden_layers(self) -> list[tuple[int, str]]:
+        design = self.trainer.setup.design
+        return list(zip(design.hidden, design.activation, strict=True))
+
+    def _set_hidden_layers(self, layers: list[tuple[int, str]]) -> None:
+        changes: dict[str, Any] = {"hidden": [size for size, _ in layers]}
+        if len(self.trainer.settings.activation) > 1 and layers:
+            changes["activation"] = [activation for _, activation in layers]
+        self.change(changes)
+
+    def _before_edit(self, name: str, continued: bool) -> None:
+        self._set_aside(name, continued)
+        self.trainer = self.trainer.copy()
+        if self.walk:  # the edit belongs before the update on show, even if that has been made
+            walkthrough.move_to(self.trainer, self.walk, walkthrough.INPUT)
+
+    def _retrace(self) -> None:
+        if self.walk:
+            walk = walkthrough.begin(self.trainer, self.walk.origin, self.walk.row.part)
+            self.walk = walkthrough.move_to(self.trainer, walk, self.walk.stage)
+
+    def _set_aside(self, name: str, continued: bool) -> None:
+        if not (continued and self.undoable and self.undoable[-1][0] == name):
+            self.undoable.append((name, self.trainer))
+        self.redoable.clear()
+
+    def _swap(self, source: deque[tuple[str, Trainer]], other: deque[tuple[str, Trainer]]) -> None:
+        if source:
+            name, trainer = source.pop()
+            other.append((name, self.trainer))
+            self.trainer, self.walk = trainer, None
+            self.pause()

@@ -1,0 +1,195 @@
+"""Every setting, once. The TOML key, the option, the Python keyword and the control all come from here."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Annotated, Any, get_type_hints
+
+from msgspec import Meta, Struct
+
+from annviz.core.activations import ACTIVATIONS, OUTPUTS
+from annviz.core.initializers import INITIALIZERS
+from annviz.core.losses import LOSSES
+from annviz.core.methods import METHODS
+from annviz.core.rules import RULES
+from annviz.core.schedules import SCHEDULES
+from annviz.data.encoding import EXTRA_INPUTS, SCALES
+from annviz.data.table import MAX_CLASSES
+
+MAX_LAYERS = 64
+MAX_NEURONS = 4_096
+MAX_PARAMETERS = 20_000_000
+MAX_SAMPLES = 1_000_000
+
+Finite = Annotated[float, Meta(ge=-1e30, le=1e30)]
+Vector = tuple[Finite, ...]
+Amount = Annotated[float, Meta(ge=0, le=1e30)]
+Count = Annotated[int, Meta(ge=0, le=2**63 - 1)]
+Width = Annotated[int, Meta(ge=1, le=MAX_NEURONS)]
+
+
+@dataclass(frozen=True)
+class About:
+    """What users are told of a setting."""
+
+    label: str
+    help: str
+    expects: str = ""  # completes "must be ..."
+    choices: Mapping[str, str] = field(default_factory=dict)  # each value's label
+    live: bool = False  # applies to the running training, where other settings start a new run
+    many: bool = False  # a list, written with commas on the command line
+    nested: bool = False  # lists of lists, written as JSON on the command line
+
+
+def labels(table: Mapping[str, Any], auto: bool = False) -> dict[str, str]:
+    return ({"auto": "Auto"} if auto else {}) | {name: entry.label for name, entry in table.items()}
+
+
+def plain_labels(names: Iterable[str]) -> dict[str, str]:
+    return {name: name.capitalize() for name in ("auto", *names)}
+
+
+# fmt: off
+class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A whole experiment as one value. None stands for auto."""
+
+    data: Annotated[str, About(
+        "Data set", "The rows to learn from: a built-in set, or the path of a table.", "a name or a path",
+    )] = "circle"
+    samples: Annotated[int, Meta(ge=2, le=MAX_SAMPLES), About(
+        "Samples", "How many points to generate; fewer are easier to overfit.",
+        f"a whole number from 2 to the limit of {MAX_SAMPLES:,}",
+    )] = 400
+    noise: Annotated[float, Meta(ge=0, le=100), About(
+        "Noise", "How far generated points stray from their pattern.", "a number from 0 to 100",
+    )] = 0.03
+    classes: Annotated[int, Meta(ge=2, le=MAX_CLASSES), About(
+        "Classes", "How many arms the spiral has, or how many blobs there are.",
+        f"a whole number from 2 to the limit of {MAX_CLASSES:,}",
+    )] = 2
+    extra_inputs: Annotated[tuple[str, ...], About(
+        "Extra inputs", "Inputs computed from the two given ones, which can do the work of a hidden layer.",
+        choices=dict(zip(EXTRA_INPUTS, EXTRA_INPUTS, strict=True)), many=True,
+    )] = ()
+    inputs: Annotated[tuple[Finite | Vector, ...] | None, About(
+        "Inputs", "Rows of inputs, used exactly as typed: no split, scaling or encoding.",
+        "rows of numbers, such as [[0, 1], [1, 0]]", nested=True,
+    )] = None
+    targets: Annotated[tuple[Finite | Vector, ...] | None, About(
+        "Targets", "The outputs wanted for each row of typed inputs.",
+        "rows of numbers, such as [[1], [0]]", nested=True,
+    )] = None
+    target: Annotated[tuple[str | int, ...], About(
+        "Target", "The column to predict, by name or by position from 0; regression can have several.",
+        "column names or positions", many=True,
+    )] = ()
+    ignore: Annotated[tuple[str | int, ...], About(
+        "Ignore", "Columns to leave out, by name or by position from 0.", "column names or positions", many=True,
+    )] = ()
+    task: Annotated[str, About(
+        "Task", "Whether the target is a class to choose or a number to estimate.",
+        choices=plain_labels(["classification", "regression"]),
+    )] = "auto"
+    separator: Annotated[str | None, About(
+        "Separator", "What stands between a table's cells.", "a character such as ';'",
+    )] = None
+    decimal: Annotated[str | None, About(
+        "Decimal mark", "The decimal mark of a table's numbers.", "'.' or ','",
+    )] = None
+    header: Annotated[bool | None, About(
+        "Header", "Whether a table's first row names its columns.", "true or false",
+    )] = None
+    skip_rows: Annotated[Count | None, About(
+        "Skip rows", "How many lines stand above a table.", "a whole number, 0 or more",
+    )] = None
+    test_share: Annotated[float, Meta(ge=0, le=0.9), About(
+        "Test share", "The share of rows kept out of training, to see how the network does on new ones.",
+        "a number from 0 to 0.9",
+    )] = 0.25
+    scale: Annotated[str, About(
+        "Scaling", "How number columns are brought to a similar size, which gradient descent needs.",
+        choices=plain_labels(SCALES),
+    )] = "auto"
+
+    hidden: Annotated[Annotated[tuple[Width, ...], Meta(max_length=MAX_LAYERS)] | None, About(
+        "Hidden layers", "The neurons in each hidden layer; 'none' is linear or logistic regression.",
+        f"whole numbers such as 8,4, within the limits of {MAX_LAYERS} layers and 1 to {MAX_NEURONS:,} neurons"
+        " a layer, or none", many=True,
+    )] = None
+    activation: Annotated[tuple[str, ...], Meta(min_length=1), About(
+        "Activation", "The bend in each hidden neuron, without which layers would add nothing.",
+        "one activation, or one for each hidden layer", labels(ACTIVATIONS), many=True,
+    )] = ("tanh",)
+    output: Annotated[str, About(
+        "Output", "The last layer's activation: sigmoid and softmax give probabilities.",
+        choices=labels(OUTPUTS, auto=True),
+    )] = "auto"
+    loss: Annotated[str, About(
+        "Loss", "The measure of error that training makes smaller.", choices=plain_labels(LOSSES),
+    )] = "auto"
+    init: Annotated[str, About(
+        "Start weights", "How the starting weights are drawn; zeros and constant fail on purpose.",
+        choices=labels(INITIALIZERS, auto=True),
+    )] = "auto"
+    weights: Annotated[tuple[tuple[Vector, ...], ...] | None, About(
+        "Weights", "Starting weights; weights[l][j][i] runs from neuron i to neuron j.",
+        "a matrix of numbers for each layer", nested=True,
+    )] = None
+    biases: Annotated[tuple[Vector, ...] | None, About(
+        "Biases", "Starting biases, layer by layer.", "a list of numbers for each layer", nested=True,
+    )] = None
+
+    method: Annotated[str, About(
+        "Method", "Whether an update learns from all rows, from one at random, or from a small batch.",
+        choices=labels(METHODS), live=True,
+    )] = "minibatch"
+    batch_size: Annotated[int, Meta(ge=1, le=2**63 - 1), About(
+        "Batch size", "The rows averaged in one update: more give a smoother path but fewer updates.",
+        "a whole number, 1 or more", live=True,
+    )] = 10
+    optimizer: Annotated[str, About(
+        "Update rule", "How a gradient becomes a step: as it is, with momentum, or scaled weight by weight.",
+        choices=labels(RULES), live=True,
+    )] = "plain"
+    step_size: Annotated[Annotated[float, Meta(gt=0, le=1e300)] | None, About(
+        "Step size", "The learning rate: too small crawls, too large overshoots.", "a number above 0", live=True,
+    )] = None
+    schedule: Annotated[str, About(
+        "Schedule", "How the step size shrinks, which lets a noisy descent settle.",
+        choices=labels(SCHEDULES, auto=True), live=True,
+    )] = "auto"
+    decay: Annotated[Amount, About(
+        "Decay", "How fast the inverse-time and exponential schedules shrink the step, per epoch.",
+        "a number, 0 or more", live=True,
+    )] = 0.05
+    l1: Annotated[Amount, About(
+        "L1 penalty", "A cost on the size of each weight, which drives the useless ones to zero.",
+        "a number, 0 or more", live=True,
+    )] = 0.0
+    l2: Annotated[Amount, About(
+        "L2 penalty", "A cost on the square of each weight, which keeps the fit smooth.",
+        "a number, 0 or more", live=True,
+    )] = 0.0
+
+    epochs: Annotated[Count, About(
+        "Epochs", "How many times training goes through the training rows.", "a whole number, 0 or more",
+        live=True,
+    )] = 100
+    seed: Annotated[Count, About(
+        "Seed", "Fixes the data, the split, the starting weights and the order of the batches.",
+        "a whole number, 0 or more",
+    )] = 0
+    precision: Annotated[str, About(
+        "Precision", "float32 is faster for large networks; auto is float64 up to 20,000 parameters.",
+        choices={"auto": "Auto", "float64": "float64", "float32": "float32"},
+    )] = "auto"
+# fmt: on
+
+
+TYPES: dict[str, Any] = get_type_hints(Settings, include_extras=True)
+ABOUT: dict[str, About] = {key: hint.__metadata__[-1] for key, hint in TYPES.items()}
+DEFAULTS = Settings()
+READING = ("separator", "decimal", "header", "skip_rows")
+
+
+def differences(old: Settings, new: Settings) -> dict[str, Any]:
+    return {key: getattr(new, key) for key in ABOUT if getattr(old, key) != getattr(new, key)}

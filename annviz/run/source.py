@@ -1,0 +1,62 @@
+"""From the settings that name the data to the problem to learn."""
+
+from pathlib import Path
+
+from annviz.data.generated import GENERATED, generate
+from annviz.data.real import REAL, load_real
+from annviz.data.selection import select
+from annviz.data.table import Problem, Reading, Table
+from annviz.data.typed import typed_problem
+from annviz.errors import InputError, nearest
+from annviz.run.settings import READING, Settings
+from annviz.run.streams import Stream
+
+BUILT_IN = (*GENERATED, *REAL)
+TABLE_KEYS = ("data", "inputs", *READING)  # a table that has been read stays in use until one of these changes
+
+
+def is_typed(settings: Settings) -> bool:
+    return settings.inputs is not None or settings.targets is not None
+
+
+def is_generated(settings: Settings) -> bool:
+    return settings.data in GENERATED and not is_typed(settings)
+
+
+def unused(settings: Settings) -> set[str]:
+    """The settings of the data that do not apply to this source."""
+    keys: set[str] = set()
+    if not is_generated(settings):
+        keys |= {"samples", "noise", "classes"}
+    elif not GENERATED[settings.data].any_classes:
+        keys.add("classes")
+    if is_typed(settings):
+        keys |= {"target", "ignore", "test_share", "scale"}
+    if is_typed(settings) or settings.data in BUILT_IN:
+        keys |= set(READING)
+    return keys
+
+
+def load_table(settings: Settings) -> Table | None:
+    """The table that the settings name; None where the rows come from the settings themselves."""
+    if is_typed(settings) or is_generated(settings):
+        return None
+    if settings.data in REAL:
+        return load_real(settings.data)
+    path = Path(settings.data).expanduser()
+    if not path.suffix and len(path.parts) <= 1 and not path.is_file():
+        raise InputError(f"There is no data set or file '{settings.data}'. {nearest(settings.data, BUILT_IN)}")
+    from annviz.data.reading import read_table  # pandas is slow to import
+
+    return read_table(path, Reading(**{key: getattr(settings, key) for key in READING}))
+
+
+def load_problem(settings: Settings, table: Table | None) -> Problem:
+    if is_typed(settings):
+        if settings.inputs is None or settings.targets is None:
+            raise InputError("Typed rows need both inputs and targets.")
+        return typed_problem(settings.inputs, settings.targets, settings.task)
+    if table is None:
+        rng = Stream.DATA.rng(settings.seed)
+        table = generate(settings.data, settings.samples, settings.noise, settings.classes, rng)
+    return select(table, settings.target, settings.ignore, settings.task)

@@ -1,0 +1,197 @@
+"""A run. Its weights are a pure function of the setup and the edits, however it is paced, paused or rewound."""
+
+import math
+from collections.abc import Callable, Iterable
+from copy import copy
+from time import perf_counter
+from typing import Self
+
+import numpy as np
+from msgspec.structs import replace
+
+from annviz.core.arrays import Array
+from annviz.data.dataset import Part
+from annviz.run.checkpoints import Checkpoints
+from annviz.run.evaluation import Fit, measure
+from annviz.run.history import SECONDS, UPDATES, Curve
+from annviz.run.learner import Edit, Learner, Progress
+from annviz.run.settings import DEFAULTS, Settings
+from annviz.run.setup import Setup
+
+FOREVER = 2**62
+EXPLOSION = 1e9  # a loss this many times the starting one has diverged, though floats could count on
+
+
+class Trainer:
+    """The command line, the Python API and the window's thread all drive this one."""
+
+    def __init__(self, setup: Setup, edits: Iterable[Edit] = ()) -> None:
+        self.setup = setup
+        self.edits = tuple(edits)
+        self.learner = Learner(setup)
+        self.checkpoints = Checkpoints(self.learner.copy())
+        self.curves = {"train": Curve(), "test": Curve(), "batch": Curve()}
+        self.seconds = 0.0
+        self.diverged = False
+        self.furthest = 0  # updates up to here are in the curves already
+        # Large data is followed on a fixed sample of its rows, so that the curves cost little.
+        most = min(max(5 * 10**7 // len(setup.start.parameters), 500), 2_000)
+        self.watched = (setup.dataset.train.sample(most), setup.dataset.test.sample(most))
+        self._make_edits()
+        self._record_fits(self.fits())
+
+    @property
+    def settings(self) -> Settings:
+        return self.learner.settings
+
+    @property
+    def progress(self) -> Progress:
+        return self.learner.progress
+
+    @property
+    def finished(self) -> bool:
+        return self.progress.epoch >= self.settings.epochs
+
+    def fit(self, part: Part) -> Fit:
+        return measure(self.setup, self.learner.backprop, part)
+
+    def fits(self, whole: bool = False) -> tuple[Fit, Fit]:
+        """For the training and the test rows: the watched ones, or the whole sets."""
+        train, test = (self.setup.dataset.train, self.setup.dataset.test) if whole else self.watched
+        return self.fit(train), self.fit(test)
+
+    def advance(self, updates: int = FOREVER, epoch: int = FOREVER, deadline: float = math.inf) -> None:
+        """Trains for that many updates, until that epoch, past the deadline, or until it diverges."""
+        goal = self.progress.updates + updates
+        with np.errstate(all="ignore"):
+            while self.progress.updates < goal and self.progress.epoch < epoch and not self.diverged:
+                self._stretch(goal - self.progress.updates)
+                if perf_counter() >= deadline:
+                    break
+
+    def seek(self, update: int) -> None:
+        """Goes to the state after that many updates."""
+        self._restore(lambda state: state.progress.updates <= update)
+        self.advance(updates=update - self.progress.updates)
+
+    def seek_epoch(self, epoch: int) -> None:
+        self._restore(lambda state: state.epochs_done <= epoch)
+        self.advance(epoch=epoch)
+
+    def edit(self, settings: Settings | None = None, parameter: tuple[int, float] | None = None) -> None:
+        """Changes the run from here on. Whatever lay ahead, after a rewind, is no longer its future."""
+        now = self.progress.updates
+        self.edits = (*self.edits[: self.learner.edits_made], Edit(now, settings, parameter))
+        self._cut(now)
+        self._make_edits()
+        self.diverged = False
+        if parameter:  # the losses at this update have changed with it
+            self.curves |= {name: self.curves[name].cut(now - 1) for name in ("train", "test")}
+            self._record_fits(self.fits())
+
+    def carry_on(self) -> None:
+        """After the last epoch, adds as many again."""
+        if self.finished:
+            self.edit(self._extended())
+
+    def coming(self) -> Learner:
+        """The state that will make the next update, after the last epoch too: a schedule may depend on it."""
+        if not self.finished:
+            return self.learner
+        learner = self.learner.copy()
+        learner.settings = self._extended()
+        return learner
+
+    def copy(self) -> Self:
+        twin = copy(self)
+        twin.learner = self.learner.copy()
+        twin._cut(self.furthest)
+        return twin
+
+    def _extended(self) -> Settings:
+        return replace(self.settings, epochs=self.progress.epoch + (self.setup.settings.epochs or DEFAULTS.epochs))
+
+    def _cut(self, update: int) -> None:
+        self.checkpoints = self.checkpoints.cut(update)
+        self.curves = {name: curve.cut(update) for name, curve in self.curves.items()}
+        self.furthest = update
+
+    def _restore(self, fits: Callable[[Learner], bool]) -> None:
+        self.learner = self.checkpoints.latest(fits).copy()
+        self.diverged = False
+        self._make_edits()
+        self._recall_seconds()
+
+    def _make_edits(self) -> None:
+        for edit in self.edits[self.learner.edits_made :]:
+            if edit.update > self.progress.updates:
+                break
+            self.learner.apply(edit)
+
+    def _stretch(self, most: int) -> None:
+        """A few updates in one go. Checking and recording them together keeps each one cheap."""
+        began, before = perf_counter(), self.learner.copy()
+        now = before.progress.updates
+        is_replay = now < self.furthest
+        stops = [now + most, self.furthest if is_replay else self._next_measurement()]
+        stops += [edit.update for edit in self.edits[before.edits_made : before.edits_made + 1]]
+        losses = self.learner.descend(min(stops) - now)
+        if is_replay:
+            self._recall_seconds()
+        else:
+            fits = self.fits() if self.progress.updates == stops[1] or not self.progress.position else None
+            if self._has_exploded(losses, fits):
+                self._find_last_good_update(before, len(losses))
+                return
+            earlier, self.seconds = self.seconds, self.seconds + perf_counter() - began
+            self._record_batches(before, earlier, losses)
+            if fits:
+                self._record_fits(fits)
+            self.furthest = self.progress.updates
+        self.checkpoints.add(before)
+        self._make_edits()
+
+    def _next_measurement(self) -> int:
+        """Besides each epoch's end: often at first, when the loss falls fast, and now and then in a long epoch."""
+        now = self.progress.updates
+        every = math.ceil(16 * len(self.watched[0]) / self.learner.descent.batch_size)
+        within_epoch = (now // every + 1) * every if self.learner.rows > 16 * len(self.watched[0]) else FOREVER
+        return min(1 << now.bit_length(), within_epoch)
+
+    def _has_exploded(self, losses: Array, fits: tuple[Fit, Fit] | None) -> bool:
+        ceiling = min(1e300, EXPLOSION * max(1.0, self.initial_loss))
+        is_tame = losses.max() <= ceiling and (fits is None or fits[0].loss <= ceiling)  # NaN is not
+        return not (is_tame and self.learner.optimizer.is_finite())
+
+    def _find_last_good_update(self, before: Learner, count: int) -> None:
+        self.learner = before
+        self.diverged = count == 1
+        for _ in range(count):
+            if not self.diverged:
+                self._stretch(1)
+
+    def _record_batches(self, before: Learner, earlier: float, losses: Array) -> None:
+        count, start = len(losses), before.progress
+        size = (self.progress.samples - start.samples) // count
+        steps = np.arange(1, count + 1)
+        rows = steps * size
+        epochs = start.epoch + np.minimum(start.position + rows, before.rows) / before.rows
+        seconds = earlier + steps * ((self.seconds - earlier) / count)
+        self.curves["batch"].add(np.array([start.updates + steps, epochs, start.samples + rows, seconds, losses]).T)
+
+    def _record_fits(self, fits: tuple[Fit, Fit]) -> None:
+        if not self.progress.updates:
+            self.initial_loss = fits[0].loss
+        for name, fit in zip(("train", "test"), fits, strict=True):
+            if len(fit.part):
+                self.curves[name].add(self.point(fit.loss))
+
+    def point(self, loss: float) -> Array:
+        """A loss at this moment, as a point of a curve."""
+        return np.array([[self.progress.updates, self.learner.epochs_done, self.progress.samples, self.seconds, loss]])
+
+    def _recall_seconds(self) -> None:
+        """A replay takes the time that it took at first."""
+        points = self.curves["batch"].points
+        if len(points):
+            self.seconds = float(np.interp(self.progress.updates, points[:, UPDATES], points[:, SECONDS], left=0))

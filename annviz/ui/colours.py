@@ -1,0 +1,80 @@
+"""Numbers as colours: orange is negative, blue is positive, and strength is magnitude."""
+
+import math
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtGui import QColor, QImage
+
+from annviz.core.arrays import Array
+from annviz.ui.theme import Theme
+
+Pixels = NDArray[np.uint32]
+
+
+def rgb(colour: str | QColor) -> Array:
+    value = QColor(colour)
+    return np.array([value.red(), value.green(), value.blue()], np.float32)
+
+
+def pack(channels: Array) -> Pixels:
+    """From red, green and blue along the last axis to Qt's pixels."""
+    values = channels.astype(np.uint32)
+    return 0xFF000000 | values[..., 0] << 16 | values[..., 1] << 8 | values[..., 2]
+
+
+def mix(first: str | QColor, second: str | QColor, share: float) -> QColor:
+    return QColor(int(pack(rgb(first) + share * (rgb(second) - rgb(first)))))
+
+
+@lru_cache(maxsize=256)
+def ramp(low: str, middle: str, high: str) -> Pixels:
+    """255 colours, with the middle one exactly at 127."""
+    stops = np.array([rgb(low), rgb(middle), rgb(high)])
+    return pack(np.column_stack([np.interp(np.arange(255), (0, 127, 254), channel) for channel in stops.T]))
+
+
+def signed(theme: Theme) -> Pixels:
+    return ramp(theme.negative, theme.zero, theme.positive)
+
+
+def shade(values: NDArray[Any], colours: Pixels) -> Pixels:
+    """Values from −1 to 1 along a ramp. Those beyond take its ends, and NaN its middle."""
+    with np.errstate(all="ignore"):
+        places = np.clip(values, -1, 1) * 127 + 127.5
+        return colours.take(np.where(np.isnan(places), 127, places).astype(np.intp))
+
+
+def colour_of(value: float, theme: Theme) -> QColor:
+    return QColor(int(shade(np.array(value), signed(theme))))
+
+
+def image(pixels: Pixels) -> QImage:
+    pixels = np.ascontiguousarray(pixels)
+    height, width = pixels.shape
+    return QImage(pixels.data, width, height, 4 * width, QImage.Format.Format_RGB32).copy()
+
+
+def largest(values: NDArray[Any]) -> float:
+    """The greatest finite magnitude, or 1 if that is 0: something to divide by."""
+    return float(np.max(np.abs(values), where=np.isfinite(values), initial=0)) or 1.0
+
+
+def round_up(value: float) -> float:
+    """To 1, 2, 3 or 5 times a power of ten."""
+    power = 10.0 ** math.floor(math.log10(min(max(value, 1e-300), 1e300)))
+    return next((step * power for step in (1, 2, 3, 5) if step * power >= value), 10 * power)
+
+
+class SteadyScale:
+    """The magnitude that gets full colour. It moves only when far off, so that the legend does not flicker."""
+
+    def __init__(self) -> None:
+        self.limit = 0.0
+
+    def follow(self, top: float) -> float:
+        if not self.limit / 4 <= top <= self.limit * 1.7:
+            self.limit = round_up(0.9 * top)
+        return self.limit

@@ -1,0 +1,48 @@
+"""Starting Qt. Left to itself it aborts with one misleading text, whatever is missing."""
+
+import ctypes
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from annviz.errors import InputError
+
+if TYPE_CHECKING:
+    from PySide6.QtWidgets import QApplication
+
+WITHOUT = "`annviz train` needs no window."
+PACKAGES = (
+    "libegl1 libgl1 libglib2.0-0 libdbus-1-3 libfontconfig1 libxkbcommon0 libxkbcommon-x11-0 libxcb-cursor0 "
+    "libxcb-icccm4 libxcb-keysyms1 libxcb-shape0 libxcb-xkb1"
+)
+
+
+def start_qt() -> "QApplication":
+    is_x11 = sys.platform == "linux" and not (os.environ.get("QT_QPA_PLATFORM") or os.environ.get("WAYLAND_DISPLAY"))
+    try:
+        from PySide6.QtCore import QLibraryInfo, QtMsgType, qInstallMessageHandler
+        from PySide6.QtWidgets import QApplication
+
+        if isinstance(running := QApplication.instance(), QApplication):
+            return running
+        if is_x11 and not os.environ.get("DISPLAY"):
+            raise InputError(f"There is no display to open a window on: DISPLAY is not set. {WITHOUT}")
+        if is_x11:
+            ctypes.CDLL(Path(QLibraryInfo.path(QLibraryInfo.LibraryPath.PluginsPath), "platforms", "libqxcb.so"))
+    except (ImportError, OSError) as error:
+        raise InputError(f"Qt lacks a system library: {error}. On Debian or Ubuntu: apt install {PACKAGES}") from error
+
+    said: list[str] = []
+
+    def listen(kind: QtMsgType, _context: object, message: str) -> None:
+        said.append(message)
+        if kind == QtMsgType.QtFatalMsg:  # the first thing that Qt said is the true cause
+            print(f"annviz: The window cannot open: {said[0].strip()}. {WITHOUT}", file=sys.stderr, flush=True)
+            os._exit(2)
+
+    previous = qInstallMessageHandler(listen)
+    application = QApplication(["annviz"])
+    qInstallMessageHandler(previous)
+    application.setStyle("Fusion")
+    return application

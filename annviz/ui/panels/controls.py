@@ -1,0 +1,161 @@
+"""The control for each kind of setting."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QLineEdit, QSizePolicy, QWidget
+
+from annviz.run.settings import ABOUT
+from annviz.ui.text import EXTRAS
+from annviz.ui.widgets import Choice, Segments, Slider, button, control, row
+
+
+class Field(QLineEdit):
+    """Text for the settings' own parser, which takes a dot, a comma or an exponent in any locale."""
+
+    entered = Signal(str)
+
+    def __init__(self, takes_spaces: bool = False) -> None:
+        super().__init__()
+        self._shown, self._takes_spaces = "", takes_spaces
+        self.editingFinished.connect(self._finish)
+        self.returnPressed.connect(self.clearFocus)  # so that Space and the arrows work again
+
+    def show_text(self, text: str) -> None:
+        self._shown = text
+        if not (self.hasFocus() and self.isModified()):
+            self.setText(text)
+            self.setCursorPosition(0)
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
+            if event.key() == Qt.Key.Key_Space and not self._takes_spaces:
+                return False
+            if event.key() == Qt.Key.Key_Escape:
+                self.setText(self._shown)
+        return super().event(event)
+
+    def _finish(self) -> None:
+        if self.isModified():
+            self.setModified(False)
+            self.entered.emit(self.text())
+
+
+class Control(QWidget):
+    """Shows one setting, and says when the user asks for another value."""
+
+    edited = Signal(object, bool)  # the value, and whether it continues a drag
+
+    def __init__(self, key: str) -> None:
+        super().__init__()
+        self.key, self.about = key, ABOUT[key]
+
+    def show_value(self, value: Any, in_effect: Any) -> None:
+        """`value` is as set, perhaps auto, and `in_effect` is what that comes to."""
+        raise NotImplementedError
+
+    def _emit(self, value: Any) -> None:
+        self.edited.emit(value, False)
+
+
+class ChoiceControl(Control):
+    def __init__(self, key: str) -> None:
+        super().__init__(key)
+        self.choices = dict(self.about.choices)
+        self.choice = control(Choice(self.choices), self.about.label, self.about.help)
+        self.choice.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.choice.chosen.connect(self._emit)
+        self.setLayout(row(self.choice))
+
+    def show_value(self, value: Any, in_effect: Any) -> None:
+        words = in_effect if isinstance(in_effect, tuple) else (in_effect,)
+        text = ", ".join(self.choices.get(word, word) for word in words)
+        value = value[0] if isinstance(value, tuple) and len(value) == 1 else value
+        if value == "auto":
+            self.choice.offer(self.choices | {"auto": f"Auto: {text.lower()}"})
+        else:
+            self.choice.offer(self.choices | {value: text})
+        self.choice.show_value(value)
+
+
+class SegmentControl(Control):
+    def __init__(self, key: str) -> None:
+        super().__init__(key)
+        self.segments = Segments(self.about.choices, self.about.help)
+        self.segments.chosen.connect(self._emit)
+        self.setLayout(row(self.segments))
+
+    def show_value(self, value: Any, in_effect: Any) -> None:
+        self.segments.show_value(value)
+
+
+class TextControl(Control):
+    def __init__(self, key: str) -> None:
+        super().__init__(key)
+        self.field = control(Field(takes_spaces=self.about.many), self.about.label, self.about.help)
+        self.field.entered.connect(lambda text: self._emit(text.strip() or None))
+        self._row = row(self.field)
+        self.setLayout(self._row)
+
+    def show_value(self, value: Any, in_effect: Any) -> None:
+        """A value on auto is the field's grey placeholder, so emptying the field goes back to it."""
+        text = self._text(in_effect)
+        self.field.setPlaceholderText(text)
+        self.field.show_text("" if value is None else text)
+
+    def _text(self, value: Any) -> str:
+        if isinstance(value, tuple):
+            return ", ".join(map(str, value)) or "none"
+        if self.key == "test_share":
+            return f"{100 * value:g}%"
+        return f"{value:g}" if isinstance(value, float) else "–" if value is None else str(value)
+
+
+class SliderControl(TextControl):
+    """A slider over round values, and a field for any other."""
+
+    def __init__(self, key: str, stops: Sequence[float]) -> None:
+        super().__init__(key)
+        self.slider = control(Slider(len(stops) - 1), self.about.label, self.about.help)
+        self.stops = stops
+        self._is_dragging = False
+        self.slider.valueChanged.connect(self._slide)
+        self.slider.sliderReleased.connect(self._release)
+        self.field.setFixedWidth(56)
+        self._row.insertWidget(0, self.slider)
+
+    def show_value(self, value: Any, in_effect: Any) -> None:
+        super().show_value(value, in_effect)
+        if not self.slider.isSliderDown() and in_effect is not None:
+            self.slider.blockSignals(True)
+            self.slider.setMaximum(len(self.stops) - 1)
+            self.slider.setValue(min(range(len(self.stops)), key=lambda i: abs(self.stops[i] - in_effect)))
+            self.slider.blockSignals(False)
+
+    def _slide(self, index: int) -> None:
+        self.edited.emit(self.stops[index], self._is_dragging)
+        self._is_dragging = self.slider.isSliderDown()
+
+    def _release(self) -> None:
+        self._is_dragging = False
+
+
+class ChipsControl(Control):
+    """Any number of a few values."""
+
+    def __init__(self, key: str) -> None:
+        super().__init__(key)
+        self.chips = {name: button(EXTRAS[name], self.about.help, self._toggle, "chip") for name in self.about.choices}
+        for chip in self.chips.values():
+            chip.setCheckable(True)
+            chip.setMinimumWidth(30)
+        self.setLayout(row(*self.chips.values(), spacing=4))
+
+    def show_value(self, value: Any, in_effect: Any) -> None:
+        for name, chip in self.chips.items():
+            chip.setChecked(name in value)
+
+    def _toggle(self) -> None:
+        self._emit([name for name, chip in self.chips.items() if chip.isChecked()])

@@ -1,0 +1,75 @@
+"""The choice of data: pictures of the classic sets above a list of all."""
+
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QPointF, QSize, Qt
+from PySide6.QtGui import QIcon, QPainter, QPixmap
+from PySide6.QtWidgets import QSizePolicy, QToolButton
+
+from annviz.data.generated import GENERATED, REACH, generate
+from annviz.data.real import REAL
+from annviz.run.streams import Stream
+from annviz.ui.panels.controls import ChoiceControl, Control
+from annviz.ui.text import as_html
+from annviz.ui.theme import Theme
+from annviz.ui.widgets import control, row
+
+SIDE = 38
+
+
+class DataChoice(ChoiceControl):
+    def __init__(self) -> None:
+        super().__init__("data")
+        self._sets = {**GENERATED, **REAL}
+        self.choices = {name: each.label for name, each in self._sets.items()}
+
+    def show_value(self, value: Any, in_effect: Any) -> None:
+        """`in_effect` is the name of the rows in use, which need not be a built-in set."""
+        value = in_effect if in_effect in self._sets else None
+        self.choice.offer(self.choices | ({} if value else {None: Path(in_effect).name}))
+        self.choice.show_value(value)
+        for index, each in enumerate(self._sets.values()):
+            self.choice.setItemData(index, as_html(each.description), Qt.ItemDataRole.ToolTipRole)
+
+    def _emit(self, value: Any) -> None:
+        if value:
+            super()._emit(value)
+
+
+class Thumbnails(Control):
+    def __init__(self) -> None:
+        super().__init__("data")
+        self.buttons: dict[str, QToolButton] = {}
+        for name, pattern in GENERATED.items():
+            if not pattern.value:
+                each = control(QToolButton(), pattern.label, f"{pattern.label}. {pattern.description}", "thumb")
+                each.setCheckable(True)
+                each.setIconSize(QSize(SIDE, SIDE))
+                each.setFixedHeight(SIDE + 7)
+                each.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+                each.clicked.connect(lambda _, name=name: self._pick(name))
+                self.buttons[name] = each
+        self.setLayout(row(*self.buttons.values(), spacing=5))
+
+    def paint(self, theme: Theme) -> None:
+        colours = theme.class_colours(2)
+        for name, each in self.buttons.items():
+            x1, x2, labels = (column.values for column in generate(name, 130, 0.01, 2, Stream.DATA.rng(0)).columns)
+            picture, zoom = QPixmap(3 * SIDE, 3 * SIDE), 1.42 * SIDE / REACH
+            picture.fill(Qt.GlobalColor.transparent)
+            with QPainter(picture) as painter:
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                painter.setPen(Qt.PenStyle.NoPen)
+                for x, y, kind in zip(x1, x2, labels, strict=True):
+                    painter.setBrush(colours[kind])
+                    painter.drawEllipse(QPointF(1.5 * SIDE + zoom * x, 1.5 * SIDE - zoom * y), 3.6, 3.6)
+            each.setIcon(QIcon(picture))
+
+    def show_value(self, value: Any, in_effect: Any) -> None:
+        for name, each in self.buttons.items():
+            each.setChecked(name == in_effect)
+
+    def _pick(self, name: str) -> None:
+        self.show_value(name, name)
+        self._emit(name)

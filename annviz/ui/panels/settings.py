@@ -1,0 +1,185 @@
+"""The side panel: every setting, showing the value that is in effect."""
+
+import math
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from PySide6.QtGui import QAction, QFont
+from PySide6.QtWidgets import QLabel, QPushButton, QWidget
+
+from annviz.core.schedules import SCHEDULES
+from annviz.run.learner import Learner
+from annviz.run.settings import ABOUT, Settings
+from annviz.run.source import is_typed, unused
+from annviz.ui.panels.controls import (
+    ChipsControl,
+    ChoiceControl,
+    Control,
+    SegmentControl,
+    SliderControl,
+    TextControl,
+)
+from annviz.ui.panels.data_picker import DataChoice, Thumbnails
+from annviz.ui.text import count
+from annviz.ui.theme import font, icon
+from annviz.ui.view import View
+from annviz.ui.widgets import GREY, button, column, control, frame, label, row, scrolling
+from annviz.ui.workbench import Workbench
+
+WIDTH = 284
+BATCH_SIZES = (1, 2, 4, 5, 8, 10, 16, 20, 32, 50, 64, 100, 128, 200, *(2**power for power in range(8, 21)))
+
+
+def decades(first: int, last: int) -> list[float]:
+    return [float(f"{digit}e{power}") for power in range(first, last) for digit in (1, 2, 3, 5)] + [10.0**last]
+
+
+STOPS: dict[str, list[float]] = {
+    "samples": [int(value) for value in decades(1, 4)[1:]],
+    "noise": [step / 100 for step in range(31)],
+    "classes": list(range(2, 11)),
+    "test_share": [step / 20 for step in range(19)],
+    "batch_size": list(BATCH_SIZES),
+    "step_size": decades(-4, 1),
+    "decay": [0, *decades(-3, 0)],
+    "l1": [0, *decades(-5, -1)],
+    "l2": [0, *decades(-5, 0)],
+}
+
+
+class Section(QWidget):
+    """A heading that folds its rows away."""
+
+    def __init__(self, title: str, rows: list[QWidget], is_open: bool = True) -> None:
+        super().__init__()
+        self.heading = control(QPushButton(title, checkable=True), title, "Shows or folds these settings.", "heading")
+        lettering = QFont(font(11, strong=True))
+        lettering.setCapitalization(QFont.Capitalization.AllUppercase)
+        lettering.setLetterSpacing(QFont.SpacingType.AbsoluteSpacing, 0.5)
+        self.heading.setFont(lettering)
+        self._body = frame(column(*rows, spacing=5, margins=(0, 2, 0, 7)))
+        self.setLayout(column(self.heading, self._body, spacing=0))
+        self.heading.setChecked(is_open)
+        self.heading.toggled.connect(self._fold)
+        self._fold(is_open)
+
+    def _fold(self, is_open: bool) -> None:
+        self._body.setVisible(is_open)
+        self.heading.setIcon(icon("down" if is_open else "right", GREY))
+
+
+class SettingsPanel(View):
+    def __init__(self, bench: Workbench, actions: Mapping[str, QAction]) -> None:
+        super().__init__(bench)
+        self.setFixedWidth(WIDTH)
+        self.controls: dict[str, Control] = {}
+        self.errors: dict[str, QLabel] = {}
+        self._shown: Settings | None = None
+        self.thumbnails = Thumbnails()
+        self.thumbnails.edited.connect(partial(self._edit, "data"))
+        self.epoch_hint = label(role="muted", wrap=True)
+        self.epoch_hint.setFont(font(12))
+        self.open_table = button("Open your own table…", actions["open"].toolTip(), actions["open"].trigger)
+        self.new_seed = button("New seed", actions["seed"].toolTip(), actions["seed"].trigger)
+        rows = self._rows
+        sections = {
+            "Data": [self.thumbnails, *rows("data", "noise", "test_share"), self.open_table],
+            "More about the data": rows("samples", "classes", "scale", "task", "extra_inputs"),
+            "Optimizer": [*rows("method", "batch_size", "step_size", "schedule", "decay", "optimizer"), self.epoch_hint],
+            "Network": rows("hidden", "activation", "output", "loss", "init"),
+            "Penalties": rows("l1", "l2"),
+            "Stopping and seed": [*rows("epochs", "seed"), self.new_seed, *rows("precision")],
+        }
+        unfolded = ("Data", "Optimizer", "Network")
+        self.sections = {title: Section(title, items, title in unfolded) for title, items in sections.items()}
+        self.area = scrolling(column(*self.sections.values(), None, spacing=4, margins=(14, 10, 12, 8)))
+        self.setObjectName("side")
+        self.setLayout(column(self.area))
+        bench.refused.connect(self._show_error)
+        bench.asked.connect(self._hide_errors)
+
+    def rebuild(self) -> None:
+        self.thumbnails.paint(self.theme)
+        self._shown = None
+
+    def refresh(self) -> None:
+        state = self.snapshot.state
+        if state.settings is self._shown:
+            return
+        self._shown = state.settings
+        effects, idle = _in_effect(state), _not_applying(state)
+        batch_size = self.controls["batch_size"]
+        assert isinstance(batch_size, SliderControl)
+        batch_size.stops = [*(size for size in BATCH_SIZES if size < state.rows), state.rows]
+        for each in (self.thumbnails, *self.controls.values()):
+            value = getattr(state.settings, each.key)
+            each.show_value(value, effects.get(each.key, value))
+            each.setEnabled(each.key not in idle)
+        updates = math.ceil(state.rows / state.descent.batch_size)
+        self.epoch_hint.setText(f"{count(state.rows, 'row')} → {count(updates, 'update')} an epoch")
+
+    def _rows(self, *keys: str) -> list[QWidget]:
+        rows: list[QWidget] = []
+        for key in keys:
+            each = self.controls[key] = _control_for(key)
+            each.edited.connect(partial(self._edit, key))
+            error = self.errors[key] = label(role="error", wrap=True)
+            error.hide()
+            name = label(ABOUT[key].label, "muted")
+            if isinstance(each, SegmentControl):
+                rows.append(each)
+            elif isinstance(each, ChipsControl):
+                rows += [name, each]
+            else:
+                name.setFixedWidth(86)
+                rows.append(frame(row(name, each, spacing=4)))
+            rows.append(error)
+        return rows
+
+    def _edit(self, key: str, value: Any, continued: bool) -> None:
+        self.bench.change({key: value}, continued)
+
+    def _show_error(self, key: str, message: str) -> None:
+        if key in self.errors:
+            self.errors[key].setText(message[:1].upper() + message[1:].replace(key[1:], key[1:].replace("_", " "), 1))
+            self.errors[key].show()
+            self._shown = None  # the control goes back to the value in effect
+            self.refresh()
+
+    def _hide_errors(self) -> None:
+        for error in self.errors.values():
+            error.hide()
+
+
+def _control_for(key: str) -> Control:
+    if key in STOPS:
+        return SliderControl(key, STOPS[key])
+    if key == "data":
+        return DataChoice()
+    special = {"method": SegmentControl, "extra_inputs": ChipsControl}
+    return special.get(key, ChoiceControl if ABOUT[key].choices else TextControl)(key)
+
+
+def _in_effect(state: Learner) -> dict[str, Any]:
+    setup, settings = state.setup, state.settings
+    design, problem = setup.design, setup.dataset.problem
+    effects = {key: getattr(design, key) for key in ("hidden", "output", "loss", "init", "precision")}
+    effects |= state.descent._asdict() | {"scale": setup.scale}
+    effects["data"] = problem.name if is_typed(settings) else settings.data
+    effects["task"] = "classification" if problem.classes else "regression"
+    if settings.weights:
+        effects["init"] = "as typed"
+    sizes = {"samples": len(problem.rows), "noise": None, "classes": len(problem.classes or ()) or None, "test_share": 0.0}
+    return effects | {key: value for key, value in sizes.items() if key in unused(settings)}
+
+
+def _not_applying(state: Learner) -> set[str]:
+    inputs = state.setup.dataset.inputs
+    applies = {
+        "batch_size": state.settings.method == "minibatch",
+        "decay": SCHEDULES[state.descent.schedule].uses_decay,
+        "activation": bool(state.setup.design.hidden),
+        "extra_inputs": inputs.is_drawable and len(inputs.features) == 2,
+    }
+    return unused(state.settings) | {key for key, does in applies.items() if not does}

@@ -1,0 +1,72 @@
+"""The row of controls that run, step and pace the training."""
+
+import math
+from collections.abc import Mapping
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QPushButton
+
+from annviz.run.stages import Grain
+from annviz.ui.theme import icon
+from annviz.ui.view import View
+from annviz.ui.widgets import Choice, Figure, Slider, button, control, label, row
+from annviz.ui.workbench import Workbench
+
+SPEEDS = (1, 2, 5, 10, 20, 50, 100, 200, 300, 500, 1_000, 2_000, 5_000, 10_000, math.inf)
+
+
+class Toolbar(View):
+    def __init__(self, bench: Workbench, actions: Mapping[str, QAction]) -> None:
+        super().__init__(bench)
+        self.setObjectName("toolbar")
+
+        def button_for(name: str, text: str, role: str = "") -> QPushButton:
+            action = actions[name]
+            return button(text, f"{action.toolTip()} ({action.shortcut().toString()})", action.trigger, role)
+
+        self.restart = button_for("restart", "Restart")
+        self.play = button_for("play", "Train", "primary")
+        self.play.setFixedWidth(92)
+        self.back = button_for("back", "Back")
+        self.step = button_for("step", "Step")
+        self.step.setLayoutDirection(Qt.LayoutDirection.RightToLeft)
+        self.grain = control(Choice({grain: grain for grain in Grain}), "Step by", "How far one step goes.")
+        self.grain.setFixedWidth(100)
+        self.grain.chosen.connect(lambda grain: bench.show_as(grain=Grain(grain)))
+        self.speed = control(Slider(len(SPEEDS) - 1), "Speed", "Updates a second; it never changes the result.")
+        self.speed.setFixedWidth(110)
+        self.speed.setValue(min(i for i, speed in enumerate(SPEEDS) if speed >= bench.speed))
+        self.speed.valueChanged.connect(lambda i: bench.set_speed(SPEEDS[i]))
+        self.pace = label(role="muted")
+        self.pace.setFixedWidth(64)
+        self.epoch, self.updates = Figure("00,000", 17), Figure("00,000,000", 17)
+        self.epoch.setAccessibleName("Epoch")
+        self.updates.setAccessibleName("Update")
+        self._was_running: bool | None = None
+        self.setLayout(
+            row(
+                *(self.restart, self.play, 14, self.back, self.step, label("by", "muted"), self.grain, 14),
+                *(label("Speed", "muted"), self.speed, self.pace),
+                *(label("Epoch", "muted"), self.epoch, label("Update", "muted"), self.updates, None),
+                margins=(14, 7, 14, 9),
+            )
+        )
+
+    def rebuild(self) -> None:
+        for each, picture in ((self.restart, "restart"), (self.back, "back"), (self.step, "step")):
+            each.setIcon(icon(picture, self.theme.text))
+        self._was_running = None
+
+    def refresh(self) -> None:
+        snapshot, speed = self.snapshot, self.bench.speed
+        if snapshot.running != self._was_running:
+            self._was_running = snapshot.running
+            self.play.setText("Pause" if snapshot.running else "Train")
+            self.play.setAccessibleName(self.play.text())
+            self.play.setIcon(icon("pause" if snapshot.running else "play", self.theme.surface))
+        self.play.setEnabled(not snapshot.diverged)
+        self.grain.show_value(self.bench.grain)
+        self.pace.setText("flat out" if math.isinf(speed) else f"{speed:,g}/s")
+        self.epoch.show_text(f"{snapshot.state.progress.epoch:,}", self.theme.text)
+        self.updates.show_text(f"{snapshot.state.progress.updates:,}", self.theme.text)

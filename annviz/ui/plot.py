@@ -1,0 +1,115 @@
+"""A pyqtgraph plot in the window's style."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen, QWheelEvent
+from PySide6.QtWidgets import QGraphicsItem
+
+from annviz.ui.card import draw_card
+from annviz.ui.text import as_html, short
+from annviz.ui.theme import LIGHT, Theme, font
+
+CACHED = QGraphicsItem.CacheMode.DeviceCoordinateCache
+
+
+def pen(colour: str | QColor, width: float = 1.0, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> QPen:
+    return pg.mkPen(colour, width=width, style=style)
+
+
+def linear_ticks(low: float, high: float, most: int) -> list[tuple[float, str]]:
+    least = (high - low) / max(most, 2)
+    power = 10.0 ** math.floor(math.log10(least))
+    step = next(size * power for size in (1, 2, 5, 10) if size * power >= least)
+    values = (i * step for i in range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1))
+    return [(value, short(value)) for value in values]
+
+
+def log_ticks(low: float, high: float, most: int) -> list[tuple[float, str]]:
+    """For an axis of logarithms."""
+    powers = range(math.floor(low), math.ceil(high) + 1)
+    for digits in (range(1, 10), (1, 2, 5), (1, 3), (1,)):
+        ticks = [(power + math.log10(digit), short(float(f"{digit}e{power}"))) for power in powers for digit in digits]
+        ticks = [tick for tick in ticks if low <= tick[0] <= high]
+        if len(ticks) <= most - 3 * (len(digits) == 9):
+            return ticks if len(ticks) > 1 else [(math.log10(v), text) for v, text in linear_ticks(10**low, 10**high, most)]
+    return ticks[:: math.ceil(len(ticks) / most)]
+
+
+class Plot(pg.PlotWidget):
+    """Its ranges are set by hand, and its axes are cached: moving axes would be most of a frame's cost."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(enableMenu=False)
+        self.setAccessibleName(name)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setMouseEnabled(False, False)
+        self.hideButtons()
+        self.disableAutoRange()
+        self.plotItem.layout.setContentsMargins(4, 8, 16, 4)
+        self.theme = LIGHT
+        self.read_out: Callable[[QPointF], Sequence[str]] = lambda point: ()  # takes a point of the data
+        self._pointer: QPointF | None = None
+        self._framed: object = None
+        for axis in self.axes:
+            axis.enableAutoSIPrefix(False)
+            axis.setStyle(tickFont=font(11), tickLength=0, tickTextOffset=5, hideOverlappingLabels=False)
+            axis.setCacheMode(CACHED)
+            axis.label.setFont(font(11))
+            axis.label.setCacheMode(CACHED)
+
+    @property
+    def axes(self) -> tuple[pg.AxisItem, pg.AxisItem]:
+        return self.getAxis("bottom"), self.getAxis("left")
+
+    @property
+    def reading(self) -> Sequence[str]:
+        return () if self._pointer is None else self.read_out(self.data_at(self._pointer))
+
+    def data_at(self, pixel: QPointF) -> QPointF:
+        return self.plotItem.vb.mapSceneToView(self.mapToScene(pixel.toPoint()))
+
+    def pixel_of(self, x: float, y: float) -> QPointF:
+        return QPointF(self.mapFromScene(self.plotItem.vb.mapViewToScene(QPointF(x, y))))
+
+    def wear(self, theme: Theme) -> None:
+        self.theme = theme
+        self.setBackground(theme.surface)
+        for axis in self.axes:
+            axis.setPen(theme.line)
+            axis.setTextPen(theme.muted)
+        self._framed = None
+
+    def frame(self, x: tuple[float, float], y: tuple[float, float], titles: tuple[str, str], log_y: bool = False) -> None:
+        framed = (x, y, titles, log_y, self.size())
+        if framed == self._framed:
+            return
+        self._framed = framed
+        across = linear_ticks(*x, max(7, self.width() // 70))
+        up = (log_ticks if log_y else linear_ticks)(*y, max(3, self.height() // 38))
+        for axis, ticks, title in zip(self.axes, (across, up), titles, strict=True):
+            axis.setTicks([ticks])
+            if axis.labelText != as_html(title) or axis.labelStyle.get("color") != self.theme.muted:
+                axis.setLabel(as_html(title), color=self.theme.muted)
+        widest = max((self.fontMetrics().horizontalAdvance(text) for _, text in up), default=0)
+        self.axes[0].setHeight(34)
+        self.axes[1].setWidth(max(widest, 34 if log_y else 12) + 20)
+        self.setRange(xRange=x, yRange=y, padding=0)
+
+    def drawForeground(self, painter: QPainter, rect: QRectF) -> None:
+        if self._pointer is not None and (lines := self.reading):
+            draw_card(painter, lines, self.mapToScene(self._pointer.toPoint()), self.sceneRect(), self.theme)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        is_inside = self.plotItem.vb.sceneBoundingRect().contains(self.mapToScene(event.position().toPoint()))
+        self._pointer = event.position() if is_inside else None
+        self.viewport().update()
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._pointer = None
+        self.viewport().update()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()

@@ -1,0 +1,73 @@
+"""Numbers and names as the window writes them."""
+
+import html
+import math
+
+from annviz.run.setup import Setup
+from annviz.run.source import is_generated, is_typed
+
+SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+EXTRAS = {"x1^2": "x₁²", "x2^2": "x₂²", "x1*x2": "x₁x₂", "sin(x1)": "sin x₁", "sin(x2)": "sin x₂"}
+
+
+def number(value: float, decimals: int = 3) -> str:
+    """About the same width at any size, and never a bare 0.000 for something that is not zero."""
+    if not math.isfinite(value):
+        return "–" if math.isnan(value) else "∞" if value > 0 else "−∞"
+    size = abs(value)
+    if size and not 10.0**-decimals <= size < 1e5:
+        mantissa, power = f"{size:.{max(decimals - 2, 1)}e}".split("e")
+        text = f"{mantissa}e{int(power)}"
+    else:
+        text = f"{size:.{max(0, decimals + 1 - len(str(int(size))))}f}"
+    return ("-" * int(value < 0) + text).replace("-", "−")
+
+
+def short(value: float) -> str:
+    """For ticks and legends."""
+    for size, letter in ((1e9, None), (1e6, "M"), (1e4, "k")):
+        if abs(value) >= size:
+            if letter:
+                return f"{value / (1e6 if letter == 'M' else 1e3):g}{letter}".replace("-", "−")
+            break
+    return f"{value:g}".replace("e+0", "e").replace("e+", "e").replace("e-0", "e-").replace("-", "−")
+
+
+def count(amount: int, thing: str) -> str:
+    return f"{amount:,} {thing}{'' if amount == 1 else 's'}"
+
+
+def as_html(text: str) -> str:
+    """For tooltips and axes, which would read a column called a<b as markup."""
+    return f"<span>{html.escape(text)}</span>"
+
+
+def input_names(setup: Setup) -> list[str]:
+    inputs = setup.dataset.inputs
+    given = inputs.names[: len(inputs.names) - len(inputs.extras)]
+    if is_generated(setup.settings) or is_typed(setup.settings):
+        given = [name.translate(SUBSCRIPTS) for name in given]
+    return given + [EXTRAS[extra] for extra in inputs.extras]
+
+
+def class_names(setup: Setup) -> list[str]:
+    return [f"class {name}" if name.isdigit() else name for name in setup.dataset.problem.classes or ()]
+
+
+def output_names(setup: Setup) -> list[str]:
+    names = setup.dataset.outputs.names
+    if classes := class_names(setup):
+        return classes[-len(names) :]
+    return [name.translate(SUBSCRIPTS) for name in names] if is_typed(setup.settings) else names
+
+
+def layer_name(setup: Setup, layer: int) -> str:
+    return "Input" if layer == 0 else "Output" if layer == len(setup.design.sizes) - 1 else f"Hidden {layer}"
+
+
+def neuron_name(setup: Setup, layer: int, neuron: int) -> str:
+    if layer == 0:
+        return input_names(setup)[neuron]
+    if layer == len(setup.design.sizes) - 1:
+        return f"Output {neuron + 1} ({output_names(setup)[neuron]})"
+    return f"Hidden {layer}, neuron {neuron + 1}"

@@ -1,0 +1,105 @@
+"""The named colours of the two themes, and the fonts and icons that go with them."""
+
+from dataclasses import asdict, dataclass
+from functools import cache
+from string import Template
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QIcon, QPainter, QPalette
+
+from annviz_resources import resource
+
+
+@dataclass(frozen=True)
+class Theme:
+    surface: str
+    panel: str
+    field: str
+    raised: str
+    well: str
+    line: str
+    border: str
+    text: str
+    soft: str
+    muted: str
+    negative: str
+    zero: str
+    positive: str
+    violet: str  # the backward pass
+    violet_wash: str
+    test: str
+    batch: str
+    bad: str
+    bad_wash: str
+    more_classes: str  # after orange and blue, colours that stay apart for colour-blind eyes
+
+    def class_colours(self, count: int) -> list[QColor]:
+        named = [QColor(name) for name in (self.negative, self.positive, *self.more_classes.split())]
+        golden = [QColor.fromHsvF(i * 0.618 % 1, 0.6, 0.8) for i in range(len(named), count)]
+        return (named + golden)[:count]
+
+    def stylesheet(self) -> str:
+        template = Template(resource("style.qss").read_text(encoding="utf-8"))
+        return template.substitute(asdict(self), down=resource("icons", "down.svg").as_posix())
+
+    def palette(self) -> QPalette:
+        palette, role = QPalette(QColor(self.panel), QColor(self.surface)), QPalette.ColorRole
+        for roles, colour in (
+            ((role.Text, role.WindowText, role.ButtonText), self.text),
+            ((role.Base, role.HighlightedText), self.surface),
+            ((role.Highlight, role.Link, role.Accent), self.positive),
+            ((role.PlaceholderText,), self.muted),
+        ):
+            for each in roles:
+                palette.setColor(each, QColor(colour))
+        return palette
+
+
+LIGHT = Theme(
+    surface="#ffffff", panel="#f7f8fa", field="#ffffff", raised="#ffffff", well="#eceef2",
+    line="#e3e6eb", border="#d2d7df", text="#1c2533", soft="#465163", muted="#5f6b7d",
+    negative="#e57a14", zero="#f3f3f2", positive="#1a6dcb", violet="#7a3cc6", violet_wash="#ede4fa",
+    test="#087f70", batch="#c9cfd8", bad="#bb2d25", bad_wash="#fdf0ef",
+    more_classes="#0f9d74 #cc6fa6 #56b4e9 #8c510a #c9b400 #3b2e8c #b2182b #6f7782",
+)  # fmt: skip
+DARK = Theme(
+    surface="#14181f", panel="#1a1f28", field="#212733", raised="#39424f", well="#272e3a",
+    line="#2a313d", border="#3b4453", text="#e8ebf0", soft="#c0c7d2", muted="#9aa5b5",
+    negative="#f0923b", zero="#262b33", positive="#4c9bf0", violet="#bb94f5", violet_wash="#31264a",
+    test="#3ccfb9", batch="#414b5b", bad="#ff8a80", bad_wash="#38201f",
+    more_classes="#2fc598 #e08cbf #a5dcfa #b98a4e #ecdc4a #8f86e8 #f0626e #aab1bb",
+)  # fmt: skip
+THEMES = {"System": None, "Light": LIGHT, "Dark": DARK}
+
+
+def system_theme() -> Theme:
+    return DARK if QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark else LIGHT
+
+
+@cache
+def font_family(file: str) -> str:
+    return QFontDatabase.applicationFontFamilies(QFontDatabase.addApplicationFont(str(resource("fonts", file))))[0]
+
+
+@cache
+def font(pixels: int = 13, strong: bool = False, figures: bool = False) -> QFont:
+    """`figures` gives every digit one width, so that a changing number does not jiggle."""
+    font_family("Inter-SemiBold.otf")
+    result = QFont(font_family("Inter-Regular.otf"))
+    result.setPixelSize(pixels)
+    result.setWeight(QFont.Weight.DemiBold if strong else QFont.Weight.Normal)
+    result.setHintingPreference(QFont.HintingPreference.PreferVerticalHinting)
+    result.setStyleStrategy(QFont.StyleStrategy.NoSubpixelAntialias)
+    result.setFeature(QFont.Tag("calt"), 0)  # it would draw a user's "1x2" or "->" as other signs
+    if figures:
+        result.setFeature(QFont.Tag("tnum"), 1)
+    return result
+
+
+@cache
+def icon(name: str, colour: str) -> QIcon:
+    picture = QIcon(str(resource("icons", f"{name}.svg"))).pixmap(QSize(16, 16), 4)
+    with QPainter(picture) as painter:
+        painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_SourceIn)
+        painter.fillRect(picture.rect(), QColor(colour))
+    return QIcon(picture)

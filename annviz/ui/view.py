@@ -1,0 +1,47 @@
+"""What every widget that shows the run has in common."""
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QFrame
+
+from annviz.run.setup import Setup
+from annviz.run.snapshot import Snapshot
+from annviz.ui.theme import Theme
+from annviz.ui.workbench import Workbench
+
+
+class View(QFrame):
+    """Follows the workbench while it is visible. A hidden view does no work, and catches up when shown."""
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__()
+        self.bench = bench
+        self._built_for: tuple[Setup, Theme] | None = None
+        bench.changed.connect(self.catch_up)
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self.bench.snapshot
+
+    @property
+    def setup(self) -> Setup:
+        return self.bench.snapshot.setup
+
+    @property
+    def theme(self) -> Theme:
+        return self.bench.theme
+
+    def rebuild(self) -> None:
+        """For a new run or theme."""
+
+    def refresh(self) -> None:
+        """For every change."""
+
+    def catch_up(self) -> None:
+        if self.isVisible():
+            if self._built_for != (self.setup, self.theme):
+                self._built_for = (self.setup, self.theme)
+                self.rebuild()
+            self.refresh()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.catch_up()

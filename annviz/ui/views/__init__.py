@@ -1,0 +1,1 @@
+"""Views read the workbench, and never call each other or the worker."""

@@ -1,0 +1,101 @@
+"""Which classes are taken for which."""
+
+import numpy as np
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
+
+from annviz.ui.card import draw_card
+from annviz.ui.colours import image, ramp, shade
+from annviz.ui.text import count
+from annviz.ui.theme import font
+from annviz.ui.view import View
+from annviz.ui.workbench import Workbench
+
+CENTRE = Qt.AlignmentFlag.AlignCenter
+RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+
+
+class ConfusionView(View):
+    """A row for each true class, and a column for each predicted one."""
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self.setAccessibleName("Confusion matrix")
+        self.setMouseTracking(True)
+        self.counts = np.zeros((0, 0), int)
+        self._pointer: QPointF | None = None
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.setup.dataset.problem.classes or ()
+
+    @property
+    def box(self) -> QRectF:
+        names = min(max(map(self.fontMetrics().horizontalAdvance, self.classes[:40])), 0.26 * self.width())
+        side = min(self.width() - names - 44, self.height() - 56)
+        return QRectF((self.width() - side + names + 16) // 2, 10, side, side)
+
+    def cell_at(self, point: QPointF) -> tuple[int, int] | None:
+        box = self.box
+        inside = (point - box.topLeft()) * (len(self.classes) / (box.width() + 1e-6))
+        return (int(inside.y()), int(inside.x())) if box.contains(point) else None
+
+    def rebuild(self) -> None:
+        self.update()
+
+    def refresh(self) -> None:
+        if size := len(self.classes):
+            fit = self.snapshot.measured.judged
+            counts = np.bincount(fit.true * size + fit.predicted, minlength=size**2).reshape(size, size)
+            if not np.array_equal(counts, self.counts):
+                self.counts = counts
+                self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self.classes:
+            with QPainter(self) as painter:
+                self.draw(painter)
+                if self._pointer is not None and (cell := self.cell_at(self._pointer)):
+                    true, predicted = (self.classes[i] for i in cell)
+                    lines = [count(self.counts[cell], "row"), f"true: {true}", f"predicted: {predicted}"]
+                    draw_card(painter, lines, self._pointer, QRectF(self.rect()), self.theme)
+
+    def draw(self, painter: QPainter) -> None:
+        theme, box, counts = self.theme, self.box, self.counts
+        side = box.width() / len(counts)
+        shares = np.sqrt(counts / np.maximum(counts.sum(axis=1, keepdims=True), 1))  # a rare slip must still show
+        right = np.eye(len(counts), dtype=bool)
+        painter.drawImage(box, image(shade(0.62 * np.where(right, shares, -shares), ramp(theme.bad, theme.zero, theme.positive))))
+        if side >= 17:
+            painter.setPen(QColor(theme.surface))
+            for at in np.arange(1, len(counts)) * side:
+                painter.drawLine(QPointF(box.left() + at, box.top()), QPointF(box.left() + at, box.bottom()))
+                painter.drawLine(QPointF(box.left(), box.top() + at), QPointF(box.right(), box.top() + at))
+            digits = len(str(counts.max()))
+            painter.setFont(font(int(min(15, 1.45 * side / max(digits, 2.8))), figures=True))
+            painter.setPen(QColor(theme.text))
+            for i, j in zip(*np.nonzero(counts), strict=True):
+                painter.drawText(QRectF(box.left() + j * side, box.top() + i * side, side, side), CENTRE, str(counts[i, j]))
+        painter.setFont(font(11))
+        painter.setPen(QColor(theme.muted))
+        for i, name in enumerate(self.classes if side >= 11 else ()):
+            for place, alignment in (
+                (QRectF(20, box.top() + i * side, box.left() - 25, side), RIGHT),
+                (QRectF(box.left() + i * side, box.bottom() + 3, side, 16), CENTRE),
+            ):
+                text = painter.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, int(place.width()))
+                painter.drawText(place, alignment, text)
+        rows = "test" if self.snapshot.measured.judged is self.snapshot.measured.test else "training"
+        painter.drawText(QRectF(box.left() - 40, box.bottom() + 21, box.width() + 80, 16), CENTRE, f"predicted class of {rows} rows")
+        painter.save()
+        painter.rotate(-90)
+        painter.drawText(QRectF(-box.bottom(), 4, box.height(), 16), CENTRE, "true class")
+        painter.restore()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        self._pointer = event.position()
+        self.update()
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._pointer = None
+        self.update()

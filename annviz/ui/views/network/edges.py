@@ -1,0 +1,110 @@
+"""The edges: every one while that is readable, and then the strongest of those in view."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
+
+import numpy as np
+from pyqtgraph.Qt.internals import PrimitiveArray
+from PySide6.QtCore import QLineF, QPointF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen
+
+from annviz.core.arrays import Array, Indices
+from annviz.run.spots import Spot
+from annviz.ui.theme import Theme
+from annviz.ui.views.network.layout import Column, Layout
+
+LEVELS = 14  # of strength. Lines of one pen are drawn in one call, which is far faster than one by one
+MOST_EDGES = 900
+
+
+@dataclass(frozen=True)
+class Edges:
+    """Some edges, each with its place in the network, its value and its line on the screen."""
+
+    places: Indices  # rows of layer, neuron, source
+    values: Array
+    lines: Array  # rows of x1, y1, x2, y2
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def where(self, chosen: Array) -> "Edges":
+        return Edges(self.places[chosen], self.values[chosen], self.lines[chosen])
+
+    def spot(self, index: int) -> Spot:
+        return Spot(*self.places[index].tolist())
+
+    def nearest(self, point: QPointF, reach: float = 4) -> Spot | None:
+        start, along = self.lines[:, :2], self.lines[:, 2:] - self.lines[:, :2]
+        offset = (point.x(), point.y()) - start
+        share = np.clip((offset * along).sum(axis=1) / np.maximum((along**2).sum(axis=1), 1e-9), 0, 1)
+        distances = np.hypot(*(offset - share[:, None] * along).T)
+        return self.spot(int(distances.argmin())) if len(self) and distances.min() <= reach else None
+
+
+def edges_between(layout: Layout, matrix: Array, layer: int, neurons: range, sources: range, most: int) -> Edges:
+    """The strongest edges from those sources to those neurons of a layer."""
+    values = matrix[neurons.start : neurons.stop, sources.start : sources.stop].T
+    if values.size > most:
+        chosen = _strongest(np.abs(values).ravel(), most)
+    else:
+        chosen = np.arange(values.size)
+    source, neuron = np.divmod(chosen, max(len(neurons), 1))
+    places = np.column_stack([np.full(len(chosen), layer), neuron + neurons.start, source + sources.start])
+    before, after = layout.columns[layer - 1 : layer + 1]
+    return Edges(places, values[source, neuron], _lines(before, after, places))
+
+
+def edges_in_view(layout: Layout, matrices: list[Array]) -> Edges:
+    """Empty where the layers are out of sight."""
+    left, right = layout.area.left() - 200, layout.area.right() + 200
+    pairs = enumerate(pairwise(layout.columns), start=1)
+    in_view = [(layer, before, after) for layer, (before, after) in pairs if after.x > left and before.x < right]
+    most = min(160, MOST_EDGES // len(in_view))
+    parts = [
+        edges_between(layout, matrices[layer - 1], layer, after.visible, before.visible, most)
+        for layer, before, after in in_view
+    ]
+    return Edges(*(np.concatenate([getattr(part, name) for part in parts]) for name in ("places", "values", "lines")))
+
+
+def draw_edges(painter: QPainter, edges: Edges, limit: float, theme: Theme, opacity: float = 1.0) -> None:
+    """Weak ones first, so that the strong lie on top."""
+    with np.errstate(all="ignore"):
+        levels = np.ceil(np.fmin(np.abs(edges.values) / limit, 1) * LEVELS).astype(int)
+    pens = 2 * levels + (edges.values > 0)
+    order = np.argsort(pens, kind="stable")
+    kinds, starts = np.unique(pens[order], return_index=True)
+    # A line wider than a pixel costs several times as much, and many wide lines hide each other.
+    widest = 3.2 if len(edges) <= 110 else 2.0 if len(edges) <= 400 else 1.0
+    lines, batch = edges.lines[order], PrimitiveArray(QLineF, 4)
+    for kind, (start, end) in zip(kinds.tolist(), pairwise([*starts.tolist(), len(edges)]), strict=True):
+        batch.resize(end - start)
+        batch.ndarray()[:] = lines[start:end]
+        painter.setPen(_pen(kind // 2, kind % 2, widest, opacity, theme))
+        painter.drawLines(*batch.drawargs())
+
+
+@lru_cache(maxsize=512)
+def _pen(level: int, is_positive: int, widest: float, opacity: float, theme: Theme) -> QPen:
+    strength = level / LEVELS
+    colour = QColor(theme.border if level == 0 else theme.positive if is_positive else theme.negative)
+    is_crowded = widest < 3  # then weak edges fade further, or they would bury the strong
+    alpha = 0.07 + 0.85 * strength**2 if is_crowded else min(1.0, 0.25 + strength)
+    colour.setAlphaF(opacity * (alpha if level else 0.6))
+    width = widest * strength**2 if is_crowded else 0.6 + widest * strength
+    return QPen(colour, max(1.0, width), Qt.PenStyle.SolidLine, Qt.PenCapStyle.FlatCap)
+
+
+def _strongest(sizes: Array, most: int) -> Indices:
+    if sizes.min() == sizes.max():  # all alike, as at a constant start: show a spread of them, not one corner
+        return np.linspace(0, len(sizes) - 1, most).astype(np.intp)
+    return np.argpartition(sizes, -most)[-most:]
+
+
+def _lines(before: Column, after: Column, places: Indices) -> Array:
+    lines = np.empty((len(places), 4))
+    lines[:, 0], lines[:, 1] = before.x + before.width / 2, before.y(places[:, 2])
+    lines[:, 2], lines[:, 3] = after.x - after.width / 2, after.y(places[:, 1])
+    return lines

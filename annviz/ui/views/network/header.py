@@ -1,0 +1,77 @@
+"""The title of each layer, with the buttons that add and remove its neurons."""
+
+from functools import partial
+
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtWidgets import QToolButton, QWidget
+
+from annviz.ui.text import count, layer_name
+from annviz.ui.theme import font
+from annviz.ui.views.network.canvas import Canvas
+from annviz.ui.views.network.scene import CENTRE
+from annviz.ui.widgets import round_button
+
+TIGHT = 72  # the least room between layers that holds their buttons
+
+
+class Header(QWidget):
+    def __init__(self, canvas: Canvas) -> None:
+        super().__init__()
+        self.setFixedHeight(42)
+        self._canvas = canvas
+        self._shown: object = None
+        self.buttons: list[tuple[QToolButton, QToolButton]] = []  # fewer and more, for each hidden layer
+        canvas.arranged.connect(self._arrange)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            self.draw(painter)
+
+    def draw(self, painter: QPainter) -> None:
+        setup, theme, layout = self._canvas.setup, self._canvas.theme, self._canvas.arrangement
+        every = int(24 // layout.spacing) + 1
+        for layer, column in list(enumerate(layout.columns))[::every]:
+            title = layer_name(setup, layer) if layout.spacing >= 64 else str(layer)
+            painter.setFont(font(13, strong=layout.spacing >= 64))
+            painter.setPen(QColor(theme.text))
+            painter.drawText(QRectF(column.x - 80, 0, 160, 18), CENTRE, title)
+            painter.setFont(font(12))
+            painter.setPen(QColor(theme.muted))
+            painter.drawText(QRectF(column.x - 80, 20, 160, 20), CENTRE, self._subtitle(layer))
+
+    def _subtitle(self, layer: int) -> str:
+        network, spacing = self._canvas.snapshot.network, self._canvas.arrangement.spacing
+        size = network.sizes[layer]
+        if layer == 0:
+            return count(size, "input") if spacing >= 100 else str(size)
+        text = f"{size} · {network.activations[layer - 1].label}"
+        return text if self.fontMetrics().horizontalAdvance(text) + 62 <= spacing else str(size)
+
+    def _arrange(self) -> None:
+        canvas = self._canvas
+        columns, spacing = canvas.arrangement.columns, canvas.arrangement.spacing
+        shown = ([column.x for column in columns], canvas.setup, canvas.theme)
+        if shown == self._shown:
+            return
+        self._shown = shown
+        while len(self.buttons) < len(columns) - 2:
+            self._add_buttons(len(self.buttons) + 1)
+        for layer, pair in enumerate(self.buttons, start=1):
+            is_shown = layer < len(columns) - 1 and spacing >= TIGHT
+            for side, each in zip((-1, 1), pair, strict=True):
+                each.setVisible(is_shown)
+                if is_shown:
+                    reach = max(self.fontMetrics().horizontalAdvance(self._subtitle(layer)), 16) / 2 + 14
+                    each.move(round(columns[layer].x + side * reach) - 10, 20)
+        self.update()
+
+    def _add_buttons(self, layer: int) -> None:
+        fewer = round_button("minus", f"Remove a neuron from hidden layer {layer}", partial(self._resize, layer, -1))
+        more = round_button("plus", f"Add a neuron to hidden layer {layer}", partial(self._resize, layer, +1))
+        fewer.setParent(self)
+        more.setParent(self)
+        self.buttons.append((fewer, more))
+
+    def _resize(self, layer: int, by: int) -> None:
+        self._canvas.bench.ask(lambda session: session.resize_layer(layer, by))

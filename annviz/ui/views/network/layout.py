@@ -1,0 +1,108 @@
+"""Where each neuron is on the screen.
+
+Zooming spreads the neurons rather than magnifying the drawing, and each layer scrolls only as far as it
+overflows. So a layer of 784 can be read neuron by neuron while its neighbour of 10 stays in sight.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF
+
+from annviz.core.arrays import Array
+
+SMALLEST_NODE_PITCH = 19  # closer than this, a layer is drawn as one strip
+
+
+class Camera(NamedTuple):
+    zoom: float = 1.0
+    across: float = 0.5  # how far the overflow is scrolled, from 0 to 1
+    down: float = 0.5
+
+
+@dataclass(frozen=True)
+class Column:
+    """One layer."""
+
+    x: float
+    top: float
+    pitch: float
+    size: int
+    width: float
+    height: float  # of one neuron
+    visible: range
+
+    @property
+    def is_strip(self) -> bool:
+        return self.pitch < SMALLEST_NODE_PITCH
+
+    @property
+    def gap(self) -> float:
+        return self.pitch - self.height
+
+    def y(self, neurons: Array | float) -> Array:
+        """The middle of a neuron, which sits high in its slot to leave room for its bias."""
+        return self.top + np.add(neurons, 0.5) * self.pitch - min(self.gap, 12) / 3
+
+    def box(self, neuron: int) -> QRectF:
+        return QRectF(round(self.x - self.width / 2), round(self.y(neuron) - self.height / 2), self.width, self.height)
+
+    def strip(self) -> QRectF:
+        top = self.top + self.visible.start * self.pitch
+        return QRectF(round(self.x - self.width / 2), top, self.width, len(self.visible) * self.pitch)
+
+    def bias_box(self, neuron: int) -> QRectF:
+        """A dot under the neuron, or where there is no room for one, a tab on its left."""
+        box = self.box(neuron)
+        if self.gap < 11:
+            return QRectF(box.left() - 5, box.top() + box.height() * 0.2, 4, box.height() * 0.6)
+        side = min(self.gap - 5, 9)
+        return QRectF(box.center().x() - side / 2, box.bottom() + 2.5, side, side)
+
+    def neuron_at(self, y: float) -> int:
+        return min(max(int((y - self.y(0)) / self.pitch + 0.5), 0), self.size - 1)
+
+
+class Layout:
+    def __init__(self, sizes: tuple[int, ...], area: QRectF, camera: Camera, shows_numbers: bool = False) -> None:
+        """`area` is for the neurons alone: their names stand outside it."""
+        self.area, self.camera = area, camera
+        largest_pitch = min(80 * camera.zoom, 170 if max(sizes) <= 16 else 66)
+        end = min(30 * camera.zoom, 60, area.width() / len(sizes) / 2)
+        fitted = max(1.0, (area.width() - 2 * end) / (len(sizes) - 1))
+        self.spacing = max(min(fitted, 420), min(fitted * camera.zoom, 2.4 * largest_pitch))
+        self.closest_zoom = max(2.2, 66 * max(sizes) / area.height(), 160 / fitted)
+        self.overflow = self.spacing * (len(sizes) - 1) + 2 * end - area.width()
+        left = area.left() + end - self.overflow * (camera.across if self.overflow > 0 else 0.5)
+
+        pitches = [min(area.height() * camera.zoom / size, largest_pitch) for size in sizes]
+        smallest = min((pitch for pitch in pitches if pitch >= SMALLEST_NODE_PITCH), default=largest_pitch)
+        largest_side = min(max(0.85 * smallest, 34), 0.45 * self.spacing)
+        self.columns: list[Column] = []
+        for layer, (size, pitch) in enumerate(zip(sizes, pitches, strict=True)):
+            if pitch < SMALLEST_NODE_PITCH:
+                width, height = min(20.0, round(0.3 * self.spacing) + 1), pitch
+            else:
+                width = height = round(min(pitch - (4 if pitch < 36 else max(13, 0.3 * pitch)), largest_side))
+                if shows_numbers and self.spacing >= 76:
+                    width = max(width, 48)
+            overflow = size * pitch - area.height()
+            top = area.top() - overflow * (camera.down if overflow > 0 else 0.5)
+            first, last = int((area.top() - top) / pitch) - 1, int((area.bottom() - top) / pitch) + 2
+            visible = range(max(first, 0), min(last, size))
+            self.columns.append(Column(left + layer * self.spacing, top, pitch, size, width, height, visible))
+
+    def layer_at(self, x: float) -> int:
+        return min(max(round((x - self.columns[0].x) / self.spacing), 0), len(self.columns) - 1)
+
+    def moved(self, layer: int, by: QPointF) -> Camera:
+        """The camera under which that layer has moved by so many pixels, as far as it can."""
+        zoom, across, down = self.camera
+        overflows = [column.size * column.pitch - self.area.height() for column in self.columns]
+        overflow = overflows[layer] if overflows[layer] > 1 else max(overflows)
+        if self.overflow > 1:
+            across = min(max(across - by.x() / self.overflow, 0), 1)
+        if overflow > 1:
+            down = min(max(down - by.y() / overflow, 0), 1)
+        return Camera(zoom, across, down)

@@ -1,0 +1,106 @@
+"""The picture inside each neuron of what it responds to."""
+
+import numpy as np
+
+from annviz.core.arrays import Array
+from annviz.core.network import Network
+from annviz.data.encoding import ClassCode
+from annviz.run.probes import Probe, affordable_side, grid
+from annviz.run.setup import Setup
+from annviz.ui.colours import Pixels, largest, ramp, shade, signed
+from annviz.ui.theme import Theme
+
+SIDE = 36
+MOST_BARS = 12
+
+
+class Portraits:
+    """Over two inputs a map, over one a curve, and over more a bar of mean activation for each class."""
+
+    def __init__(self, setup: Setup, theme: Theme) -> None:
+        self._setup, self._theme = setup, theme
+        inputs = setup.dataset.inputs
+        self._is_map = inputs.is_drawable and len(inputs.features) == 2
+        self._side = affordable_side(setup, SIDE) if inputs.is_drawable else SIDE
+        self._averages: Array | None = None
+        if inputs.is_drawable:
+            x = grid(setup, self._side)
+            self.caption = f"its output over the input {'plane' if self._is_map else 'line'}"
+        else:
+            part = setup.dataset.train.sample(min(max(10**7 // len(setup.start.parameters), 100), 400))
+            x, self._averages = part.x.astype(np.float32), _group_averages(setup, part.y)
+            groups = "for each class" if setup.dataset.problem.classes else "from low to high targets"
+            self.caption = f"its mean output {groups}"
+        self._probe = Probe(setup.start, x)
+
+    def shows_weights(self, layer: int) -> bool:
+        """The first layer after a picture is best understood by its own weights, as a picture."""
+        return layer == 1 and self._setup.dataset.problem.image_side is not None
+
+    def is_smooth(self, layer: int) -> bool:
+        return self._averages is None
+
+    def tiles(self, network: Network, layer: int, neurons: range) -> Pixels:
+        """A square of pixels for each neuron."""
+        if self.shows_weights(layer):
+            side, weights = self._setup.dataset.problem.image_side, network.weights[0][neurons.start : neurons.stop]
+            return shade(1.3 * weights / largest(weights), signed(self._theme)).reshape(-1, side, side)
+        values = self._responses(network, layer, neurons)
+        if self._is_map:
+            squares = values.reshape(-1, self._side, self._side)[:, ::-1]
+        else:
+            squares = self._bars(values, network, layer)
+        outputs = self._setup.dataset.outputs
+        if layer == len(network.sizes) - 1 and isinstance(outputs, ClassCode) and not outputs.single:
+            colours = self._theme.class_colours(len(outputs.classes))[neurons.start : neurons.stop]
+            ramps = [ramp(self._theme.zero, self._theme.zero, colour.name()) for colour in colours]
+            return np.array([shade(square, each) for square, each in zip(squares, ramps, strict=True)])
+        return shade(0.9 * squares, signed(self._theme))
+
+    def strip(self, network: Network, layer: int, neurons: range) -> Pixels:
+        """A row of pixels for each neuron, where there is no room for a square."""
+        values = self._responses(network, layer, neurons)
+        if self._is_map:
+            values = values.reshape(-1, self._side, self._side)[:, self._side // 2]
+        return shade(values, signed(self._theme))
+
+    def _responses(self, network: Network, layer: int, neurons: range) -> Array:
+        """From −1 to 1."""
+        values = self._probe.activations(network)[layer][neurons.start : neurons.stop]
+        outputs = self._setup.dataset.outputs
+        with np.errstate(all="ignore"):
+            if self._averages is not None:
+                values = values @ self._averages
+            if layer == len(network.sizes) - 1 and isinstance(outputs, ClassCode):
+                return 2 * (values - outputs.off) / (1 - outputs.off) - 1 if outputs.single else values
+            if layer and network.activations[layer - 1].span:
+                return values
+            # An unbounded neuron gets a scale of its own, but one that is all but silent should look so.
+            return values / np.maximum(np.abs(values).max(axis=1, keepdims=True), 0.2 * largest(values))
+
+    def _bars(self, values: Array, network: Network, layer: int) -> Array:
+        across = np.arange(SIDE)
+        if self._averages is not None:
+            places = (across - 2) * values.shape[1] / (SIDE - 3)
+            is_bar = (places >= 0) & (np.floor(places) == np.floor((across - 1) * values.shape[1] / (SIDE - 3)))
+            values = values.take(places.astype(int), axis=1, mode="clip") * (is_bar & (places < values.shape[1]))
+        is_signed = bool((values < 0).any())
+        heights = np.linspace(1.15, -1.15 if is_signed else 0, SIDE)[:, None]
+        with np.errstate(all="ignore"):
+            top, bottom = np.maximum(values, 0)[:, None], np.minimum(values, 0)[:, None]
+            half = abs(heights[0] - heights[1]) / 2
+            covered = np.minimum(top, heights + half) - np.maximum(bottom, heights - half)
+            return np.clip(covered / (2 * half), 0, 1) * np.sign(values)[:, None]
+
+
+def _group_averages(setup: Setup, y: Array) -> Array:
+    """A matrix that averages rows by class, or by ranges of the first target."""
+    classes = setup.dataset.problem.classes
+    if classes:
+        count = min(len(classes), MOST_BARS)
+        groups = setup.dataset.outputs.decode(y) * count // len(classes)
+    else:
+        count = min(len(y), 6)
+        groups = np.argsort(np.argsort(y[:, 0])) * count // len(y)
+    members = groups[:, None] == np.arange(count)
+    return (members / np.maximum(members.sum(axis=0), 1)).astype(np.float32)

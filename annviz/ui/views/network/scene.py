@@ -1,0 +1,151 @@
+"""Painting the neurons, their biases and their names."""
+
+from functools import lru_cache
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPainterPath, QPen, QPixmap
+
+from annviz.core.arrays import Array
+from annviz.core.network import Network
+from annviz.run.setup import Setup
+from annviz.run.spots import BIAS, Spot
+from annviz.ui.colours import Pixels, image, largest, ramp, shade, signed
+from annviz.ui.text import input_names, output_names
+from annviz.ui.theme import Theme, font
+from annviz.ui.views.network.layout import Column, Layout
+from annviz.ui.views.network.portraits import Portraits
+
+SMOOTH = QPainter.RenderHint.SmoothPixmapTransform
+LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+CENTRE = Qt.AlignmentFlag.AlignCenter
+
+
+class Scene:
+    """What stays the same through a run: names, margins and the makings of the pictures."""
+
+    def __init__(self, setup: Setup, theme: Theme) -> None:
+        self.setup, self.theme = setup, theme
+        self.portraits = Portraits(setup, theme)
+        self._image_side = setup.dataset.problem.image_side
+        self._names = ([] if self._image_side else input_names(setup), output_names(setup))
+        self._metrics = QFontMetricsF(font(12))
+        self._name_widths = [max(map(self._metrics.horizontalAdvance, names), default=0) for names in self._names]
+
+    def margins(self, width: float) -> tuple[float, float]:
+        """The room that names need on the left and the right."""
+        left, right = (min(names + 20, 0.21 * width) for names in self._name_widths)
+        return (min(132, 0.19 * width) if self._image_side else left), right
+
+    def image_box(self, layout: Layout) -> QRectF | None:
+        """Where a picture's pixels, which are the input neurons, are shown as that picture."""
+        if not self._image_side:
+            return None
+        side, first = layout.area.left() - 20, layout.columns[0]
+        return QRectF(first.x - first.width / 2 - 16 - side, layout.area.center().y() - side / 2, side, side)
+
+    def spot_at(self, layout: Layout, point: QPointF) -> Spot | None:
+        if self._image_side and (box := self.image_box(layout)) and box.contains(point):
+            inside = (point - box.topLeft()) * (self._image_side / (box.width() + 1e-6))
+            return Spot(0, int(inside.y()) * self._image_side + int(inside.x()))
+        layer = layout.layer_at(point.x())
+        column = layout.columns[layer]
+        neuron = column.neuron_at(point.y())
+        if column.box(neuron).adjusted(0, -1, 0, 1).contains(point):
+            return Spot(layer, neuron)
+        for near in (neuron, max(neuron - 1, 0)):
+            if layer and column.bias_box(near).adjusted(-3, -2, 3, 2).contains(point):
+                return Spot(layer, near, BIAS)
+        return None
+
+    def draw_portraits(self, painter: QPainter, layout: Layout, network: Network, layer: int) -> None:
+        column = layout.columns[layer]
+        if layer == 0 and self._image_side:
+            self.draw_values(painter, column, self.setup.dataset.train.x[0], 1.0)
+        elif column.is_strip:
+            self.draw_strip(painter, column.strip(), self.portraits.strip(network, layer, column.visible))
+        else:
+            tiles = self.portraits.tiles(network, layer, column.visible)
+            side, is_smooth = tiles.shape[1], self.portraits.is_smooth(layer)
+            atlas, inset = image(tiles.reshape(-1, side)), 0.5 * is_smooth  # smoothing would blend in neighbours
+            painter.setRenderHint(SMOOTH, is_smooth)
+            for i, neuron in enumerate(column.visible):
+                box = column.box(neuron)
+                painter.drawImage(box, atlas, QRectF(0, i * side + inset, side, side - 2 * inset))
+                ratio = painter.device().devicePixelRatio()
+                painter.drawPixmap(box.topLeft(), _frame(box.width(), box.height(), ratio, self.theme))
+
+    def draw_values(self, painter: QPainter, column: Column, values: Array, limit: float) -> None:
+        """Each neuron in the one colour of its value; NaN is not computed yet."""
+        colours = shade(0.72 * np.clip(values[column.visible] / limit, -1, 1), signed(self.theme))
+        if column.is_strip:
+            self.draw_strip(painter, column.strip(), colours[:, None])
+            return
+        for neuron, colour in zip(column.visible, colours.tolist(), strict=True):
+            is_known = not np.isnan(values[neuron])
+            painter.setPen(QColor(self.theme.muted if is_known else self.theme.border))
+            painter.setBrush(QColor(colour if is_known else self.theme.surface))
+            draw_box(painter, column.box(neuron).adjusted(0.5, 0.5, -0.5, -0.5))
+
+    def draw_strip(self, painter: QPainter, box: QRectF, pixels: Pixels) -> None:
+        painter.setRenderHint(SMOOTH, len(pixels) > box.height())
+        painter.drawImage(box, image(pixels))
+        painter.setPen(QColor(self.theme.border))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.drawRect(box.adjusted(-0.5, -0.5, 0.5, 0.5))
+
+    def draw_biases(self, painter: QPainter, column: Column, biases: Array, limit: float) -> None:
+        colours = shade(biases[column.visible] / limit, signed(self.theme))
+        if column.is_strip:
+            strip = column.strip()
+            painter.drawImage(QRectF(strip.left() - 5, strip.top(), 4, strip.height()), image(colours[:, None]))
+            return
+        painter.setPen(QPen(QColor(self.theme.muted), 0.7))
+        for neuron, colour in zip(column.visible, colours.tolist(), strict=True):
+            painter.setBrush(QColor(colour))
+            box = column.bias_box(neuron)
+            painter.drawRoundedRect(box, box.width() / 2, box.width() / 2)
+
+    def draw_image(self, painter: QPainter, layout: Layout, pixels: Array, row: int) -> None:
+        if self._image_side and (box := self.image_box(layout)):
+            inks = ramp(self.theme.negative, self.theme.zero, self.theme.text)
+            self.draw_strip(painter, box, shade(pixels / largest(pixels), inks).reshape(self._image_side, -1))
+            painter.setFont(font(12))
+            painter.setPen(QColor(self.theme.muted))
+            painter.drawText(QRectF(box.left(), box.bottom() + 4, box.width(), 16), CENTRE, f"row {row:,}")
+
+    def draw_names(self, painter: QPainter, layout: Layout, width: float, of_outputs: bool = True) -> None:
+        """Every name that there is room for; in a dense layer, every second or third."""
+        painter.setPen(QColor(self.theme.text))
+        for names, column, is_input in zip(self._names, layout.columns[:: len(layout.columns) - 1], (1, 0), strict=True):
+            every = int(np.ceil(10.5 / column.pitch))
+            painter.setFont(font(12 if column.pitch >= 14 else 10))
+            edge = column.x + (column.width / 2 + 8) * (-1 if is_input else 1)
+            left, room = (6, edge - 6) if is_input else (edge, width - edge - 4)
+            for neuron in column.visible if names and (is_input or of_outputs) else ():
+                if neuron % every == 0:
+                    name = painter.fontMetrics().elidedText(names[neuron], Qt.TextElideMode.ElideMiddle, int(room))
+                    painter.drawText(QRectF(left, column.y(neuron) - 9, room, 18), RIGHT if is_input else LEFT, name)
+
+
+def draw_box(painter: QPainter, box: QRectF) -> None:
+    radius = min(box.height() / 5, 9)
+    painter.drawRoundedRect(box, radius, radius)
+
+
+@lru_cache(maxsize=32)
+def _frame(width: float, height: float, ratio: float, theme: Theme) -> QPixmap:
+    """An outline that also covers a square picture's corners, which is far cheaper than clipping it."""
+    frame = QPixmap(round(width * ratio), round(height * ratio))
+    frame.setDevicePixelRatio(ratio)
+    frame.fill(Qt.GlobalColor.transparent)
+    box, corners, radius = QRectF(0.5, 0.5, width - 1, height - 1), QPainterPath(), min(height / 5, 9)
+    corners.addRect(box.adjusted(-2, -2, 2, 2))
+    corners.addRoundedRect(box, radius, radius)
+    with QPainter(frame) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.fillPath(corners, QColor(theme.surface))
+        painter.setPen(QColor(theme.muted))
+        painter.drawRoundedRect(box, radius, radius)
+    return frame

@@ -1,0 +1,83 @@
+"""The graph with its titles, its legend and its buttons."""
+
+from PySide6.QtCore import QRectF, QSize
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtWidgets import QSizePolicy, QToolButton, QWidget
+
+from annviz.run.session import Session
+from annviz.ui.colours import image, signed
+from annviz.ui.text import count, short
+from annviz.ui.theme import font
+from annviz.ui.views.network.canvas import Canvas
+from annviz.ui.views.network.header import Header
+from annviz.ui.views.network.scene import CENTRE, RIGHT
+from annviz.ui.widgets import column, control, label, round_button, row
+from annviz.ui.workbench import Workbench
+
+
+class Legend(QWidget):
+    """The scale of the colours, and how many of the edges are drawn."""
+
+    def __init__(self, canvas: Canvas) -> None:
+        super().__init__()
+        self._canvas = canvas
+        self._shown: object = None
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self.setToolTip("Lines are weights, and the dot at each neuron is its bias.")
+        canvas.arranged.connect(self._follow)
+
+    @property
+    def edge_count(self) -> str:
+        drawn, every = len(self._canvas.edges), sum(weights.size for weights in self._canvas.snapshot.network.weights)
+        return f"strongest {drawn:,} of {every:,} edges" if drawn < every else ""
+
+    def sizeHint(self) -> QSize:
+        return QSize(220, 28)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            self.draw(painter)
+
+    def draw(self, painter: QPainter) -> None:
+        theme, limit = self._canvas.theme, self._canvas.scale.limit
+        bar = QRectF(self.width() - 124, 5, 110, 7)
+        painter.drawImage(bar, image(signed(theme)[None]))
+        painter.setFont(font(11))
+        painter.setPen(QColor(theme.muted))
+        for x, value in ((bar.left(), -limit), (bar.center().x(), 0), (bar.right(), limit)):
+            painter.drawText(QRectF(x - 30, 14, 60, 14), CENTRE, short(value))
+        painter.drawText(QRectF(0, 1, bar.left() - 8, 14), RIGHT, "weight, ● bias")
+        if bar.left() > painter.fontMetrics().horizontalAdvance(self.edge_count) + 24:
+            painter.drawText(QRectF(0, 14, bar.left() - 22, 14), RIGHT, self.edge_count)
+
+    def _follow(self) -> None:
+        shown = (self._canvas.scale.limit, self._canvas.theme, self.edge_count)
+        if shown != self._shown:
+            self._shown = shown
+            self.update()
+
+
+class NetworkView(QWidget):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__()
+        self.canvas = Canvas(bench)
+        self.header, self.legend = Header(self.canvas), Legend(self.canvas)
+        self.fewer = round_button("minus", "Remove the last hidden layer", lambda: bench.ask(Session.remove_layer))
+        self.more = round_button("plus", "Add a hidden layer", lambda: bench.ask(Session.add_layer))
+        self.layers = label(role="muted")
+        self.layers.setAlignment(CENTRE)
+        self.layers.setMinimumWidth(100)
+        self.fit = control(QToolButton(text="Fit"), "Fit", "Shows the whole graph again.", "quiet")
+        self.fit.clicked.connect(self.canvas.fit)
+        self.fit.hide()
+        bar = row(self.fewer, self.layers, self.more, 6, self.fit, self.legend, spacing=4, margins=(16, 8, 10, 4))
+        layout = column(bar, self.header, self.canvas, spacing=0)
+        layout.setStretch(2, 1)
+        self.setLayout(layout)
+        self.canvas.arranged.connect(self._follow)
+
+    def _follow(self) -> None:
+        hidden = self.canvas.setup.design.hidden
+        self.layers.setText(count(len(hidden), "hidden layer"))
+        self.fewer.setEnabled(bool(hidden))
+        self.fit.setVisible(self.canvas.camera.zoom > 1)

@@ -1,0 +1,136 @@
+"""What the network computes, drawn over the data: regions over two inputs, or a curve over one."""
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QColor, QPainter, QResizeEvent
+
+from annviz.core.arrays import Array
+from annviz.data.dataset import Part
+from annviz.data.encoding import ClassCode
+from annviz.run.probes import Probe, affordable_side, bounds, grid
+from annviz.ui.colours import Pixels, pack, rgb, shade, signed
+from annviz.ui.plot import CACHED, Plot, pen
+from annviz.ui.text import input_names, output_names
+from annviz.ui.view import View
+from annviz.ui.widgets import column
+from annviz.ui.workbench import Workbench
+
+MOST_POINTS = 1_500
+WASH = 0.5  # the regions are paler than the points on them
+
+
+class OutputView(View):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self.plot = Plot("The network's output over the data")
+        self.plot.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        self.regions = pg.ImageItem(axisOrder="row-major")
+        self.points = pg.ScatterPlotItem()
+        self.points.setCacheMode(CACHED)
+        self.followed = pg.ScatterPlotItem(size=17, brush=None)
+        self.curves: list[pg.PlotCurveItem] = []
+        for item in (self.regions, self.points, self.followed):
+            self.plot.addItem(item)
+        self.setLayout(column(self.plot))
+
+    def rebuild(self) -> None:
+        setup, dataset = self.setup, self.setup.dataset
+        if not dataset.inputs.is_drawable:
+            return
+        self.plot.wear(self.theme)
+        self._ranges, self._drawn, self._ringed = bounds(setup), None, -1
+        self._is_plane = len(self._ranges) == 2
+        self._side = affordable_side(setup, 80 if self._is_plane else 160)
+        self._probe = Probe(setup.start, grid(setup, self._side))
+        self._titles = (*input_names(setup)[: len(self._ranges)], output_names(setup)[0])[:2]
+        self._colours = self.theme.class_colours(len(dataset.problem.classes or dataset.problem.targets))
+        targets = dataset.train.y[:, 0]
+        self._middle, self._reach = (targets.max() + targets.min()) / 2, np.ptp(targets) / 2 or 1
+        self.parts = (dataset.train.sample(MOST_POINTS), dataset.test.sample(MOST_POINTS // 2))
+        self.points.clear()
+        for part, is_test in zip(self.parts, (False, True), strict=True):
+            self._add_points(part, is_test)
+
+        while self.curves:
+            self.plot.removeItem(self.curves.pop())
+        self.regions.setVisible(self._is_plane)
+        if not self._is_plane:
+            heights = np.concatenate([self.places(part)[:, 1] for part in self.parts])
+            margin = 0.12 * np.ptp(heights) or 1
+            self._ranges.append((float(heights.min() - margin), float(heights.max() + margin)))
+            several = dataset.problem.classes and setup.design.sizes[-1] > 1
+            for colour in self._colours if several else [QColor(self.theme.text)]:
+                self.curves.append(pg.PlotCurveItem(pen=pen(colour, 2), antialias=True, connect="finite"))
+                self.plot.addItem(self.curves[-1])
+            if dataset.problem.classes:
+                self._titles = (self._titles[0], "output")
+
+    def refresh(self) -> None:
+        if not self.setup.dataset.inputs.is_drawable:
+            return
+        (left, right), (bottom, top) = self._ranges
+        self.plot.frame((left, right), (bottom, top), self._titles)
+        network, walk = self.snapshot.network, self.snapshot.walk
+        if (row := walk.row_number if walk else None) != self._ringed:
+            self._ringed = row
+            self.followed.setData(pos=self.places(walk.row.part) if walk else np.empty((0, 2)), pen=pen(self.theme.violet, 2.5))
+        if network is self._drawn:
+            return
+        self._drawn = network
+        outputs = self._probe.activations(network)[-1].T
+        if self._is_plane:
+            pixels = self._pixels(outputs).reshape(self._side, self._side, 1)
+            channels = pixels.view(np.uint8)[..., 2::-1]
+            self.regions.setImage(channels, autoLevels=False, rect=QRectF(left, bottom, right - left, top - bottom))
+        else:
+            code = self.setup.dataset.outputs
+            with np.errstate(all="ignore"):
+                heights = outputs if isinstance(code, ClassCode) else code.decode(outputs)
+            heights = np.clip(heights, bottom - 10 * (top - bottom), top + 10 * (top - bottom))
+            x = left + (np.arange(self._side) + 0.5) / self._side * (right - left)
+            for curve, y in zip(self.curves, heights.T, strict=False):
+                curve.setData(x, y)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.catch_up()
+
+    def places(self, part: Part) -> Array:
+        """Where the rows are drawn, in the user's units."""
+        inputs, code = self.setup.dataset.inputs, self.setup.dataset.outputs
+        places = [number.decode(part.x[:, i]) for i, number in enumerate(inputs.numbers)]
+        if len(places) == 1:
+            places.append(part.y.max(axis=1) if isinstance(code, ClassCode) else code.decode(part.y)[:, 0])
+            if isinstance(code, ClassCode) and not code.single:  # a row of points for each class
+                places[1] = code.decode(part.y) / (len(code.classes) - 1)
+        return np.column_stack(places)
+
+    def _pixels(self, outputs: Array) -> Pixels:
+        code = self.setup.dataset.outputs
+        with np.errstate(all="ignore"):
+            if not isinstance(code, ClassCode):
+                return shade(0.8 * np.clip((outputs[:, 0] - self._middle) / self._reach, -1, 1), signed(self.theme))
+            if code.single:
+                return shade(WASH * (2 * code.scores(outputs)[:, 1] - 1), signed(self.theme))
+            # The winner's colour, as strong as its lead over the runner-up, so that boundaries are pale.
+            scores = np.nan_to_num(outputs.T)
+            winners, best = scores.argmax(axis=0), scores.max(axis=0)
+            scores[winners, np.arange(len(winners))] = -np.inf
+            lead = np.clip(best - scores.max(axis=0), 0, 1) ** 0.6
+        zero, colours = rgb(self.theme.zero), np.array([rgb(colour) for colour in self._colours])
+        return pack(zero + WASH * lead[:, None] * (colours[winners] - zero))
+
+    def _add_points(self, part: Part, is_test: bool) -> None:
+        """Training rows are filled and test rows hollow."""
+        code, theme = self.setup.dataset.outputs, self.theme
+        if isinstance(code, ClassCode):
+            kinds, colours = code.decode(part.y), self._colours
+        elif self._is_plane:
+            kinds = np.rint(10 * np.clip((part.y[:, 0] - self._middle) / self._reach, -1, 1)).astype(int) + 10
+            colours = [QColor(int(pixel)) for pixel in shade(np.linspace(-1, 1, 21), signed(theme))]
+        else:
+            kinds, colours = np.zeros(len(part), int), [QColor(theme.test if is_test else theme.positive)]
+        places, size = self.places(part), 12 if len(self.parts[0]) < 20 else 7 if len(self.parts[0]) < 600 else 5
+        for kind in np.unique(kinds):
+            fill, edge = (theme.surface, pen(colours[kind], 1.5)) if is_test else (colours[kind], pen(theme.surface, 0.8))
+            self.points.addPoints(pos=places[kinds == kind], size=size - is_test, brush=pg.mkBrush(fill), pen=edge)

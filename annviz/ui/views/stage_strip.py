@@ -1,0 +1,58 @@
+"""The stages of an update in a row. A click goes to one."""
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
+
+from annviz.run.stages import Stage, layer_stages
+from annviz.ui.theme import font
+from annviz.ui.view import View
+from annviz.ui.workbench import Workbench
+
+
+class StageStrip(View):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self.setFixedHeight(26)
+        self.setAccessibleName("Stages of the update")
+        self.setToolTip("The stages of one update; click one to go there.")
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+
+    @property
+    def stages(self) -> list[Stage]:
+        return layer_stages(self.setup.design.sizes)
+
+    def box(self, stage: Stage) -> QRectF:
+        stages = self.stages
+        gap = 4 if len(stages) < 20 else 1
+        pitch = (self.width() + gap) / len(stages)
+        return QRectF(stages.index(stage) * pitch, 0, pitch - gap, self.height())
+
+    def refresh(self) -> None:
+        self.setAccessibleDescription(walk.stage.label if (walk := self.snapshot.walk) else "")
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        theme, walk, stages = self.theme, self.snapshot.walk, self.stages
+        current = stages.index(walk.stage.whole) if walk else -1
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setFont(font(12))
+            room = self.box(stages[0]).width() - 4
+            is_roomy = all(painter.fontMetrics().horizontalAdvance(stage.label) <= room for stage in stages)
+            for i, stage in enumerate(stages):
+                done = (theme.violet_wash, theme.violet) if i < current else (theme.well, theme.muted)
+                fill, ink = (theme.violet, theme.surface) if i == current else done
+                painter.setPen(Qt.PenStyle.NoPen)
+                painter.setBrush(QColor(fill))
+                painter.drawRoundedRect(self.box(stage), 5, 5)
+                painter.setPen(QColor(ink))
+                brief = f"{stage.phase[0]}{stage.layer if stage.has_neurons else ''}"
+                for text in [stage.label] * (is_roomy or not stage.has_neurons) + [brief]:
+                    if painter.fontMetrics().horizontalAdvance(text) <= room:
+                        painter.drawText(self.box(stage), Qt.AlignmentFlag.AlignCenter, text)
+                        break
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        stages = self.stages
+        stage = stages[min(int(event.position().x() / self.width() * len(stages)), len(stages) - 1)]
+        self.bench.ask(lambda session: session.go_to(stage))

@@ -1,0 +1,239 @@
+"""Small widgets in the window's style."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QEvent, QObject, QRect, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QFontMetrics, QKeyEvent, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QButtonGroup,
+    QComboBox,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QScrollArea,
+    QSlider,
+    QStackedWidget,
+    QStyledItemDelegate,
+    QTabBar,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from annviz.ui.text import as_html
+from annviz.ui.theme import font, icon
+
+W = TypeVar("W", bound=QWidget)
+Item = QWidget | QLayout | int | None  # a number is a space, and None is a stretch
+GREY = "#7d8797"  # readable in both themes
+
+
+class OwnKeys(QObject):
+    """Space and the arrows train and step, except on a control that was reached by Tab to be worked by keys."""
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
+            has_arrows = isinstance(watched, QSlider | QTabBar)
+            if event.key() in ((Qt.Key.Key_Left, Qt.Key.Key_Right) if has_arrows else (Qt.Key.Key_Space,)):
+                event.accept()
+        return False
+
+
+def control(widget: W, name: str, tip: str, role: str = "") -> W:
+    """Every control has a name for screen readers and a tooltip. A click leaves the keys with the window."""
+    widget.setAccessibleName(name)
+    widget.setToolTip(as_html(tip))
+    widget.setProperty("role", role)
+    if not widget.inherits("QLineEdit"):
+        widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        widget.installEventFilter(OwnKeys(widget))
+    return widget
+
+
+def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
+    result = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    result.setProperty("role", role)
+    return result
+
+
+def button(text: str, tip: str, action: Callable[[], object], role: str = "") -> QPushButton:
+    result = control(QPushButton(text), text, tip, role)
+    result.clicked.connect(lambda: action())
+    return result
+
+
+def round_button(picture: str, name: str, action: Callable[[], object]) -> QToolButton:
+    result = control(QToolButton(), name, f"{name}.", "round")
+    result.setIcon(icon(picture, GREY))
+    result.setFixedSize(20, 20)
+    result.clicked.connect(lambda: action())
+    return result
+
+
+def _fill(layout: QBoxLayout, items: tuple[Item, ...], spacing: int, margins: tuple[int, ...]) -> QBoxLayout:
+    layout.setSpacing(spacing)
+    layout.setContentsMargins(*(margins * 4)[:4])
+    for item in items:
+        if item is None:
+            layout.addStretch()
+        elif isinstance(item, int):
+            layout.addSpacing(item)
+        elif isinstance(item, QLayout):
+            layout.addLayout(item)
+        else:
+            layout.addWidget(item)
+    return layout
+
+
+def row(*items: Item, spacing: int = 8, margins: tuple[int, ...] = (0,)) -> QBoxLayout:
+    return _fill(QHBoxLayout(), items, spacing, margins)
+
+
+def column(*items: Item, spacing: int = 8, margins: tuple[int, ...] = (0,)) -> QBoxLayout:
+    return _fill(QVBoxLayout(), items, spacing, margins)
+
+
+def frame(layout: QLayout, name: str = "") -> QFrame:
+    result = QFrame(objectName=name)
+    result.setLayout(layout)
+    return result
+
+
+def scrolling(layout: QLayout, name: str = "page") -> QScrollArea:
+    area = QScrollArea(widgetResizable=True, horizontalScrollBarPolicy=Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setWidget(frame(layout, name))
+    return area
+
+
+def clear(layout: QLayout) -> None:
+    while item := layout.takeAt(0):
+        if widget := item.widget():
+            widget.hide()
+            widget.deleteLater()
+
+
+class Choice(QComboBox):
+    """One of a few values, each under a label."""
+
+    chosen = Signal(object)
+
+    def __init__(self, choices: Mapping[Any, str]) -> None:
+        super().__init__(maxVisibleItems=24)
+        self.setItemDelegate(QStyledItemDelegate(self))  # the default one ignores the style sheet
+        self.values: list[Any] = []
+        self.offer(choices)
+        self.activated.connect(lambda index: self.chosen.emit(self.values[index]))
+
+    @property
+    def value(self) -> Any:
+        return self.values[self.currentIndex()]
+
+    def offer(self, choices: Mapping[Any, str]) -> None:
+        if list(choices.items()) != [(value, self.itemText(i)) for i, value in enumerate(self.values)]:
+            self.clear()
+            self.values = list(choices)
+            self.addItems(list(choices.values()))
+            widest = max(map(self.fontMetrics().horizontalAdvance, choices.values()), default=0)
+            self.view().setMinimumWidth(min(widest + 40, 400))
+
+    def show_value(self, value: Any) -> None:
+        self.setCurrentIndex(self.values.index(value))
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # scrolling past a control must not change the run
+
+
+class Slider(QSlider):
+    def __init__(self, steps: int) -> None:
+        super().__init__(Qt.Orientation.Horizontal, maximum=steps, pageStep=1)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+
+class Segments(QFrame):
+    """A choice with all its values in sight."""
+
+    chosen = Signal(object)
+
+    def __init__(self, choices: Mapping[Any, str], tip: str) -> None:
+        super().__init__(objectName="segments")
+        group = QButtonGroup(self)
+        self.buttons = {value: button(text, tip, self._choose) for value, text in choices.items()}
+        for each in self.buttons.values():
+            each.setCheckable(True)
+            group.addButton(each)
+        self.setLayout(row(*self.buttons.values(), spacing=0, margins=(2,)))
+
+    def show_value(self, value: Any) -> None:
+        self.buttons[value].setChecked(True)
+
+    def _choose(self) -> None:
+        self.chosen.emit(next(value for value, each in self.buttons.items() if each.isChecked()))
+
+
+class Tabs(QWidget):
+    """Pages under a row of titles. A page's `tools`, if it has any, stand at the right of that row."""
+
+    def __init__(self, name: str, pages: Mapping[str, QWidget]) -> None:
+        super().__init__()
+        self.pages = dict(pages)
+        self.bar = control(QTabBar(drawBase=False, expanding=False, usesScrollButtons=False), name, name)
+        self.bar.setToolTip("")
+        self._stack = QStackedWidget()
+        self._tools = {page: page.tools for page in pages.values() if hasattr(page, "tools")}
+        titles = row(self.bar, None, *self._tools.values(), margins=(16, 0, 10, 0))
+        self.setLayout(column(frame(titles, "tabrow"), self._stack, spacing=0))
+        for title, page in pages.items():
+            self._stack.addWidget(page)
+            self.bar.addTab(title)
+        self.bar.currentChanged.connect(self._turn)
+        self._turn(0)
+
+    @property
+    def current(self) -> str:
+        return list(self.pages)[self.bar.currentIndex()]
+
+    def open(self, title: str) -> None:
+        self.bar.setCurrentIndex(list(self.pages).index(title))
+
+    def offer(self, title: str, is_offered: bool) -> None:
+        self.bar.setTabVisible(list(self.pages).index(title), is_offered)
+
+    def _turn(self, index: int) -> None:
+        self._stack.setCurrentIndex(index)
+        for page, tools in self._tools.items():
+            tools.setVisible(page is self._stack.currentWidget())
+
+
+class Figure(QWidget):
+    """A number that changes in every frame. Unlike a label's, its text never lays the window out again."""
+
+    def __init__(self, widest: str, pixels: int) -> None:
+        super().__init__()
+        self.text, self._colour = "", ""
+        self.setFont(font(pixels, strong=True, figures=True))
+        self._size = QFontMetrics(self.font()).size(0, widest)
+        self.setMinimumSize(self._size)
+
+    def sizeHint(self) -> QSize:
+        return self._size
+
+    def show_text(self, text: str, colour: str) -> None:
+        if (text, colour) != (self.text, self._colour):
+            self.text, self._colour = text, colour
+            self.setAccessibleDescription(text)
+            self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setPen(QColor(self._colour))
+            squeeze = min(1.0, self.width() / max(1, self.fontMetrics().horizontalAdvance(self.text)))
+            painter.scale(squeeze, 1)
+            area = QRect(0, 0, round(self.width() / squeeze) + 1, self.height())
+            painter.drawText(area, Qt.AlignmentFlag.AlignVCenter, self.text)

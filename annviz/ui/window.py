@@ -1,0 +1,97 @@
+"""The main window, which only puts the parts together."""
+
+from PySide6.QtCore import QSettings, QSize, Qt, Signal
+from PySide6.QtGui import QCloseEvent, QGuiApplication, QIcon
+from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter, QWidget
+
+from annviz.run.trainer import Trainer
+from annviz.ui.commands import install_commands
+from annviz.ui.opener import Opener
+from annviz.ui.panels.banner import Banner
+from annviz.ui.panels.settings import SettingsPanel
+from annviz.ui.panels.toolbar import Toolbar
+from annviz.ui.theme import THEMES, font, system_theme
+from annviz.ui.views.findings import FindingsView
+from annviz.ui.views.loss import LossView
+from annviz.ui.views.network.view import NetworkView
+from annviz.ui.views.results import Results
+from annviz.ui.views.step import StepView
+from annviz.ui.widgets import Tabs, column, frame
+from annviz.ui.workbench import Workbench
+from annviz_resources import resource
+
+
+def preferences() -> QSettings:
+    return QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "annviz", "annviz")
+
+
+class Window(QMainWindow):
+    closed = Signal()
+
+    def __init__(self, trainer: Trainer, speed: float | None = None) -> None:
+        super().__init__()
+        QApplication.setFont(font())
+        self.bench = bench = Workbench(trainer, speed)
+        self.opener = Opener(bench, self)
+        self.commands = install_commands(self)
+        self.choose_theme(str(preferences().value("theme", "System")))
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._wear_theme)
+
+        self.toolbar = Toolbar(bench, self.commands)
+        self.settings = SettingsPanel(bench, self.commands)
+        self.banner = Banner(bench)
+        self.graph = NetworkView(bench)
+        self.loss, self.steps = LossView(bench), StepView(bench)
+        self.below = Tabs("Loss and steps", {"Loss": self.loss, "Step": self.steps})
+        self.results, self.findings = Results(bench), FindingsView(bench)
+        self.beside = Tabs("Findings", {"Findings": self.findings})
+
+        middle = _split(Qt.Orientation.Vertical, {frame(column(self.banner, self.graph, spacing=0)): 5, self.below: 3})
+        right = column(self.results, self.beside, spacing=0)
+        right.setStretch(1, 1)
+        body = _split(Qt.Orientation.Horizontal, {self.settings: 0, middle: 5, frame(right): 2})
+        layout = column(self.toolbar, body, spacing=0)
+        layout.setStretch(1, 1)
+        self.setCentralWidget(frame(layout))
+        self.setWindowIcon(QIcon(str(resource("icons", "annviz.svg"))))
+        self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
+        self.graph.canvas.setFocus()
+
+        self._was_stepping = False
+        bench.changed.connect(self._follow)
+        self._follow()
+
+    def choose_theme(self, name: str) -> None:
+        self._theme = name if name in THEMES else "System"
+        self.commands[f"theme-{self._theme}"].setChecked(True)
+        if preferences().value("theme", "System") != name:
+            preferences().setValue("theme", name)
+        self._wear_theme()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.bench.close()
+        self.closed.emit()
+
+    def _wear_theme(self) -> None:
+        theme = THEMES[self._theme] or system_theme()
+        QApplication.setPalette(theme.palette())
+        self.setStyleSheet(theme.stylesheet())
+        self.bench.show_as(theme=theme)
+
+    def _follow(self) -> None:
+        snapshot = self.bench.snapshot
+        self.setWindowTitle(f"{snapshot.setup.dataset.problem.name} – annviz")
+        for verb, name in (("undo", snapshot.undo), ("redo", snapshot.redo)):
+            self.commands[verb].setText(f"&{verb.capitalize()} {name or ''}".strip())
+        if (is_stepping := snapshot.walk is not None) != self._was_stepping:
+            self._was_stepping = is_stepping
+            self.below.open("Step" if is_stepping else "Loss")
+
+
+def _split(orientation: Qt.Orientation, shares: dict[QWidget, int]) -> QSplitter:
+    splitter = QSplitter(orientation, handleWidth=1, childrenCollapsible=False)
+    for index, (widget, share) in enumerate(shares.items()):
+        splitter.addWidget(widget)
+        splitter.setStretchFactor(index, share)
+    splitter.setSizes([1000 * share for share in shares.values()])
+    return splitter

@@ -1,0 +1,85 @@
+"""What the controls talk to and the views read: the latest snapshot, and the way to the worker."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from annviz.run.session import Session
+from annviz.run.snapshot import Snapshot, take_snapshot
+from annviz.run.stages import Grain
+from annviz.run.trainer import Trainer
+from annviz.ui.theme import Theme, system_theme
+from annviz.ui.worker import Job, Worker
+
+DEFAULT_SPEED = 300.0  # the default run's 3,000 updates take ten seconds
+
+
+class Workbench(QObject):
+    """The worker alone changes the run, job by job, so snapshots arrive in order and none is ever stale."""
+
+    changed = Signal()  # a new snapshot, or another way to show it
+    refused = Signal(str, str)  # the setting at fault, if any, and the message
+    failed = Signal(str)
+    asked = Signal()  # the user has moved on, so old messages can go
+
+    def __init__(self, trainer: Trainer, speed: float | None = None) -> None:
+        super().__init__()
+        session = Session(trainer)
+        self.snapshot = take_snapshot(session)
+        self.theme: Theme = system_theme()
+        self.grain = Grain.LAYER
+        self._jobs_sent = self._jobs_shown = 0
+        self._worker = Worker(session, self.snapshot, speed or DEFAULT_SPEED)
+        self._worker.produced.connect(self._receive)
+        self._worker.refused.connect(self.refused)
+        self._worker.failed.connect(self.failed)
+        # A timer without delay fires once the paint events that a snapshot caused have been handled.
+        self._after_painting = QTimer(self, singleShot=True, interval=0)
+        self._after_painting.timeout.connect(self._release_worker)
+        self._worker.start()
+
+    @property
+    def speed(self) -> float:
+        return self._worker.speed
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether the snapshot shows all that has been asked for."""
+        return self._jobs_shown == self._jobs_sent
+
+    def ask(self, job: Callable[[Session], object], about: str = "") -> None:
+        self.asked.emit()
+        self._jobs_sent += 1
+        self._worker.jobs.put(Job(job, about))
+
+    def change(self, changes: Mapping[str, Any], continued: bool = False) -> None:
+        self.ask(lambda session: session.change(changes, continued), about=next(iter(changes)))
+
+    def step(self, direction: int, grain: Grain | None = None) -> None:
+        move, by = Session.step_on if direction > 0 else Session.step_back, grain or self.grain
+        self.ask(lambda session: move(session, by))
+
+    def set_speed(self, speed: float) -> None:
+        self._worker.speed = speed
+        self.ask(lambda session: None)  # wakes a worker that is waiting out the old pace
+
+    def show_as(self, **ways: Any) -> None:
+        """Sets attributes that change how the run is shown, and never the run."""
+        for name, value in ways.items():
+            setattr(self, name, value)
+        self.changed.emit()
+
+    def close(self) -> Trainer:
+        self._after_painting.stop()
+        self._worker.stop()
+        return self._worker.session.trainer
+
+    def _receive(self, snapshot: Snapshot, jobs: int) -> None:
+        if self._worker.isRunning():
+            self.snapshot, self._jobs_shown = snapshot, jobs
+            self.changed.emit()
+            self._after_painting.start()
+
+    def _release_worker(self) -> None:
+        self._worker.painted.set()

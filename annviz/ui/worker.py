@@ -1,0 +1,118 @@
+"""The thread that trains.
+
+Small NumPy calls hold the GIL, so a thread that simply trained would starve the window. The two take turns
+instead: the worker trains until a frame is due, sends one snapshot, and waits until that has been painted.
+"""
+
+import math
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from threading import Event
+from time import perf_counter
+from typing import NamedTuple
+
+from PySide6.QtCore import QThread, Signal
+
+from annviz.errors import InputError
+from annviz.run.session import Session
+from annviz.run.snapshot import Snapshot, take_snapshot
+from annviz.run.trainer import FOREVER
+
+SHORTEST_FRAME = 1 / 62
+LONGEST_FRAME = 1 / 34  # training that wants more time gets all of a frame this long that painting leaves
+SHORTEST_TURN = 0.008
+SETTLING_TIME = 0.3  # after this long at rest, figures that were estimated on a sample are made exact
+
+
+class Job(NamedTuple):
+    do: Callable[[Session], object]
+    about: str = ""  # the setting to show a refusal beside
+
+
+class Worker(QThread):
+    produced = Signal(object, object)  # a snapshot, and how many jobs it reflects
+    refused = Signal(str, str)  # what the job was about, and the message
+    failed = Signal(str)
+
+    def __init__(self, session: Session, snapshot: Snapshot, speed: float) -> None:
+        super().__init__()
+        self.session = session
+        self.speed = speed
+        self.jobs: SimpleQueue[Job] = SimpleQueue()
+        self.painted = Event()
+        self._last = snapshot
+        self._jobs_done = 0
+        self._owed = 1.0  # updates that the speed allows and that are not made yet
+        self._clock = self._stopped = perf_counter()  # when the last turn of training began, and ended
+
+    def stop(self) -> None:
+        self.requestInterruption()
+        self.jobs.put(Job(Session.pause))
+        self.painted.set()
+        self.wait()
+
+    def run(self) -> None:
+        while not self.isInterruptionRequested():
+            try:
+                self._take_turn()
+            except Exception:
+                self.session.pause()
+                self.failed.emit(traceback.format_exc())
+                self.jobs.put(self.jobs.get())  # trying again unasked would only fail again
+
+    def _take_turn(self) -> None:
+        session, was_running = self.session, self.session.running
+        had_jobs = self._do_jobs()
+        if not was_running:
+            self._owed = 1.0
+            self._clock = self._stopped = perf_counter()
+        has_trained = session.running and self._train()
+        is_at_rest = not (had_jobs or was_running)
+        if had_jobs or has_trained or is_at_rest:
+            self._last = take_snapshot(session, self._last, whole=is_at_rest)
+            self.painted.clear()
+            self.produced.emit(self._last, self._jobs_done)
+            if not self.isInterruptionRequested():
+                self.painted.wait(0.25)
+
+    def _do_jobs(self) -> bool:
+        """Waits for a job for as long as there is nothing else to do, then does all that have come."""
+        done, patience = self._jobs_done, self._idle_time()
+        with suppress(Empty):
+            while True:
+                job, patience = self.jobs.get(timeout=patience), 0
+                self._jobs_done += 1
+                try:
+                    job.do(self.session)
+                except InputError as error:
+                    self.refused.emit(job.about, str(error))
+        return self._jobs_done > done
+
+    def _idle_time(self) -> float | None:
+        if not self.session.running:
+            return SETTLING_TIME if self._last.measured.is_estimate else None
+        if self._is_flat_out or self._owed >= 1:
+            return 0
+        next_update = self._clock + min((1 - self._owed) / self.speed, 1)
+        return max(0, max(self._clock + SHORTEST_FRAME, next_update) - perf_counter())
+
+    @property
+    def _is_flat_out(self) -> bool:
+        return math.isinf(self.speed) or self.session.rushing_to is not None
+
+    def _train(self) -> bool:
+        trainer, now = self.session.trainer, perf_counter()
+        elapsed, self._clock = now - self._clock, now
+        if self._is_flat_out:
+            updates = FOREVER
+        else:  # a debt of more than a moment is forgiven, or a stall would be followed by a sprint
+            self._owed = min(self._owed + elapsed * self.speed, 1 + 0.1 * self.speed)
+            updates = int(self._owed)
+        before = trainer.progress.updates
+        trainer.seconds += now - self._stopped  # drawing and waiting count as the run's time too
+        self.session.train(updates, deadline=max(self._stopped + LONGEST_FRAME, now + SHORTEST_TURN))
+        self._owed = max(0, self._owed - (trainer.progress.updates - before))
+        self._stopped = perf_counter()
+        return updates > 0

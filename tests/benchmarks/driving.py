@@ -1,0 +1,37 @@
+"""A real window at 1440×900 for the benchmarks to drive."""
+
+import gc
+from contextlib import contextmanager
+from time import perf_counter
+
+from annviz.ui.display import start_qt
+
+start_qt()
+
+from PySide6.QtCore import QEventLoop, QTimer  # noqa: E402
+
+from annviz.ui.window import Window  # noqa: E402
+
+
+def wait(seconds):
+    loop = QEventLoop()
+    QTimer.singleShot(int(1000 * seconds), loop.quit)
+    loop.exec()
+
+
+@contextmanager
+def open_window(trainer, speed=None):
+    """Also gives a list that gets the time and the snapshot of each painting of the graph."""
+    gc.disable()
+    window, frames = Window(trainer, speed), []
+    window.resize(1440, 900)
+    window.show()
+    wait(0.3)
+    window.graph.canvas.painted.connect(lambda: frames.append((perf_counter(), window.bench.snapshot.state.progress)))
+    try:
+        yield window, frames
+    finally:
+        window.close()
+        window.deleteLater()
+        wait(0.05)
+        gc.enable()
