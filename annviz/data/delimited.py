@@ -30,6 +30,7 @@ class Body:
     text: io.BytesIO = field(default_factory=io.BytesIO)
     lines: list[int] = field(default_factory=list)
     skipped: list[Row] = field(default_factory=list)
+    has_spaces: bool = False  # pandas is a fifth faster when it need not skip any
 
 
 def named_separator(setting: str) -> str:
@@ -128,6 +129,7 @@ def gather(lines: Lines, separator: str, layout: Layout, sample: list[Row]) -> B
         last, last_start = text, body.text.tell()
         body.text.write(text.encode())
         body.lines.append(number)
+        body.has_spaces |= " " in text
     if body.lines and is_total(row := Row(body.lines[-1], split(last, separator)), sample):
         body.text.truncate(last_start)
         body.lines.pop()

@@ -20,7 +20,7 @@ import pandas as pd
 from annviz.data import delimited, numerals
 from annviz.data.cells import Source, distinct_names, read_column, tidy
 from annviz.data.layout import Layout, Row, find_layout, skipped_note, usual_length
-from annviz.data.table import Column, Reading, Table, check_size
+from annviz.data.table import MAX_CELLS, Column, Reading, Table, check_size
 from annviz.errors import InputError
 
 _AUTOMATIC = Reading()
@@ -65,8 +65,7 @@ def _read(path: Path, reading: Reading) -> Table:
     sample = [row for row in rows if row.line >= layout.first_line]
     votes = numerals.decimal_votes({cell for row in sample for cell in row.cells})
     source = Source(np.array(body.lines), reading.decimal, next(iter(votes)) if len(votes) == 1 else None)
-    frame = _parse(body, separator, layout.width, sample, source)
-    columns = _columns(frame, layout, source)
+    columns = _columns(_parse(body, separator, layout.width, sample, source), layout, source)
     if separator == "," and layout.header:
         columns[-1] = _suspect_split(columns[-1], layout.header)
 
@@ -84,7 +83,8 @@ def _text_lines(path: Path) -> Iterator[str]:
         file = gzip.GzipFile(fileobj=stored) if stored.peek(2).startswith(b"\x1f\x8b") else stored
         start = file.read(_BLOCK)
         _refuse_binary(path.name, start)
-        if len(start) == _BLOCK and stored.seekable():
+        may_be_huge = file is not stored or path.stat().st_size > MAX_CELLS  # a cell takes a byte or more
+        if may_be_huge and len(start) == _BLOCK and stored.seekable():
             _refuse_huge(path.name, start, file)
             file.seek(0)
             start = b""
@@ -143,21 +143,21 @@ def _mend_header(rows: list[Row], separator: str) -> list[Row]:
 
 def _parse(
     body: delimited.Body, separator: str, width: int, sample: list[Row], source: Source
-) -> pd.DataFrame:
+) -> "list[pd.Series[Any]]":
     cells = {(index, cell) for row in sample for index, cell in enumerate(row.cells[:width])}
     # pandas would respell true and 01, which may be the names of classes.
     textual = {index for index, cell in cells if numerals.kind(cell) == "word" or numerals.is_padded(cell)}
     missing: dict[Any, Any] = dict.fromkeys(set(range(width)) - textual, numerals.MISSING_WORDS)
     decimal = source.decimal or source.usual_decimal or "."
     try:
-        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+        with body.text, warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             frame = pd.read_csv(
                 body.text,
                 sep=r"\s+" if separator == delimited.SPACES else separator,
                 decimal="." if decimal == separator else decimal,
                 header=None,
                 usecols=range(width),
-                skipinitialspace=True,
+                skipinitialspace=body.has_spaces,
                 dtype=dict.fromkeys(textual, str),
                 keep_default_na=False,
                 na_values=missing,
@@ -166,19 +166,20 @@ def _parse(
         raise delimited.unclosed_quote(body.lines[-1]) from None
     if len(frame) != len(body.lines):
         raise InputError("The rows cannot be told apart. Check the file's quotation marks, and separator.")
-    return frame
+    return [series for _, series in frame.items()]
 
 
-def _columns(frame: pd.DataFrame, layout: Layout, source: Source) -> list[Column]:
+def _columns(parsed: "list[pd.Series[Any]]", layout: Layout, source: Source) -> list[Column]:
     """Name the columns, leaving out the empty margins that a spreadsheet saves."""
     titles = [tidy(cell) for cell in layout.header.cells] if layout.header else []
     titles = (titles + [""] * layout.width)[: layout.width]
     margin = 0
-    while margin < layout.width - 1 and not titles[margin] and _is_blank(frame[margin]):
+    while margin < layout.width - 1 and not titles[margin] and _is_blank(parsed[margin]):
         margin += 1
     prefix = "Unnamed: " if layout.header else ""  # as pandas names them, so a saved index has one name
     names = distinct_names(title or f"{prefix}{index}" for index, title in enumerate(titles[margin:]))
-    return [read_column(name, frame[index], source) for index, name in enumerate(names, start=margin)]
+    # Letting go of each parsed column frees its memory for the next, so the table is never held twice.
+    return [read_column(name, parsed.pop(margin), source) for name in names]
 
 
 def _is_blank(cells: "pd.Series[Any]") -> bool:
