@@ -24,7 +24,8 @@ class Run:
     def __repr__(self) -> str:
         trainer = self._trainer
         shape = "-".join(map(str, trainer.setup.design.sizes))
-        return f"<Run: {shape} on {trainer.setup.dataset.problem.name}, {status(trainer)} at epoch {trainer.progress.epoch}>"
+        name = trainer.setup.dataset.problem.name
+        return f"<Run: {shape} on {name}, {status(trainer)} at epoch {trainer.progress.epoch}>"
 
     @property
     def settings(self) -> Settings:

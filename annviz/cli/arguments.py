@@ -46,13 +46,19 @@ def parse(name: str, commands: Mapping[str, Command], words: list[str]) -> argpa
 
 
 def add_settings(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", nargs="?", metavar="FILE", help="an experiment (.toml), a table, or a built-in set")
+    parser.add_argument(
+        "file", nargs="?", metavar="FILE", help="an experiment (.toml), a table, or a built-in set"
+    )
     group = parser.add_argument_group("settings, which override the file")
     for key, about in ABOUT.items():
         flags = [f"--{key.replace('_', '-')}", *["--lr"] * (key == "step_size")]
         values = ", ".join(BUILT_IN if key == "data" else about.choices)
         default = getattr(DEFAULTS, key)
         shown = "auto" if default is None else (",".join(default) or "none") if about.many else default
-        text = " ".join(filter(None, [about.help, values and f"[{values}]", "" if about.nested else f"(default: {shown})"]))
+        text = " ".join(
+            filter(
+                None, [about.help, values and f"[{values}]", "" if about.nested else f"(default: {shown})"]
+            )
+        )
         metavar = "JSON" if about.nested else "A,B" if about.many else "X"
         group.add_argument(*flags, dest=key, default=argparse.SUPPRESS, metavar=metavar, help=text)

@@ -67,7 +67,9 @@ def train(options: Namespace) -> int:
 
 
 def trace_options(parser: ArgumentParser) -> None:
-    parser.add_argument("--rows", type=row_numbers, metavar="0,1", help="rows of the data (default: the next batch)")
+    parser.add_argument(
+        "--rows", type=row_numbers, metavar="0,1", help="rows of the data (default: the next batch)"
+    )
     parser.add_argument("--format", choices=["json"], default="json")
     add_settings(parser)
 
@@ -91,7 +93,9 @@ def _train_with_progress(trainer: Trainer) -> bool:
     interrupted, epochs = Event(), trainer.settings.epochs
     handler = signal.signal(signal.SIGINT, lambda *_: interrupted.set())
     try:
-        with tqdm(total=epochs, initial=trainer.progress.epoch, unit="epoch", disable=None, leave=False) as bar:
+        with tqdm(
+            total=epochs, initial=trainer.progress.epoch, unit="epoch", disable=None, leave=False
+        ) as bar:
             while not (trainer.finished or trainer.diverged or interrupted.is_set()):
                 trainer.advance(epoch=epochs, deadline=perf_counter() + 0.1)
                 bar.update(trainer.progress.epoch - bar.n)
@@ -105,7 +109,9 @@ def _exit_status(trainer: Trainer, interrupted: bool) -> int:
 
 
 COMMANDS = {
-    "": Command("Open the window: watch a network learn, stop it, and follow every number.", window_options, window),
+    "": Command(
+        "Open the window: watch a network learn, stop it, and follow every number.", window_options, window
+    ),
     "train": Command("Train without a window, and print the summary.", train_options, train),
     "trace": Command("Print every number of one update.", trace_options, trace),
 }

@@ -6,8 +6,10 @@ from typing import Any
 def report(summary: dict[str, Any]) -> str:
     rows, classes = summary["rows"], summary["classes"]
     lines = {
-        "task": f"{summary['task']} of {', '.join(summary['targets'])}" + (f" ({len(classes)} classes)" if classes else ""),
-        "rows": f"{rows['train']:,} training, {rows['test']:,} test" + (f", {rows['dropped']:,} dropped" if rows["dropped"] else ""),
+        "task": f"{summary['task']} of {', '.join(summary['targets'])}"
+        + (f" ({len(classes)} classes)" if classes else ""),
+        "rows": f"{rows['train']:,} training, {rows['test']:,} test"
+        + (f", {rows['dropped']:,} dropped" if rows["dropped"] else ""),
         "layers": "-".join(map(str, summary["layers"])),
         "status": f"{summary['status']} after {summary['epochs']:,} epochs "
         f"({summary['updates']:,} updates, {summary['seconds']:.2f} s)",
@@ -18,5 +20,7 @@ def report(summary: dict[str, Any]) -> str:
         "test accuracy": ("test_accuracy", ".1%"),
         "test R2": ("test_r2", ".3f"),
     }
-    lines |= {name: format(summary[key], form) for name, (key, form) in figures.items() if summary[key] is not None}
+    lines |= {
+        name: format(summary[key], form) for name, (key, form) in figures.items() if summary[key] is not None
+    }
     return "\n".join(f"{name:15}{text}" for name, text in lines.items())

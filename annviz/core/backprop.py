@@ -39,11 +39,15 @@ class Pass:
         inputs: Array = np.ones((rows, network.sizes[0] + 1), dtype).T
         self.x = inputs[:-1].T
         self.layers: list[Layer] = []
-        for activation, matrix, gradient in zip(network.activations, network.matrices, gradients, strict=True):
+        for activation, matrix, gradient in zip(
+            network.activations, network.matrices, gradients, strict=True
+        ):
             outputs = np.ones((len(matrix) + 1, rows), dtype)
             z, grad_h, delta = np.empty((3, len(matrix), rows), dtype)
             self.layers.append(
-                Layer(activation, matrix, matrix[:, :-1].T, inputs, gradient.T, z, outputs[:-1], grad_h, delta)
+                Layer(
+                    activation, matrix, matrix[:, :-1].T, inputs, gradient.T, z, outputs[:-1], grad_h, delta
+                )
             )
             inputs = outputs
         self.output = self.layers[-1]

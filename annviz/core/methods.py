@@ -17,6 +17,8 @@ class Method:
 
 METHODS = {
     "batch": Method("Batch", lambda rows, asked: rows, Generator.permutation),
-    "stochastic": Method("Stochastic", lambda rows, asked: 1, lambda rng, rows: rng.integers(rows, size=rows)),
+    "stochastic": Method(
+        "Stochastic", lambda rows, asked: 1, lambda rng, rows: rng.integers(rows, size=rows)
+    ),
     "minibatch": Method("Mini-batch", min, Generator.permutation),
 }

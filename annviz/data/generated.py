@@ -70,9 +70,13 @@ GENERATED = {
     "circle": Pattern("Circle", "A disc inside a ring: no straight line parts them.", circle),
     "xor": Pattern("XOR", "Opposite corners belong together, which takes a hidden layer.", xor),
     "moons": Pattern("Moons", "Two crescents that hook into each other.", moons),
-    "spiral": Pattern("Spiral", "Arms that wind round each other: the hardest here.", spiral, any_classes=True),
+    "spiral": Pattern(
+        "Spiral", "Arms that wind round each other: the hardest here.", spiral, any_classes=True
+    ),
     "blobs": Pattern("Blobs", "Clouds that straight lines can part.", blobs, any_classes=True),
-    "plane": Pattern("Plane", "A tilted plane: one neuron can fit it.", anywhere(2), lambda x: x @ [0.3, 0.2]),
+    "plane": Pattern(
+        "Plane", "A tilted plane: one neuron can fit it.", anywhere(2), lambda x: x @ [0.3, 0.2]
+    ),
     "bumps": Pattern("Bumps", "Two hills and two hollows to fit.", anywhere(2), bumps),
     "wave": Pattern("Wave", "A curve to fit from one input.", anywhere(1), lambda x: np.sin(1.5 * x[:, 0])),
 }

@@ -20,7 +20,9 @@ def read_experiment(path: Path) -> Settings:
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from error
     except UnicodeError as error:
-        raise InputError(f"{path.name} is not UTF-8 text, as TOML must be. Save it again as UTF-8.") from error
+        raise InputError(
+            f"{path.name} is not UTF-8 text, as TOML must be. Save it again as UTF-8."
+        ) from error
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path.name} is not valid TOML: {error}.") from error
     except InputError as error:

@@ -99,13 +99,21 @@ def _output_and_loss(settings: Settings, problem: Problem) -> tuple[str, str]:
         output = _or_auto(settings.output, "linear" if loss == "squared" else "sigmoid")
         if not is_typed(settings) and (output == "softmax" or loss == "cross-entropy"):
             wrong = "output = softmax" if output == "softmax" else "loss = cross-entropy"
-            raise InputError(f"{wrong} is for classes, but '{problem.targets[0].name}' is a number to estimate.")
+            raise InputError(
+                f"{wrong} is for classes, but '{problem.targets[0].name}' is a number to estimate."
+            )
     if output not in LOSSES[loss]:
         raise InputError(f"The {loss} loss needs a {' or '.join(LOSSES[loss])} output, not {output}.")
     if loss == "cross-entropy" and not problem.classes:
         y = np.column_stack([target.values for target in problem.targets])
-        if y.min() < 0 or y.max() > 1 or (output == "softmax" and not np.allclose(y.sum(axis=1), 1, rtol=1e-9)):
-            raise InputError("Cross-entropy needs targets from 0 to 1, which under softmax add up to 1 in each row.")
+        if (
+            y.min() < 0
+            or y.max() > 1
+            or (output == "softmax" and not np.allclose(y.sum(axis=1), 1, rtol=1e-9))
+        ):
+            raise InputError(
+                "Cross-entropy needs targets from 0 to 1, which under softmax add up to 1 in each row."
+            )
     return output, loss
 
 

@@ -9,6 +9,7 @@ from annviz.core.arrays import Array
 from annviz.core.backprop import Backprop
 from annviz.data.dataset import Part
 from annviz.data.encoding import ClassCode
+from annviz.run.blas import one_thread
 from annviz.run.setup import Setup
 
 
@@ -43,6 +44,7 @@ class Fit:
             return float(1 - (((self.outputs - y) ** 2).mean(axis=0) / y.var(axis=0)).mean())
 
 
+@one_thread
 def measure(setup: Setup, backprop: Backprop, part: Part) -> Fit:
     with np.errstate(all="ignore"):
         z = backprop.sums(part.x)

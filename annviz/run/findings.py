@@ -27,7 +27,9 @@ def _diverged(trainer: Trainer) -> Finding:
         "last, until the loss exploded. The last finite weights are kept."
     )
     if settings.scale == "none" and not is_generated(settings) and not is_typed(settings):
-        return Finding("diverged", f"{what} Try scaling the inputs.", "Restart with scaling", {"scale": "auto"})
+        return Finding(
+            "diverged", f"{what} Try scaling the inputs.", "Restart with scaling", {"scale": "auto"}
+        )
     smaller = float(f"{min(step_size / 10, RULES[settings.optimizer].step_size):.2g}")
     message = f"{what} Try a step size of {smaller:g} instead of {step_size:g}."
     return Finding("diverged", message, f"Restart with step size {smaller:g}", {"step_size": smaller})

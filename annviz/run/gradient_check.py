@@ -36,7 +36,9 @@ class Checker:
         value = parameters[index]
         nudge = NUDGE * max(1.0, abs(value))
         with np.errstate(all="ignore"):
-            (above, sides_above), (below, sides_below) = (self._loss(index, value + d) for d in (nudge, -nudge))
+            (above, sides_above), (below, sides_below) = (
+                self._loss(index, value + d) for d in (nudge, -nudge)
+            )
             numeric = float((above - below) / (2 * nudge))
         parameters[index] = value
         return Check(float(self.trace.total_gradient.parameters[index]), numeric, sides_above != sides_below)

@@ -105,7 +105,9 @@ class Learner:
             return np.arange(self.rows)[None]
         size = min(self.descent.batch_size, self.rows - position)  # a short last batch is its own batch
         # Few enough to take a few milliseconds and little memory.
-        quick = min(256, 10**8 // len(self.network.parameters) // size, BLOCK_CELLS // sum(self.network.sizes) // size)
+        quick = min(
+            256, 10**8 // len(self.network.parameters) // size, BLOCK_CELLS // sum(self.network.sizes) // size
+        )
         count = max(1, min(most, quick, (self.rows - position) // size))
         order = epoch_order(self.settings.method, self.rows, self.settings.seed, epoch)
         return order[position : position + count * size].reshape(count, size)

@@ -41,7 +41,7 @@ def affordable_side(setup: Setup, most: int) -> int:
 
 
 class Probe:
-    """Runs a network over fixed inputs, frame after frame. In float32, which is twice as fast and finer than any screen."""
+    """Runs a network over fixed inputs, frame after frame, in float32: twice as fast, and finer than a screen."""
 
     def __init__(self, network: Network, x: Array) -> None:
         self._x = x

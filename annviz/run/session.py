@@ -8,7 +8,7 @@ from annviz.run import walkthrough
 from annviz.run.changes import adapted
 from annviz.run.settings import ABOUT, differences
 from annviz.run.setup import prepare_after
-from annviz.run.stages import Grain, Stage
+from annviz.run.stages import INPUT, Grain, Stage
 from annviz.run.trainer import FOREVER, Trainer
 from annviz.run.walkthrough import Walk
 
@@ -55,7 +55,9 @@ class Session:
         if not all(ABOUT[key].live for key in keys):
             self.replace(Trainer(prepare_after(old.setup, settings)), name, continued)
         elif restart:
-            typed = [edit for edit in old.edits if edit.update == 0 and edit.parameter]  # starting weights too
+            typed = [
+                edit for edit in old.edits if edit.update == 0 and edit.parameter
+            ]  # starting weights too
             self.replace(Trainer(prepare_after(old.setup, settings), typed), name)
         else:
             self._before_edit(name, continued)
@@ -137,7 +139,7 @@ class Session:
         self._set_aside(name, continued)
         self.trainer = self.trainer.copy()
         if self.walk:  # the edit belongs before the update on show, even if that has been made
-            walkthrough.move_to(self.trainer, self.walk, walkthrough.INPUT)
+            walkthrough.move_to(self.trainer, self.walk, INPUT)
 
     def _retrace(self) -> None:
         if self.walk:

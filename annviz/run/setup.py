@@ -62,7 +62,9 @@ def prepare(settings: Settings, table: Table | None = None) -> Setup:
     """Reads the data, unless its table is given, and builds the network."""
     table = table or load_table(settings)
     problem = load_problem(settings, table)
-    train, test = split(problem, 0 if is_typed(settings) else settings.test_share, Stream.SPLIT.rng(settings.seed))
+    train, test = split(
+        problem, 0 if is_typed(settings) else settings.test_share, Stream.SPLIT.rng(settings.seed)
+    )
     scale = _scale(settings, problem)
     inputs = _fit_inputs(settings, problem, train, scale)
     design = choose_design(settings, problem, len(inputs.names))
@@ -79,7 +81,9 @@ def prepare(settings: Settings, table: Table | None = None) -> Setup:
     else:
         # Unreachable targets teach nothing, so even generated ones are brought into a bounded output's span.
         target_scale = "standard" if span and settings.scale == "auto" and not is_typed(settings) else scale
-        outputs = ValueCode(tuple(fit_target(column, train, target_scale, span) for column in problem.targets))
+        outputs = ValueCode(
+            tuple(fit_target(column, train, target_scale, span) for column in problem.targets)
+        )
     with np.errstate(over="ignore"):
         parts = [encode(problem, inputs, outputs, rows, design.precision) for rows in (train, test)]
     return Setup(settings, table, Dataset(problem, inputs, outputs, *parts), design, scale, start)
@@ -91,7 +95,9 @@ def prepare_after(old: Setup, settings: Settings) -> Setup:
     if keys <= NETWORK_KEYS:
         design = choose_design(settings, old.dataset.problem, old.design.sizes[0])
         if (design.output, design.precision) == (old.design.output, old.design.precision):
-            return Setup(settings, old.table, old.dataset, design, old.scale, starting_network(settings, design))
+            return Setup(
+                settings, old.table, old.dataset, design, old.scale, starting_network(settings, design)
+            )
     return prepare(settings, old.table if keys.isdisjoint(TABLE_KEYS) else None)
 
 
@@ -114,5 +120,7 @@ def _fit_inputs(settings: Settings, problem: Problem, train: Rows, scale: str) -
         )
     inputs = InputCode(features, tuple(dict.fromkeys(settings.extra_inputs)))
     if inputs.extras and not (inputs.is_drawable and len(features) == 2):
-        raise InputError(f"extra_inputs needs data with exactly two number columns, which {problem.name} is not.")
+        raise InputError(
+            f"extra_inputs needs data with exactly two number columns, which {problem.name} is not."
+        )
     return inputs

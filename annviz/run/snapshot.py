@@ -105,7 +105,9 @@ def _marks(trainer: Trainer) -> list[tuple[int, str]]:
         before, by_hand = settings, False
         for edit in edits:
             settings, by_hand = edit.settings or settings, by_hand or bool(edit.parameter)
-        words = [_in_words(key, value) for key, value in differences(before, settings).items() if key != "epochs"]
+        words = [
+            _in_words(key, value) for key, value in differences(before, settings).items() if key != "epochs"
+        ]
         words += ["weights edited"] * by_hand
         if update and words:
             marks.append((update, ", ".join(words)))

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from annviz.data.generated import GENERATED, generate
-from annviz.data.real import REAL, load_real
+from annviz.data.generated import GENERATED, Pattern, generate
+from annviz.data.real import REAL, RealSet, load_real
 from annviz.data.selection import select
 from annviz.data.table import Problem, Reading, Table
 from annviz.data.typed import typed_problem
@@ -11,8 +11,12 @@ from annviz.errors import InputError, nearest
 from annviz.run.settings import READING, Settings
 from annviz.run.streams import Stream
 
-BUILT_IN = (*GENERATED, *REAL)
-TABLE_KEYS = ("data", "inputs", *READING)  # a table that has been read stays in use until one of these changes
+BUILT_IN: dict[str, Pattern | RealSet] = {**GENERATED, **REAL}
+TABLE_KEYS = (
+    "data",
+    "inputs",
+    *READING,
+)  # a table that has been read stays in use until one of these changes
 
 
 def is_typed(settings: Settings) -> bool:
@@ -45,7 +49,9 @@ def load_table(settings: Settings) -> Table | None:
         return load_real(settings.data)
     path = Path(settings.data).expanduser()
     if not path.suffix and len(path.parts) <= 1 and not path.is_file():
-        raise InputError(f"There is no data set or file '{settings.data}'. {nearest(settings.data, BUILT_IN)}")
+        raise InputError(
+            f"There is no data set or file '{settings.data}'. {nearest(settings.data, BUILT_IN)}"
+        )
     from annviz.data.reading import read_table  # pandas is slow to import
 
     return read_table(path, Reading(**{key: getattr(settings, key) for key in READING}))

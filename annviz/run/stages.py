@@ -78,6 +78,9 @@ def neighbour(stage: Stage, direction: int, grain: Grain, sizes: Sequence[int]) 
     for other in stages[stages.index(stage.whole) + 1 :]:
         if grain is Grain.NEURON and other.has_neurons:
             return other._replace(neuron=0 if direction > 0 else sizes[other.layer] - 1)
-        if grain in (Grain.NEURON, Grain.LAYER) or other in ends_of_passes[-3 if grain is Grain.PASS else -1 :]:
+        if (
+            grain in (Grain.NEURON, Grain.LAYER)
+            or other in ends_of_passes[-3 if grain is Grain.PASS else -1 :]
+        ):
             return other
     return None

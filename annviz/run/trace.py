@@ -9,6 +9,7 @@ from annviz.core.arrays import Array
 from annviz.core.backprop import Pass
 from annviz.core.network import Network
 from annviz.data.dataset import Part
+from annviz.run.blas import one_thread
 from annviz.run.learner import Learner
 
 
@@ -27,6 +28,7 @@ class Flow:
     losses: Array  # Q
 
 
+@one_thread
 def follow(learner: Learner, part: Part) -> Flow:
     loss, y = learner.setup.loss, np.ascontiguousarray(part.y.T)
     done = Pass(learner.network, len(part))
@@ -70,6 +72,7 @@ class Trace:
         return self.network.holding(self.gradient.parameters + self.penalty.parameters)
 
 
+@one_thread
 def trace_update(learner: Learner, batch: Part | None = None) -> Trace:
     """The next update, as training will make it; or the update that other rows would give."""
     if batch is None:

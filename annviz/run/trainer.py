@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from annviz.core.arrays import Array
 from annviz.data.dataset import Part
+from annviz.run.blas import one_thread
 from annviz.run.checkpoints import Checkpoints
 from annviz.run.evaluation import Fit, measure
 from annviz.run.history import SECONDS, UPDATES, Curve
@@ -60,6 +61,7 @@ class Trainer:
         train, test = (self.setup.dataset.train, self.setup.dataset.test) if whole else self.watched
         return self.fit(train), self.fit(test)
 
+    @one_thread
     def advance(self, updates: int = FOREVER, epoch: int = FOREVER, deadline: float = math.inf) -> None:
         """Trains for that many updates, until that epoch, past the deadline, or until it diverges."""
         goal = self.progress.updates + updates
@@ -109,7 +111,9 @@ class Trainer:
         return twin
 
     def _extended(self) -> Settings:
-        return replace(self.settings, epochs=self.progress.epoch + (self.setup.settings.epochs or DEFAULTS.epochs))
+        return replace(
+            self.settings, epochs=self.progress.epoch + (self.setup.settings.epochs or DEFAULTS.epochs)
+        )
 
     def _cut(self, update: int) -> None:
         self.checkpoints = self.checkpoints.cut(update)
@@ -155,7 +159,9 @@ class Trainer:
         """Besides each epoch's end: often at first, when the loss falls fast, and now and then in a long epoch."""
         now = self.progress.updates
         every = math.ceil(16 * len(self.watched[0]) / self.learner.descent.batch_size)
-        within_epoch = (now // every + 1) * every if self.learner.rows > 16 * len(self.watched[0]) else FOREVER
+        within_epoch = (
+            (now // every + 1) * every if self.learner.rows > 16 * len(self.watched[0]) else FOREVER
+        )
         return min(1 << now.bit_length(), within_epoch)
 
     def _has_exploded(self, losses: Array, fits: tuple[Fit, Fit] | None) -> bool:
@@ -177,7 +183,9 @@ class Trainer:
         rows = steps * size
         epochs = start.epoch + np.minimum(start.position + rows, before.rows) / before.rows
         seconds = earlier + steps * ((self.seconds - earlier) / count)
-        self.curves["batch"].add(np.array([start.updates + steps, epochs, start.samples + rows, seconds, losses]).T)
+        self.curves["batch"].add(
+            np.array([start.updates + steps, epochs, start.samples + rows, seconds, losses]).T
+        )
 
     def _record_fits(self, fits: tuple[Fit, Fit]) -> None:
         if not self.progress.updates:
@@ -188,10 +196,14 @@ class Trainer:
 
     def point(self, loss: float) -> Array:
         """A loss at this moment, as a point of a curve."""
-        return np.array([[self.progress.updates, self.learner.epochs_done, self.progress.samples, self.seconds, loss]])
+        return np.array(
+            [[self.progress.updates, self.learner.epochs_done, self.progress.samples, self.seconds, loss]]
+        )
 
     def _recall_seconds(self) -> None:
         """A replay takes the time that it took at first."""
         points = self.curves["batch"].points
         if len(points):
-            self.seconds = float(np.interp(self.progress.updates, points[:, UPDATES], points[:, SECONDS], left=0))
+            self.seconds = float(
+                np.interp(self.progress.updates, points[:, UPDATES], points[:, SECONDS], left=0)
+            )

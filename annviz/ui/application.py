@@ -4,6 +4,8 @@ import gc
 import signal
 import sys
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from annviz.run.session import Session
 from annviz.run.trainer import Trainer
@@ -19,18 +21,41 @@ class Interrupted(KeyboardInterrupt):
 
 def run_window(trainer: Trainer, play: bool = False, speed: float | None = None) -> Trainer:
     """Returns the run that was on show when the window closed."""
-    application = start_qt()
+    start_qt()
+    with _careful_collection():
+        trainer, was_interrupted = _show(trainer, play, speed)
+    if was_interrupted:
+        raise Interrupted(trainer)
+    return trainer
+
+
+@contextmanager
+def _careful_collection() -> Iterator[None]:
+    """Garbage is collected only from a timer, which also lets Python notice a Ctrl-C.
+
+    A collection that began by itself could destroy Qt objects on the worker, which crashes, or inside the
+    destructor of another, which deadlocks. So the last of them must be gone before it is automatic again.
+    """
     from pyqtgraph.util.garbage_collector import GarbageCollector
-    from PySide6.QtCore import QEventLoop, QTimer
+
+    was_enabled, collector = gc.isenabled(), GarbageCollector(interval=0.25)
+    try:
+        yield
+    finally:
+        collector.timer.stop()
+        del collector
+        gc.collect()
+        if was_enabled:
+            gc.enable()
+
+
+def _show(trainer: Trainer, play: bool, speed: float | None) -> tuple[Trainer, bool]:
+    from PySide6.QtCore import QCoreApplication, QEvent, QEventLoop, QTimer
 
     from annviz.ui.window import Window
 
-    # A collection that happened to start on the worker would destroy Qt objects there, and crash. The
-    # collector's timer also lets Python see a Ctrl-C.
-    collector = GarbageCollector(interval=0.25)
     interruptions: list[int] = []
-    window = Window(trainer, speed)
-    loop = QEventLoop(application)
+    window, loop = Window(trainer, speed), QEventLoop()
     window.closed.connect(loop.quit)
 
     def interrupt(number: int, _frame: object) -> None:
@@ -52,8 +77,6 @@ def run_window(trainer: Trainer, play: bool = False, speed: float | None = None)
         signal.signal(signal.SIGINT, handler)
         sys.excepthook = hook
         trainer = window.bench.close()
-        collector.timer.stop()
-        gc.enable()
-    if interruptions:
-        raise Interrupted(trainer)
-    return trainer
+        window.deleteLater()
+        QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    return trainer, bool(interruptions)

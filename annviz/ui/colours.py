@@ -21,7 +21,7 @@ def rgb(colour: str | QColor) -> Array:
 
 def pack(channels: Array) -> Pixels:
     """From red, green and blue along the last axis to Qt's pixels."""
-    values = channels.astype(np.uint32)
+    values: NDArray[Any] = channels.astype(np.uint32)
     return 0xFF000000 | values[..., 0] << 16 | values[..., 1] << 8 | values[..., 2]
 
 

@@ -45,7 +45,8 @@ def show_about(window: "Window") -> None:
 
 
 def _show(window: "Window", title: str, content: QLayout) -> None:
-    dialog = QDialog(window, windowTitle=title)
+    dialog = QDialog(window)
+    dialog.setWindowTitle(title)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     close = button("Close", "Closes this window.", dialog.close)
     dialog.setLayout(column(content, 8, row(None, close), margins=(20,)))

@@ -19,7 +19,9 @@ PACKAGES = (
 
 
 def start_qt() -> "QApplication":
-    is_x11 = sys.platform == "linux" and not (os.environ.get("QT_QPA_PLATFORM") or os.environ.get("WAYLAND_DISPLAY"))
+    is_x11 = sys.platform == "linux" and not (
+        os.environ.get("QT_QPA_PLATFORM") or os.environ.get("WAYLAND_DISPLAY")
+    )
     try:
         from PySide6.QtCore import QLibraryInfo, QtMsgType, qInstallMessageHandler
         from PySide6.QtWidgets import QApplication
@@ -29,16 +31,24 @@ def start_qt() -> "QApplication":
         if is_x11 and not os.environ.get("DISPLAY"):
             raise InputError(f"There is no display to open a window on: DISPLAY is not set. {WITHOUT}")
         if is_x11:
-            ctypes.CDLL(Path(QLibraryInfo.path(QLibraryInfo.LibraryPath.PluginsPath), "platforms", "libqxcb.so"))
+            ctypes.CDLL(
+                os.fspath(
+                    Path(QLibraryInfo.path(QLibraryInfo.LibraryPath.PluginsPath), "platforms", "libqxcb.so")
+                )
+            )
     except (ImportError, OSError) as error:
-        raise InputError(f"Qt lacks a system library: {error}. On Debian or Ubuntu: apt install {PACKAGES}") from error
+        raise InputError(
+            f"Qt lacks a system library: {error}. On Debian or Ubuntu: apt install {PACKAGES}"
+        ) from error
 
     said: list[str] = []
 
     def listen(kind: QtMsgType, _context: object, message: str) -> None:
         said.append(message)
         if kind == QtMsgType.QtFatalMsg:  # the first thing that Qt said is the true cause
-            print(f"annviz: The window cannot open: {said[0].strip()}. {WITHOUT}", file=sys.stderr, flush=True)
+            print(
+                f"annviz: The window cannot open: {said[0].strip()}. {WITHOUT}", file=sys.stderr, flush=True
+            )
             os._exit(2)
 
     previous = qInstallMessageHandler(listen)

@@ -31,10 +31,18 @@ def log_ticks(low: float, high: float, most: int) -> list[tuple[float, str]]:
     """For an axis of logarithms."""
     powers = range(math.floor(low), math.ceil(high) + 1)
     for digits in (range(1, 10), (1, 2, 5), (1, 3), (1,)):
-        ticks = [(power + math.log10(digit), short(float(f"{digit}e{power}"))) for power in powers for digit in digits]
+        ticks = [
+            (power + math.log10(digit), short(float(f"{digit}e{power}")))
+            for power in powers
+            for digit in digits
+        ]
         ticks = [tick for tick in ticks if low <= tick[0] <= high]
         if len(ticks) <= most - 3 * (len(digits) == 9):
-            return ticks if len(ticks) > 1 else [(math.log10(v), text) for v, text in linear_ticks(10**low, 10**high, most)]
+            return (
+                ticks
+                if len(ticks) > 1
+                else [(math.log10(v), text) for v, text in linear_ticks(10**low, 10**high, most)]
+            )
     return ticks[:: math.ceil(len(ticks) / most)]
 
 
@@ -82,7 +90,9 @@ class Plot(pg.PlotWidget):
             axis.setTextPen(theme.muted)
         self._framed = None
 
-    def frame(self, x: tuple[float, float], y: tuple[float, float], titles: tuple[str, str], log_y: bool = False) -> None:
+    def frame(
+        self, x: tuple[float, float], y: tuple[float, float], titles: tuple[str, str], log_y: bool = False
+    ) -> None:
         framed = (x, y, titles, log_y, self.size())
         if framed == self._framed:
             return

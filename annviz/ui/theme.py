@@ -4,10 +4,9 @@ from dataclasses import asdict, dataclass
 from functools import cache
 from string import Template
 
+from annviz_resources import resource
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QIcon, QPainter, QPalette
-
-from annviz_resources import resource
 
 
 @dataclass(frozen=True)
@@ -78,7 +77,9 @@ def system_theme() -> Theme:
 
 @cache
 def font_family(file: str) -> str:
-    return QFontDatabase.applicationFontFamilies(QFontDatabase.addApplicationFont(str(resource("fonts", file))))[0]
+    return QFontDatabase.applicationFontFamilies(
+        QFontDatabase.addApplicationFont(str(resource("fonts", file)))
+    )[0]
 
 
 @cache

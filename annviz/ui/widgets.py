@@ -66,11 +66,17 @@ def button(text: str, tip: str, action: Callable[[], object], role: str = "") ->
     return result
 
 
+def tool_button(text: str, tip: str, action: Callable[[], object], role: str = "quiet") -> QToolButton:
+    result = control(QToolButton(), text, tip, role)
+    result.setText(text)
+    result.clicked.connect(lambda: action())
+    return result
+
+
 def round_button(picture: str, name: str, action: Callable[[], object]) -> QToolButton:
-    result = control(QToolButton(), name, f"{name}.", "round")
+    result = tool_button(name, f"{name}.", action, "round")
     result.setIcon(icon(picture, GREY))
     result.setFixedSize(20, 20)
-    result.clicked.connect(lambda: action())
     return result
 
 
@@ -98,13 +104,15 @@ def column(*items: Item, spacing: int = 8, margins: tuple[int, ...] = (0,)) -> Q
 
 
 def frame(layout: QLayout, name: str = "") -> QFrame:
-    result = QFrame(objectName=name)
+    result = QFrame()
+    result.setObjectName(name)
     result.setLayout(layout)
     return result
 
 
 def scrolling(layout: QLayout, name: str = "page") -> QScrollArea:
-    area = QScrollArea(widgetResizable=True, horizontalScrollBarPolicy=Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area = QScrollArea(widgetResizable=True)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     area.setWidget(frame(layout, name))
     return area
@@ -150,7 +158,9 @@ class Choice(QComboBox):
 
 class Slider(QSlider):
     def __init__(self, steps: int) -> None:
-        super().__init__(Qt.Orientation.Horizontal, maximum=steps, pageStep=1)
+        super().__init__(Qt.Orientation.Horizontal)
+        self.setMaximum(steps)
+        self.setPageStep(1)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
@@ -162,7 +172,8 @@ class Segments(QFrame):
     chosen = Signal(object)
 
     def __init__(self, choices: Mapping[Any, str], tip: str) -> None:
-        super().__init__(objectName="segments")
+        super().__init__()
+        self.setObjectName("segments")
         group = QButtonGroup(self)
         self.buttons = {value: button(text, tip, self._choose) for value, text in choices.items()}
         for each in self.buttons.values():

@@ -1,5 +1,6 @@
 """The main window, which only puts the parts together."""
 
+from annviz_resources import resource
 from PySide6.QtCore import QSettings, QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QGuiApplication, QIcon
 from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter, QWidget
@@ -10,7 +11,7 @@ from annviz.ui.opener import Opener
 from annviz.ui.panels.banner import Banner
 from annviz.ui.panels.settings import SettingsPanel
 from annviz.ui.panels.toolbar import Toolbar
-from annviz.ui.theme import THEMES, font, system_theme
+from annviz.ui.theme import THEMES, Theme, font, system_theme
 from annviz.ui.views.findings import FindingsView
 from annviz.ui.views.loss import LossView
 from annviz.ui.views.network.view import NetworkView
@@ -18,7 +19,6 @@ from annviz.ui.views.results import Results
 from annviz.ui.views.step import StepView
 from annviz.ui.widgets import Tabs, column, frame
 from annviz.ui.workbench import Workbench
-from annviz_resources import resource
 
 
 def preferences() -> QSettings:
@@ -40,13 +40,15 @@ class Window(QMainWindow):
         self.toolbar = Toolbar(bench, self.commands)
         self.settings = SettingsPanel(bench, self.commands)
         self.banner = Banner(bench)
-        self.graph = NetworkView(bench)
+        self.graph: NetworkView = NetworkView(bench)
         self.loss, self.steps = LossView(bench), StepView(bench)
         self.below = Tabs("Loss and steps", {"Loss": self.loss, "Step": self.steps})
         self.results, self.findings = Results(bench), FindingsView(bench)
         self.beside = Tabs("Findings", {"Findings": self.findings})
 
-        middle = _split(Qt.Orientation.Vertical, {frame(column(self.banner, self.graph, spacing=0)): 5, self.below: 3})
+        middle = _split(
+            Qt.Orientation.Vertical, {frame(column(self.banner, self.graph, spacing=0)): 5, self.below: 3}
+        )
         right = column(self.results, self.beside, spacing=0)
         right.setStretch(1, 1)
         body = _split(Qt.Orientation.Horizontal, {self.settings: 0, middle: 5, frame(right): 2})
@@ -73,7 +75,9 @@ class Window(QMainWindow):
         self.closed.emit()
 
     def _wear_theme(self) -> None:
-        theme = THEMES[self._theme] or system_theme()
+        self.wear(THEMES[self._theme] or system_theme())
+
+    def wear(self, theme: Theme) -> None:
         QApplication.setPalette(theme.palette())
         self.setStyleSheet(theme.stylesheet())
         self.bench.show_as(theme=theme)

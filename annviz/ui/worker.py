@@ -16,6 +16,7 @@ from typing import NamedTuple
 from PySide6.QtCore import QThread, Signal
 
 from annviz.errors import InputError
+from annviz.run.blas import one_thread
 from annviz.run.session import Session
 from annviz.run.snapshot import Snapshot, take_snapshot
 from annviz.run.trainer import FOREVER
@@ -53,6 +54,7 @@ class Worker(QThread):
         self.painted.set()
         self.wait()
 
+    @one_thread  # for as long as there is a window, whose pictures need products too
     def run(self) -> None:
         while not self.isInterruptionRequested():
             try:

@@ -12,6 +12,6 @@ print(f"Python {platform.python_version()} on {platform.platform()}")
 for name in sys.argv[1:] or NAMES:
     module = import_module(f"tests.benchmarks.{name}")
     print(f"\n{module.__doc__}\n")
-    with threadpool_limits(getattr(module, "BLAS_THREADS", None)):
+    with threadpool_limits(1):
         for i, cells in enumerate(module.rows()):
             print("| " + " | ".join(cells) + " |" + ("\n" + "|---" * len(cells) + "|") * (i == 0), flush=True)

@@ -27,11 +27,13 @@ def open_window(trainer, speed=None):
     window.resize(1440, 900)
     window.show()
     wait(0.3)
-    window.graph.canvas.painted.connect(lambda: frames.append((perf_counter(), window.bench.snapshot.state.progress)))
+    window.graph.canvas.painted.connect(
+        lambda: frames.append((perf_counter(), window.bench.snapshot.state.progress))
+    )
     try:
         yield window, frames
     finally:
         window.close()
         window.deleteLater()
         wait(0.05)
-        gc.enable()
+        gc.collect()

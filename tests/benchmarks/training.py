@@ -9,8 +9,6 @@ from sklearn.neural_network import MLPClassifier
 from annviz.files.opening import open_run
 from tests.benchmarks.problems import pictures
 
-BLAS_THREADS = 1
-
 
 def seconds(action):
     began = perf_counter()
@@ -34,7 +32,11 @@ def compare(data, settings, optimizer):
         n_iter_no_change=epochs,
     )
     x64, x32 = train.x.astype("float64"), train.x.astype("float32")
-    runs = (lambda: trainer.copy().advance(epoch=epochs), lambda: peer.fit(x64, labels), lambda: peer.fit(x32, labels))
+    runs = (
+        lambda: trainer.copy().advance(epoch=epochs),
+        lambda: peer.fit(x64, labels),
+        lambda: peer.fit(x32, labels),
+    )
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
         times = [[seconds(run) for run in runs] for _ in range(3)]

@@ -33,7 +33,10 @@ def rows():
         ("circle", {"hidden": [8] * 6}),
         ("circle", {"hidden": [32, 32]}),
         ("digits", {"hidden": [32, 16], "batch_size": 32}),
-        (pictures(16_000), {"hidden": [128, 64], "activation": "relu", "batch_size": 64, "optimizer": "adam"}),
+        (
+            pictures(16_000),
+            {"hidden": [128, 64], "activation": "relu", "batch_size": 64, "optimizer": "adam"},
+        ),
     ):
         for speed in (None, math.inf):
             yield watch(data, settings, speed)

@@ -10,13 +10,16 @@ from annviz.ui.workbench import Workbench
 
 class Banner(QFrame):
     def __init__(self, bench: Workbench) -> None:
-        super().__init__(objectName="banner")
+        super().__init__()
+        self.setObjectName("banner")
         self.message = label(role="error", wrap=True)
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.message.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._details = ""
         self.copy = button("Copy details", "Copies the traceback, for a bug report.", self._copy)
-        layout = row(self.message, self.copy, round_button("close", "Dismiss", self.hide), margins=(16, 8, 12, 8))
+        layout = row(
+            self.message, self.copy, round_button("close", "Dismiss", self.hide), margins=(16, 8, 12, 8)
+        )
         layout.setStretch(0, 1)
         self.setLayout(layout)
         self.hide()

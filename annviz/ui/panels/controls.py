@@ -71,7 +71,7 @@ class ChoiceControl(Control):
 
     def show_value(self, value: Any, in_effect: Any) -> None:
         words = in_effect if isinstance(in_effect, tuple) else (in_effect,)
-        text = ", ".join(self.choices.get(word, word) for word in words)
+        text = ", ".join(self.choices.get(word, str(word)) for word in words)
         value = value[0] if isinstance(value, tuple) and len(value) == 1 else value
         if value == "auto":
             self.choice.offer(self.choices | {"auto": f"Auto: {text.lower()}"})
@@ -147,7 +147,9 @@ class ChipsControl(Control):
 
     def __init__(self, key: str) -> None:
         super().__init__(key)
-        self.chips = {name: button(EXTRAS[name], self.about.help, self._toggle, "chip") for name in self.about.choices}
+        self.chips = {
+            name: button(EXTRAS[name], self.about.help, self._toggle, "chip") for name in self.about.choices
+        }
         for chip in self.chips.values():
             chip.setCheckable(True)
             chip.setMinimumWidth(30)

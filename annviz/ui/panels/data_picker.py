@@ -8,7 +8,7 @@ from PySide6.QtGui import QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import QSizePolicy, QToolButton
 
 from annviz.data.generated import GENERATED, REACH, generate
-from annviz.data.real import REAL
+from annviz.run.source import BUILT_IN
 from annviz.run.streams import Stream
 from annviz.ui.panels.controls import ChoiceControl, Control
 from annviz.ui.text import as_html
@@ -21,15 +21,14 @@ SIDE = 38
 class DataChoice(ChoiceControl):
     def __init__(self) -> None:
         super().__init__("data")
-        self._sets = {**GENERATED, **REAL}
-        self.choices = {name: each.label for name, each in self._sets.items()}
+        self.choices = {name: each.label for name, each in BUILT_IN.items()}
 
     def show_value(self, value: Any, in_effect: Any) -> None:
         """`in_effect` is the name of the rows in use, which need not be a built-in set."""
-        value = in_effect if in_effect in self._sets else None
+        value = in_effect if in_effect in BUILT_IN else None
         self.choice.offer(self.choices | ({} if value else {None: Path(in_effect).name}))
         self.choice.show_value(value)
-        for index, each in enumerate(self._sets.values()):
+        for index, each in enumerate(BUILT_IN.values()):
             self.choice.setItemData(index, as_html(each.description), Qt.ItemDataRole.ToolTipRole)
 
     def _emit(self, value: Any) -> None:
@@ -43,7 +42,9 @@ class Thumbnails(Control):
         self.buttons: dict[str, QToolButton] = {}
         for name, pattern in GENERATED.items():
             if not pattern.value:
-                each = control(QToolButton(), pattern.label, f"{pattern.label}. {pattern.description}", "thumb")
+                each = control(
+                    QToolButton(), pattern.label, f"{pattern.label}. {pattern.description}", "thumb"
+                )
                 each.setCheckable(True)
                 each.setIconSize(QSize(SIDE, SIDE))
                 each.setFixedHeight(SIDE + 7)
@@ -55,7 +56,9 @@ class Thumbnails(Control):
     def paint(self, theme: Theme) -> None:
         colours = theme.class_colours(2)
         for name, each in self.buttons.items():
-            x1, x2, labels = (column.values for column in generate(name, 130, 0.01, 2, Stream.DATA.rng(0)).columns)
+            x1, x2, labels = (
+                column.values for column in generate(name, 130, 0.01, 2, Stream.DATA.rng(0)).columns
+            )
             picture, zoom = QPixmap(3 * SIDE, 3 * SIDE), 1.42 * SIDE / REACH
             picture.fill(Qt.GlobalColor.transparent)
             with QPainter(picture) as painter:

@@ -32,7 +32,9 @@ BATCH_SIZES = (1, 2, 4, 5, 8, 10, 16, 20, 32, 50, 64, 100, 128, 200, *(2**power 
 
 
 def decades(first: int, last: int) -> list[float]:
-    return [float(f"{digit}e{power}") for power in range(first, last) for digit in (1, 2, 3, 5)] + [10.0**last]
+    return [float(f"{digit}e{power}") for power in range(first, last) for digit in (1, 2, 3, 5)] + [
+        10.0**last
+    ]
 
 
 STOPS: dict[str, list[float]] = {
@@ -53,13 +55,14 @@ class Section(QWidget):
 
     def __init__(self, title: str, rows: list[QWidget], is_open: bool = True) -> None:
         super().__init__()
-        self.heading = control(QPushButton(title, checkable=True), title, "Shows or folds these settings.", "heading")
+        self.heading = control(QPushButton(title), title, "Shows or folds these settings.", "heading")
         lettering = QFont(font(11, strong=True))
         lettering.setCapitalization(QFont.Capitalization.AllUppercase)
         lettering.setLetterSpacing(QFont.SpacingType.AbsoluteSpacing, 0.5)
         self.heading.setFont(lettering)
         self._body = frame(column(*rows, spacing=5, margins=(0, 2, 0, 7)))
         self.setLayout(column(self.heading, self._body, spacing=0))
+        self.heading.setCheckable(True)
         self.heading.setChecked(is_open)
         self.heading.toggled.connect(self._fold)
         self._fold(is_open)
@@ -86,7 +89,10 @@ class SettingsPanel(View):
         sections = {
             "Data": [self.thumbnails, *rows("data", "noise", "test_share"), self.open_table],
             "More about the data": rows("samples", "classes", "scale", "task", "extra_inputs"),
-            "Optimizer": [*rows("method", "batch_size", "step_size", "schedule", "decay", "optimizer"), self.epoch_hint],
+            "Optimizer": [
+                *rows("method", "batch_size", "step_size", "schedule", "decay", "optimizer"),
+                self.epoch_hint,
+            ],
             "Network": rows("hidden", "activation", "output", "loss", "init"),
             "Penalties": rows("l1", "l2"),
             "Stopping and seed": [*rows("epochs", "seed"), self.new_seed, *rows("precision")],
@@ -142,7 +148,9 @@ class SettingsPanel(View):
 
     def _show_error(self, key: str, message: str) -> None:
         if key in self.errors:
-            self.errors[key].setText(message[:1].upper() + message[1:].replace(key[1:], key[1:].replace("_", " "), 1))
+            self.errors[key].setText(
+                message[:1].upper() + message[1:].replace(key[1:], key[1:].replace("_", " "), 1)
+            )
             self.errors[key].show()
             self._shown = None  # the control goes back to the value in effect
             self.refresh()
@@ -170,7 +178,12 @@ def _in_effect(state: Learner) -> dict[str, Any]:
     effects["task"] = "classification" if problem.classes else "regression"
     if settings.weights:
         effects["init"] = "as typed"
-    sizes = {"samples": len(problem.rows), "noise": None, "classes": len(problem.classes or ()) or None, "test_share": 0.0}
+    sizes = {
+        "samples": len(problem.rows),
+        "noise": None,
+        "classes": len(problem.classes or ()) or None,
+        "test_share": 0.0,
+    }
     return effects | {key: value for key, value in sizes.items() if key in unused(settings)}
 
 

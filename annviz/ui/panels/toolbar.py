@@ -34,7 +34,9 @@ class Toolbar(View):
         self.grain = control(Choice({grain: grain for grain in Grain}), "Step by", "How far one step goes.")
         self.grain.setFixedWidth(100)
         self.grain.chosen.connect(lambda grain: bench.show_as(grain=Grain(grain)))
-        self.speed = control(Slider(len(SPEEDS) - 1), "Speed", "Updates a second; it never changes the result.")
+        self.speed = control(
+            Slider(len(SPEEDS) - 1), "Speed", "Updates a second; it never changes the result."
+        )
         self.speed.setFixedWidth(110)
         self.speed.setValue(min(i for i, speed in enumerate(SPEEDS) if speed >= bench.speed))
         self.speed.valueChanged.connect(lambda i: bench.set_speed(SPEEDS[i]))

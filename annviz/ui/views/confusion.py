@@ -63,9 +63,16 @@ class ConfusionView(View):
     def draw(self, painter: QPainter) -> None:
         theme, box, counts = self.theme, self.box, self.counts
         side = box.width() / len(counts)
-        shares = np.sqrt(counts / np.maximum(counts.sum(axis=1, keepdims=True), 1))  # a rare slip must still show
+        shares = np.sqrt(
+            counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+        )  # a rare slip must still show
         right = np.eye(len(counts), dtype=bool)
-        painter.drawImage(box, image(shade(0.62 * np.where(right, shares, -shares), ramp(theme.bad, theme.zero, theme.positive))))
+        painter.drawImage(
+            box,
+            image(
+                shade(0.62 * np.where(right, shares, -shares), ramp(theme.bad, theme.zero, theme.positive))
+            ),
+        )
         if side >= 17:
             painter.setPen(QColor(theme.surface))
             for at in np.arange(1, len(counts)) * side:
@@ -75,7 +82,9 @@ class ConfusionView(View):
             painter.setFont(font(int(min(15, 1.45 * side / max(digits, 2.8))), figures=True))
             painter.setPen(QColor(theme.text))
             for i, j in zip(*np.nonzero(counts), strict=True):
-                painter.drawText(QRectF(box.left() + j * side, box.top() + i * side, side, side), CENTRE, str(counts[i, j]))
+                painter.drawText(
+                    QRectF(box.left() + j * side, box.top() + i * side, side, side), CENTRE, str(counts[i, j])
+                )
         painter.setFont(font(11))
         painter.setPen(QColor(theme.muted))
         for i, name in enumerate(self.classes if side >= 11 else ()):
@@ -86,7 +95,11 @@ class ConfusionView(View):
                 text = painter.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, int(place.width()))
                 painter.drawText(place, alignment, text)
         rows = "test" if self.snapshot.measured.judged is self.snapshot.measured.test else "training"
-        painter.drawText(QRectF(box.left() - 40, box.bottom() + 21, box.width() + 80, 16), CENTRE, f"predicted class of {rows} rows")
+        painter.drawText(
+            QRectF(box.left() - 40, box.bottom() + 21, box.width() + 80, 16),
+            CENTRE,
+            f"predicted class of {rows} rows",
+        )
         painter.save()
         painter.rotate(-90)
         painter.drawText(QRectF(-box.bottom(), 4, box.height(), 16), CENTRE, "true class")

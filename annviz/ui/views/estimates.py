@@ -29,7 +29,9 @@ class EstimatesView(View):
         values = self.setup.dataset.problem.targets[0].values
         margin = 0.08 * np.ptp(values) or 1.0
         self._range = (float(values.min() - margin), float(values.max() + margin))
-        self.perfect.setData(self._range, self._range, pen=pen(self.theme.muted, 1, Qt.PenStyle.DashLine))
+        self.perfect.setData(
+            np.array(self._range), np.array(self._range), pen=pen(self.theme.muted, 1, Qt.PenStyle.DashLine)
+        )
 
     def refresh(self) -> None:
         if self.setup.dataset.problem.classes:
@@ -37,12 +39,18 @@ class EstimatesView(View):
         name, measured, theme = output_names(self.setup)[0], self.snapshot.measured, self.theme
         self.plot.frame(self._range, self._range, (f"true {name}", f"predicted {name}"))
         for points, fit, style in (
-            (self.train, measured.train, {"size": 7, "brush": theme.positive, "pen": pen(theme.surface, 0.8)}),
+            (
+                self.train,
+                measured.train,
+                {"size": 7, "brush": theme.positive, "pen": pen(theme.surface, 0.8)},
+            ),
             (self.test, measured.test, {"size": 6, "brush": theme.surface, "pen": pen(theme.test, 1.5)}),
         ):
             every = len(fit.part) // MOST_POINTS + 1
             # A prediction that is off the chart is shown at its edge.
-            points.setData(x=fit.true[::every, 0], y=np.clip(fit.predicted[::every, 0], *self._range), **style)
+            points.setData(
+                x=fit.true[::every, 0], y=np.clip(fit.predicted[::every, 0], *self._range), **style
+            )
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.catch_up()

@@ -2,10 +2,8 @@
 
 from functools import partial
 
-from annviz.data.generated import GENERATED
-from annviz.data.real import REAL
 from annviz.run.findings import Finding
-from annviz.run.source import is_typed
+from annviz.run.source import BUILT_IN, is_typed
 from annviz.ui.text import count
 from annviz.ui.view import View
 from annviz.ui.widgets import button, clear, column, label, scrolling
@@ -22,7 +20,7 @@ class FindingsView(View):
 
     def rebuild(self) -> None:
         setup, dataset = self.setup, self.setup.dataset
-        known = None if is_typed(setup.settings) else {**GENERATED, **REAL}.get(setup.settings.data)
+        known = None if is_typed(setup.settings) else BUILT_IN.get(setup.settings.data)
         size = (
             f"{count(len(dataset.train), 'training row')}, {count(len(dataset.test), 'test row')}, "
             f"{count(len(setup.start.parameters), 'parameter')}."
@@ -37,7 +35,9 @@ class FindingsView(View):
         clear(self._list)
         for finding in findings:
             self._list.addWidget(label(finding.message, "error", wrap=True))
-            self._list.addWidget(button(finding.remedy, "Ctrl+Z brings this run back.", partial(self._try, finding)))
+            self._list.addWidget(
+                button(finding.remedy, "Ctrl+Z brings this run back.", partial(self._try, finding))
+            )
         if not findings:
             self._list.addWidget(label(advice, wrap=True))
 

@@ -15,7 +15,7 @@ from annviz.ui.plot import Plot, pen
 from annviz.ui.text import number
 from annviz.ui.theme import font, icon
 from annviz.ui.view import View
-from annviz.ui.widgets import Choice, column, control, frame, row
+from annviz.ui.widgets import Choice, column, control, frame, row, tool_button
 from annviz.ui.workbench import Workbench
 
 NAMES = {"train": "training", "test": "test", "batch": "batch"}
@@ -34,7 +34,9 @@ class LossView(View):
         self.plot.read_out = self._read
         self.plot.axes[1].setGrid(255)
         self.plot.axes[1].setZValue(-200)
-        self.curves = {name: pg.PlotCurveItem(antialias=name != "batch", connect="finite") for name in reversed(NAMES)}
+        self.curves = {
+            name: pg.PlotCurveItem(antialias=name != "batch", connect="finite") for name in reversed(NAMES)
+        }
         self.tips = pg.ScatterPlotItem(size=6, pen=None)
         for item in (*self.curves.values(), self.tips):
             self.plot.addItem(item)
@@ -42,9 +44,16 @@ class LossView(View):
         self._marked: object = None
 
         self.toggles = {name: self._toggle(name) for name in NAMES}
-        self.scale = control(Choice({True: "Log", False: "Linear"}), "Loss scale", "A log scale shows small losses too.", "quiet")
+        self.scale = control(
+            Choice({True: "Log", False: "Linear"}),
+            "Loss scale",
+            "A log scale shows small losses too.",
+            "quiet",
+        )
         axes = {axis: AXES[axis].capitalize() for axis in (EPOCHS, UPDATES, SAMPLES, SECONDS)}
-        self.axis = control(Choice(axes), "Horizontal axis", "What training's progress is counted in.", "quiet")
+        self.axis = control(
+            Choice(axes), "Horizontal axis", "What training's progress is counted in.", "quiet"
+        )
         self.scale.chosen.connect(self.catch_up)
         self.axis.chosen.connect(self.catch_up)
         self.tools = frame(row(*self.toggles.values(), self.scale, self.axis, spacing=2))
@@ -64,7 +73,8 @@ class LossView(View):
         curves, axis = self.snapshot.measured.curves, self.axis.value
         x_end = self._x_end()
         pixels = self.plot.width() * curves["train"][-1, axis] / x_end
-        heights, ends = [], []
+        heights: list[Array] = []
+        ends = []
         for name in NAMES:
             points = curves[name] if self.toggles[name].isChecked() else curves[name][:0]
             points = thin(points, int(max(pixels, 50)) // (1 if name == "batch" else 6))
@@ -73,20 +83,22 @@ class LossView(View):
             if name == "batch":  # a lucky batch can be all but perfect, and must not stretch the axis
                 y = y[y >= min((each.min() for each in heights if len(each)), default=-np.inf) - 0.5]
             elif len(y):
-                ends.append((points[-1, axis], y[-1], self.colours[name]))
+                ends.append({"pos": (points[-1, axis], y[-1]), "brush": self.colours[name]})
             heights.append(y[np.isfinite(y)])
-        x, y, colours = zip(*ends, strict=True) if ends else ((), (), ())
-        self.tips.setData(x=x, y=y, brush=[pg.mkBrush(colour) for colour in colours])
-        self.plot.frame((0, x_end), self._fit_range(np.concatenate(heights)), (AXES[axis], "loss"), self.scale.value)
+        self.tips.setData(ends)
+        self.plot.frame(
+            (0, x_end), self._fit_range(np.concatenate(heights)), (AXES[axis], "loss"), self.scale.value
+        )
         self._place_marks(x_end)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.catch_up()
 
     def _toggle(self, name: str) -> QToolButton:
-        toggle = control(QToolButton(text=NAMES[name], checkable=True, checked=True), NAMES[name], TIPS[name], "legend")
+        toggle = tool_button(NAMES[name], TIPS[name], self.catch_up, "legend")
+        toggle.setCheckable(True)
+        toggle.setChecked(True)
         toggle.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        toggle.clicked.connect(self.catch_up)
         return toggle
 
     def _heights(self, losses: Array) -> Array:
@@ -97,7 +109,11 @@ class LossView(View):
         """Where the run will end, so that the axis can stand still."""
         state, axis = self.snapshot.state, self.axis.value
         now = self.snapshot.measured.curves["train"][-1, axis]
-        per_epoch = {EPOCHS: 1, UPDATES: math.ceil(state.rows / state.descent.batch_size), SAMPLES: state.rows}
+        per_epoch = {
+            EPOCHS: 1,
+            UPDATES: math.ceil(state.rows / state.descent.batch_size),
+            SAMPLES: state.rows,
+        }
         if axis == SECONDS:
             return round_up(max(now, 0.01))
         end = max(now + max(0, state.settings.epochs - state.epochs_done) * per_epoch[axis], 1)
@@ -128,7 +144,9 @@ class LossView(View):
             # A label stands to the right of its mark, or else to the left, and gives way to a later one.
             side = 0 if pixel + width < room - 20 else 1
             if pixel < room and pixel - side * width > 0:
-                line.label = pg.InfLineLabel(line, text, position=1, anchors=[(side, 0)] * 2, color=self.theme.soft)
+                line.label = pg.InfLineLabel(
+                    line, text, position=1, anchors=[(side, 0)] * 2, color=self.theme.soft
+                )
                 line.label.setFont(font(11))
                 room = pixel - side * width
             self.plot.addItem(line)
@@ -139,7 +157,15 @@ class LossView(View):
         train = measured.curves["train"]
         nearest = train[np.abs(train[:, axis] - point.x()).argmin()]
         lines = [f"Epoch {nearest[EPOCHS]:,.6g} · update {nearest[UPDATES]:,.0f}"]
-        for name, points in measured.curves.items():
+        for name in NAMES:
+            points = measured.curves[name]
             if len(found := points[points[:, UPDATES] == nearest[UPDATES], LOSS]):
                 lines.append(f"{NAMES[name]} loss {number(found[0], 4)}")
-        return lines + [text for update, text in measured.marks if abs(update - nearest[UPDATES]) <= 0.01 * train[-1, UPDATES]][:3]
+        return (
+            lines
+            + [
+                text
+                for update, text in measured.marks
+                if abs(update - nearest[UPDATES]) <= 0.01 * train[-1, UPDATES]
+            ][:3]
+        )

@@ -39,11 +39,14 @@ class OutputView(View):
         if not dataset.inputs.is_drawable:
             return
         self.plot.wear(self.theme)
-        self._ranges, self._drawn, self._ringed = bounds(setup), None, -1
+        self._ranges = bounds(setup)
+        self._drawn: object = None
+        self._ringed: int | None = -1
         self._is_plane = len(self._ranges) == 2
         self._side = affordable_side(setup, 80 if self._is_plane else 160)
         self._probe = Probe(setup.start, grid(setup, self._side))
-        self._titles = (*input_names(setup)[: len(self._ranges)], output_names(setup)[0])[:2]
+        names = input_names(setup)
+        self._titles = (names[0], names[1] if self._is_plane else output_names(setup)[0])
         self._colours = self.theme.class_colours(len(dataset.problem.classes or dataset.problem.targets))
         targets = dataset.train.y[:, 0]
         self._middle, self._reach = (targets.max() + targets.min()) / 2, np.ptp(targets) / 2 or 1
@@ -74,7 +77,9 @@ class OutputView(View):
         network, walk = self.snapshot.network, self.snapshot.walk
         if (row := walk.row_number if walk else None) != self._ringed:
             self._ringed = row
-            self.followed.setData(pos=self.places(walk.row.part) if walk else np.empty((0, 2)), pen=pen(self.theme.violet, 2.5))
+            self.followed.setData(
+                pos=self.places(walk.row.part) if walk else np.empty((0, 2)), pen=pen(self.theme.violet, 2.5)
+            )
         if network is self._drawn:
             return
         self._drawn = network
@@ -82,7 +87,9 @@ class OutputView(View):
         if self._is_plane:
             pixels = self._pixels(outputs).reshape(self._side, self._side, 1)
             channels = pixels.view(np.uint8)[..., 2::-1]
-            self.regions.setImage(channels, autoLevels=False, rect=QRectF(left, bottom, right - left, top - bottom))
+            self.regions.setImage(
+                channels, autoLevels=False, rect=QRectF(left, bottom, right - left, top - bottom)
+            )
         else:
             code = self.setup.dataset.outputs
             with np.errstate(all="ignore"):
@@ -109,7 +116,9 @@ class OutputView(View):
         code = self.setup.dataset.outputs
         with np.errstate(all="ignore"):
             if not isinstance(code, ClassCode):
-                return shade(0.8 * np.clip((outputs[:, 0] - self._middle) / self._reach, -1, 1), signed(self.theme))
+                return shade(
+                    0.8 * np.clip((outputs[:, 0] - self._middle) / self._reach, -1, 1), signed(self.theme)
+                )
             if code.single:
                 return shade(WASH * (2 * code.scores(outputs)[:, 1] - 1), signed(self.theme))
             # The winner's colour, as strong as its lead over the runner-up, so that boundaries are pale.
@@ -130,7 +139,16 @@ class OutputView(View):
             colours = [QColor(int(pixel)) for pixel in shade(np.linspace(-1, 1, 21), signed(theme))]
         else:
             kinds, colours = np.zeros(len(part), int), [QColor(theme.test if is_test else theme.positive)]
-        places, size = self.places(part), 12 if len(self.parts[0]) < 20 else 7 if len(self.parts[0]) < 600 else 5
+        places, size = (
+            self.places(part),
+            12 if len(self.parts[0]) < 20 else 7 if len(self.parts[0]) < 600 else 5,
+        )
         for kind in np.unique(kinds):
-            fill, edge = (theme.surface, pen(colours[kind], 1.5)) if is_test else (colours[kind], pen(theme.surface, 0.8))
-            self.points.addPoints(pos=places[kinds == kind], size=size - is_test, brush=pg.mkBrush(fill), pen=edge)
+            fill, edge = (
+                (theme.surface, pen(colours[kind], 1.5))
+                if is_test
+                else (colours[kind], pen(theme.surface, 0.8))
+            )
+            self.points.addPoints(
+                pos=places[kinds == kind], size=size - is_test, brush=pg.mkBrush(fill), pen=edge
+            )

@@ -17,8 +17,14 @@ class Results(View):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self.setMinimumWidth(290)
-        self.output, self.confusion, self.estimates = OutputView(bench), ConfusionView(bench), EstimatesView(bench)
-        self.tabs = Tabs("Output", {"Output": self.output, "Confusion": self.confusion, "Fit": self.estimates})
+        self.output, self.confusion, self.estimates = (
+            OutputView(bench),
+            ConfusionView(bench),
+            EstimatesView(bench),
+        )
+        self.tabs = Tabs(
+            "Output", {"Output": self.output, "Confusion": self.confusion, "Fit": self.estimates}
+        )
         self.key = label(role="muted", wrap=True)
         self.key.setTextFormat(Qt.TextFormat.RichText)
         self.key.setFont(font(12))
@@ -26,7 +32,9 @@ class Results(View):
         self.captions = {name: label(role="muted") for name in self.figures}
         for caption in self.captions.values():
             caption.setFont(font(12))
-        figures = row(*(column(self.figures[name], self.captions[name], spacing=0) for name in self.figures), spacing=4)
+        figures = row(
+            *(column(self.figures[name], self.captions[name], spacing=0) for name in self.figures), spacing=4
+        )
         self.setLayout(column(self.tabs, column(self.key, figures, margins=(16, 0, 8, 6)), spacing=2))
         self.tabs.bar.currentChanged.connect(self._write_key)
         self._offered: dict[str, bool] = {}

@@ -43,7 +43,9 @@ class Canvas(View):
         self.arrangement = self._layout(self.camera)
         self.edges = edges_in_view(self.arrangement, self.snapshot.network.weights)
         sizes = np.sort(np.abs(self.edges.values))
-        self.scale.follow(largest(sizes[: len(sizes) - len(sizes) // 50]))  # a few giants must not fade the rest
+        self.scale.follow(
+            largest(sizes[: len(sizes) - len(sizes) // 50])
+        )  # a few giants must not fade the rest
         self.arranged.emit()
         self.update()
 
@@ -58,7 +60,9 @@ class Canvas(View):
         """What is under that point stays there."""
         at, old = at or self.arrangement.area.center(), self.arrangement
         layer = old.layer_at(at.x())
-        new = self._layout(self.camera._replace(zoom=min(max(self.camera.zoom * factor, 1), old.closest_zoom)))
+        new = self._layout(
+            self.camera._replace(zoom=min(max(self.camera.zoom * factor, 1), old.closest_zoom))
+        )
         before, after = old.columns[layer], new.columns[layer]
         x = after.x + (at.x() - before.x) * new.spacing / old.spacing
         y = after.top + (at.y() - before.top) * after.pitch / before.pitch
@@ -80,7 +84,12 @@ class Canvas(View):
         is_dimmed = walk is not None and walk.stage.phase is not Phase.UPDATE
         draw_edges(painter, self.edges, limit, theme, opacity=0.22 if is_dimmed else 1.0)
         if walk and (in_use := stage.edges_in_use(layout, walk)):
-            draw_edges(painter, in_use, min(limit, largest(in_use.values)) if walk.stage.neuron is not None else limit, theme)
+            draw_edges(
+                painter,
+                in_use,
+                min(limit, largest(in_use.values)) if walk.stage.neuron is not None else limit,
+                theme,
+            )
             if walk.stage.neuron is not None or len(in_use) <= 4:
                 stage.draw_weights(painter, in_use, walk.stage.phase is Phase.FORWARD, theme)
         for layer, column in enumerate(layout.columns):

@@ -29,9 +29,6 @@ class Edges:
     def __len__(self) -> int:
         return len(self.values)
 
-    def where(self, chosen: Array) -> "Edges":
-        return Edges(self.places[chosen], self.values[chosen], self.lines[chosen])
-
     def spot(self, index: int) -> Spot:
         return Spot(*self.places[index].tolist())
 
@@ -43,13 +40,12 @@ class Edges:
         return self.spot(int(distances.argmin())) if len(self) and distances.min() <= reach else None
 
 
-def edges_between(layout: Layout, matrix: Array, layer: int, neurons: range, sources: range, most: int) -> Edges:
+def edges_between(
+    layout: Layout, matrix: Array, layer: int, neurons: range, sources: range, most: int
+) -> Edges:
     """The strongest edges from those sources to those neurons of a layer."""
     values = matrix[neurons.start : neurons.stop, sources.start : sources.stop].T
-    if values.size > most:
-        chosen = _strongest(np.abs(values).ravel(), most)
-    else:
-        chosen = np.arange(values.size)
+    chosen = _strongest(np.abs(values).ravel(), most)
     source, neuron = np.divmod(chosen, max(len(neurons), 1))
     places = np.column_stack([np.full(len(chosen), layer), neuron + neurons.start, source + sources.start])
     before, after = layout.columns[layer - 1 : layer + 1]
@@ -60,13 +56,17 @@ def edges_in_view(layout: Layout, matrices: list[Array]) -> Edges:
     """Empty where the layers are out of sight."""
     left, right = layout.area.left() - 200, layout.area.right() + 200
     pairs = enumerate(pairwise(layout.columns), start=1)
-    in_view = [(layer, before, after) for layer, (before, after) in pairs if after.x > left and before.x < right]
+    in_view = [
+        (layer, before, after) for layer, (before, after) in pairs if after.x > left and before.x < right
+    ]
     most = min(160, MOST_EDGES // len(in_view))
     parts = [
         edges_between(layout, matrices[layer - 1], layer, after.visible, before.visible, most)
         for layer, before, after in in_view
     ]
-    return Edges(*(np.concatenate([getattr(part, name) for part in parts]) for name in ("places", "values", "lines")))
+    return Edges(
+        *(np.concatenate([getattr(part, name) for part in parts]) for name in ("places", "values", "lines"))
+    )
 
 
 def draw_edges(painter: QPainter, edges: Edges, limit: float, theme: Theme, opacity: float = 1.0) -> None:
@@ -98,6 +98,8 @@ def _pen(level: int, is_positive: int, widest: float, opacity: float, theme: The
 
 
 def _strongest(sizes: Array, most: int) -> Indices:
+    if len(sizes) <= most:
+        return np.arange(len(sizes))
     if sizes.min() == sizes.max():  # all alike, as at a constant start: show a spread of them, not one corner
         return np.linspace(0, len(sizes) - 1, most).astype(np.intp)
     return np.argpartition(sizes, -most)[-most:]

@@ -67,7 +67,9 @@ class Header(QWidget):
         self.update()
 
     def _add_buttons(self, layer: int) -> None:
-        fewer = round_button("minus", f"Remove a neuron from hidden layer {layer}", partial(self._resize, layer, -1))
+        fewer = round_button(
+            "minus", f"Remove a neuron from hidden layer {layer}", partial(self._resize, layer, -1)
+        )
         more = round_button("plus", f"Add a neuron to hidden layer {layer}", partial(self._resize, layer, +1))
         fewer.setParent(self)
         more.setParent(self)

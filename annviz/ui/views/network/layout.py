@@ -5,12 +5,9 @@ overflows. So a layer of 784 can be read neuron by neuron while its neighbour of
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import numpy as np
 from PySide6.QtCore import QPointF, QRectF
-
-from annviz.core.arrays import Array
 
 SMALLEST_NODE_PITCH = 19  # closer than this, a layer is drawn as one strip
 
@@ -41,12 +38,14 @@ class Column:
     def gap(self) -> float:
         return self.pitch - self.height
 
-    def y(self, neurons: Array | float) -> Array:
-        """The middle of a neuron, which sits high in its slot to leave room for its bias."""
-        return self.top + np.add(neurons, 0.5) * self.pitch - min(self.gap, 12) / 3
+    def y(self, neurons: Any) -> Any:
+        """The middle of a neuron, or of an array of them. Each sits high in its slot to leave room for its bias."""
+        return self.top + (neurons + 0.5) * self.pitch - min(self.gap, 12) / 3
 
     def box(self, neuron: int) -> QRectF:
-        return QRectF(round(self.x - self.width / 2), round(self.y(neuron) - self.height / 2), self.width, self.height)
+        return QRectF(
+            round(self.x - self.width / 2), round(self.y(neuron) - self.height / 2), self.width, self.height
+        )
 
     def strip(self) -> QRectF:
         top = self.top + self.visible.start * self.pitch
@@ -65,7 +64,9 @@ class Column:
 
 
 class Layout:
-    def __init__(self, sizes: tuple[int, ...], area: QRectF, camera: Camera, shows_numbers: bool = False) -> None:
+    def __init__(
+        self, sizes: tuple[int, ...], area: QRectF, camera: Camera, shows_numbers: bool = False
+    ) -> None:
         """`area` is for the neurons alone: their names stand outside it."""
         self.area, self.camera = area, camera
         largest_pitch = min(80 * camera.zoom, 170 if max(sizes) <= 16 else 66)

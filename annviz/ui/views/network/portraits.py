@@ -43,7 +43,10 @@ class Portraits:
     def tiles(self, network: Network, layer: int, neurons: range) -> Pixels:
         """A square of pixels for each neuron."""
         if self.shows_weights(layer):
-            side, weights = self._setup.dataset.problem.image_side, network.weights[0][neurons.start : neurons.stop]
+            side, weights = (
+                self._setup.dataset.problem.image_side or 1,
+                network.weights[0][neurons.start : neurons.stop],
+            )
             return shade(1.3 * weights / largest(weights), signed(self._theme)).reshape(-1, side, side)
         values = self._responses(network, layer, neurons)
         if self._is_map:
@@ -82,8 +85,12 @@ class Portraits:
         across = np.arange(SIDE)
         if self._averages is not None:
             places = (across - 2) * values.shape[1] / (SIDE - 3)
-            is_bar = (places >= 0) & (np.floor(places) == np.floor((across - 1) * values.shape[1] / (SIDE - 3)))
-            values = values.take(places.astype(int), axis=1, mode="clip") * (is_bar & (places < values.shape[1]))
+            is_bar = (places >= 0) & (
+                np.floor(places) == np.floor((across - 1) * values.shape[1] / (SIDE - 3))
+            )
+            values = values.take(places.astype(int), axis=1, mode="clip") * (
+                is_bar & (places < values.shape[1])
+            )
         is_signed = bool((values < 0).any())
         heights = np.linspace(1.15, -1.15 if is_signed else 0, SIDE)[:, None]
         with np.errstate(all="ignore"):

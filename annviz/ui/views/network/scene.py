@@ -31,7 +31,9 @@ class Scene:
         self._image_side = setup.dataset.problem.image_side
         self._names = ([] if self._image_side else input_names(setup), output_names(setup))
         self._metrics = QFontMetricsF(font(12))
-        self._name_widths = [max(map(self._metrics.horizontalAdvance, names), default=0) for names in self._names]
+        self._name_widths = [
+            max(map(self._metrics.horizontalAdvance, names), default=0) for names in self._names
+        ]
 
     def margins(self, width: float) -> tuple[float, float]:
         """The room that names need on the left and the right."""
@@ -68,7 +70,10 @@ class Scene:
         else:
             tiles = self.portraits.tiles(network, layer, column.visible)
             side, is_smooth = tiles.shape[1], self.portraits.is_smooth(layer)
-            atlas, inset = image(tiles.reshape(-1, side)), 0.5 * is_smooth  # smoothing would blend in neighbours
+            atlas, inset = (
+                image(tiles.reshape(-1, side)),
+                0.5 * is_smooth,
+            )  # smoothing would blend in neighbours
             painter.setRenderHint(SMOOTH, is_smooth)
             for i, neuron in enumerate(column.visible):
                 box = column.box(neuron)
@@ -99,7 +104,9 @@ class Scene:
         colours = shade(biases[column.visible] / limit, signed(self.theme))
         if column.is_strip:
             strip = column.strip()
-            painter.drawImage(QRectF(strip.left() - 5, strip.top(), 4, strip.height()), image(colours[:, None]))
+            painter.drawImage(
+                QRectF(strip.left() - 5, strip.top(), 4, strip.height()), image(colours[:, None])
+            )
             return
         painter.setPen(QPen(QColor(self.theme.muted), 0.7))
         for neuron, colour in zip(column.visible, colours.tolist(), strict=True):
@@ -118,15 +125,21 @@ class Scene:
     def draw_names(self, painter: QPainter, layout: Layout, width: float, of_outputs: bool = True) -> None:
         """Every name that there is room for; in a dense layer, every second or third."""
         painter.setPen(QColor(self.theme.text))
-        for names, column, is_input in zip(self._names, layout.columns[:: len(layout.columns) - 1], (1, 0), strict=True):
+        for names, column, is_input in zip(
+            self._names, layout.columns[:: len(layout.columns) - 1], (1, 0), strict=True
+        ):
             every = int(np.ceil(10.5 / column.pitch))
             painter.setFont(font(12 if column.pitch >= 14 else 10))
             edge = column.x + (column.width / 2 + 8) * (-1 if is_input else 1)
             left, room = (6, edge - 6) if is_input else (edge, width - edge - 4)
             for neuron in column.visible if names and (is_input or of_outputs) else ():
                 if neuron % every == 0:
-                    name = painter.fontMetrics().elidedText(names[neuron], Qt.TextElideMode.ElideMiddle, int(room))
-                    painter.drawText(QRectF(left, column.y(neuron) - 9, room, 18), RIGHT if is_input else LEFT, name)
+                    name = painter.fontMetrics().elidedText(
+                        names[neuron], Qt.TextElideMode.ElideMiddle, int(room)
+                    )
+                    painter.drawText(
+                        QRectF(left, column.y(neuron) - 9, room, 18), RIGHT if is_input else LEFT, name
+                    )
 
 
 def draw_box(painter: QPainter, box: QRectF) -> None:

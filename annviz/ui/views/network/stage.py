@@ -38,7 +38,9 @@ def draw_layer(painter: QPainter, scene: Scene, layout: Layout, walk: Walk, laye
             painter.drawText(column.box(neuron), CENTRE, number(h[neuron]))
 
     if deltas := stage.deltas_known(layer, column.size):
-        _draw_deltas(painter, scene, column, walk.row.delta[layer][0], deltas, layer == len(layout.columns) - 1)
+        _draw_deltas(
+            painter, scene, column, walk.row.delta[layer][0], deltas, layer == len(layout.columns) - 1
+        )
     if layer == stage.layer and stage.phase is not Phase.UPDATE:
         painter.setPen(QPen(QColor(theme.violet if stage.phase is Phase.BACKWARD else theme.text), 2.2))
         painter.setBrush(Qt.BrushStyle.NoBrush)
@@ -56,7 +58,11 @@ def draw_targets(painter: QPainter, layout: Layout, walk: Walk, theme: Theme) ->
     painter.setPen(QColor(theme.muted))
     for neuron in column.visible if column.pitch >= 30 else ():
         box = column.box(neuron)
-        painter.drawText(QRectF(box.right() + 8, box.center().y() + 6, 90, 16), LEFT, f"y = {y[neuron]:.3g}".replace("-", "−"))
+        painter.drawText(
+            QRectF(box.right() + 8, box.center().y() + 6, 90, 16),
+            LEFT,
+            f"y = {y[neuron]:.3g}".replace("-", "−"),
+        )
 
 
 def draw_weights(painter: QPainter, edges: Edges, is_forward: bool, theme: Theme) -> None:
@@ -77,7 +83,9 @@ def draw_weights(painter: QPainter, edges: Edges, is_forward: bool, theme: Theme
             painter.drawText(pill, CENTRE, text)
 
 
-def _draw_deltas(painter: QPainter, scene: Scene, column: Column, delta: np.ndarray, known: int, is_output: bool) -> None:
+def _draw_deltas(
+    painter: QPainter, scene: Scene, column: Column, delta: np.ndarray, known: int, is_output: bool
+) -> None:
     theme = scene.theme
     if column.is_strip or column.width < 44:
         sizes = np.where(np.arange(column.size) < known, np.abs(delta) / largest(delta), 0)[column.visible]

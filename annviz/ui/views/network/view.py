@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QRectF, QSize
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
-from PySide6.QtWidgets import QSizePolicy, QToolButton, QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from annviz.run.session import Session
 from annviz.ui.colours import image, signed
@@ -11,7 +11,7 @@ from annviz.ui.theme import font
 from annviz.ui.views.network.canvas import Canvas
 from annviz.ui.views.network.header import Header
 from annviz.ui.views.network.scene import CENTRE, RIGHT
-from annviz.ui.widgets import column, control, label, round_button, row
+from annviz.ui.widgets import column, label, round_button, row, tool_button
 from annviz.ui.workbench import Workbench
 
 
@@ -28,7 +28,10 @@ class Legend(QWidget):
 
     @property
     def edge_count(self) -> str:
-        drawn, every = len(self._canvas.edges), sum(weights.size for weights in self._canvas.snapshot.network.weights)
+        drawn, every = (
+            len(self._canvas.edges),
+            sum(weights.size for weights in self._canvas.snapshot.network.weights),
+        )
         return f"strongest {drawn:,} of {every:,} edges" if drawn < every else ""
 
     def sizeHint(self) -> QSize:
@@ -62,15 +65,18 @@ class NetworkView(QWidget):
         super().__init__()
         self.canvas = Canvas(bench)
         self.header, self.legend = Header(self.canvas), Legend(self.canvas)
-        self.fewer = round_button("minus", "Remove the last hidden layer", lambda: bench.ask(Session.remove_layer))
+        self.fewer = round_button(
+            "minus", "Remove the last hidden layer", lambda: bench.ask(Session.remove_layer)
+        )
         self.more = round_button("plus", "Add a hidden layer", lambda: bench.ask(Session.add_layer))
         self.layers = label(role="muted")
         self.layers.setAlignment(CENTRE)
         self.layers.setMinimumWidth(100)
-        self.fit = control(QToolButton(text="Fit"), "Fit", "Shows the whole graph again.", "quiet")
-        self.fit.clicked.connect(self.canvas.fit)
+        self.fit = tool_button("Fit", "Shows the whole graph again.", self.canvas.fit)
         self.fit.hide()
-        bar = row(self.fewer, self.layers, self.more, 6, self.fit, self.legend, spacing=4, margins=(16, 8, 10, 4))
+        bar = row(
+            self.fewer, self.layers, self.more, 6, self.fit, self.legend, spacing=4, margins=(16, 8, 10, 4)
+        )
         layout = column(bar, self.header, self.canvas, spacing=0)
         layout.setStretch(2, 1)
         self.setLayout(layout)

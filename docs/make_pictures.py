@@ -1,0 +1,50 @@
+"""Remakes the pictures in docs/pictures from the real window: python docs/make_pictures.py"""
+
+import gc
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QEventLoop, QTimer
+from PySide6.QtWidgets import QWidget
+
+from annviz.files.opening import open_run
+from annviz.ui.display import start_qt
+from annviz.ui.theme import LIGHT
+from annviz.ui.window import Window
+
+FOLDER = Path(__file__).with_name("pictures")
+
+
+@contextmanager
+def window_on(source: object, updates: int = 0, **settings: Any) -> Iterator[Window]:
+    trainer = open_run(source, settings)
+    trainer.advance(updates)
+    window = Window(trainer)
+    window.wear(LIGHT)
+    window.resize(1440, 900)
+    window.show()
+    yield window
+    window.close()
+
+
+def save(widget: QWidget, name: str) -> None:
+    loop = QEventLoop()
+    QTimer.singleShot(700, loop.quit)
+    loop.exec()
+    widget.grab().save(str(FOLDER / f"{name}.png"))
+
+
+def main() -> None:
+    with window_on("spiral", 2700, classes=3) as window:
+        save(window, "training")
+
+
+if __name__ == "__main__":
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    start_qt()
+    gc.disable()
+    FOLDER.mkdir(exist_ok=True)
+    main()

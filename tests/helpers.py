@@ -1,0 +1,38 @@
+import numpy as np
+from annviz_resources import resource
+
+from annviz.files.opening import open_run
+from annviz.run.history import SECONDS
+
+WORKED_EXAMPLE = resource("experiments", "worked-example.toml")
+ENDINGS = [
+    ("linear", "squared"),
+    ("sigmoid", "squared"),
+    ("tanh", "squared"),
+    ("softmax", "squared"),
+    ("sigmoid", "cross-entropy"),
+    ("softmax", "cross-entropy"),
+]
+
+
+def start(source=None, **settings):
+    return open_run(source, settings)
+
+
+def trained(source=None, updates=None, **settings):
+    trainer = start(source, **settings)
+    trainer.advance(epoch=trainer.settings.epochs) if updates is None else trainer.advance(updates)
+    return trainer
+
+
+def state(trainer):
+    """All that the future of a run depends on, to compare bit for bit."""
+    optimizer = trainer.learner.optimizer
+    arrays = (optimizer.network.parameters, *optimizer.memory)
+    return trainer.progress, optimizer.steps, [array.tobytes() for array in arrays]
+
+
+def history(trainer):
+    return {
+        name: np.delete(curve.points, SECONDS, axis=1).tobytes() for name, curve in trainer.curves.items()
+    }

@@ -1,0 +1,91 @@
+import pandas as pd
+import pytest
+from PySide6.QtCore import QLineF, QPointF
+
+from annviz.run.spots import Spot
+from tests.ui.user import blueness, pixels
+
+ONE_NEURON = {"inputs": [[1, 1], [-1, -1]], "targets": [1, -1], "weights": [[[2, -0.6]]], "biases": [[-2]]}
+
+
+def test_sign_and_magnitude_are_colour_and_strength(open_window):
+    user = open_window(**ONE_NEURON)
+    picture = pixels(user.canvas)
+    strong, weak = (blueness(picture, QLineF(*line).center()) for line in user.canvas.edges.lines)
+    assert strong > 150
+    assert -150 < weak < -40
+    assert blueness(picture, user.canvas.arrangement.columns[1].bias_box(0).center()) < -150
+
+
+def test_a_neurons_picture_shows_what_it_responds_to(open_window):
+    user = open_window(hidden=[1], weights=[[[0, 5]], [[1]]])
+    picture, box = pixels(user.canvas), user.canvas.arrangement.columns[1].box(0)
+    assert blueness(picture, box.center() - QPointF(0, 15)) > 100
+    assert blueness(picture, box.center() + QPointF(0, 15)) < -100
+
+
+def test_hover_reads_weights_biases_and_neurons(open_window):
+    user = open_window(**ONE_NEURON)
+    canvas, output = user.canvas, user.canvas.arrangement.columns[1]
+    plain = pixels(canvas)
+    user.move(canvas, QLineF(*canvas.edges.lines[1]).center())
+    assert canvas.readout == ["Weight −0.6000", "from x₂", "to Output 1 (y₁)"]
+    assert (pixels(canvas) != plain).any(axis=-1).sum() > 500
+    user.move(canvas, output.bias_box(0).center())
+    assert canvas.readout[0] == "Bias −2.0000"
+    user.move(canvas, output.box(0).center())
+    assert canvas.readout[0] == "Output 1 (y₁)"
+
+
+def test_neurons_and_layers_are_added_and_removed_on_the_graph(open_window):
+    user = open_window(hidden=[2, 1], activation=["relu", "elu"])
+    user.click_button("Add a neuron to hidden layer 1")
+    user.click_button("Add a hidden layer")
+    assert user.control("hidden").field.text() == "3, 1, 1"
+    user.click_button("Remove a neuron from hidden layer 2")
+    assert (user.snapshot.network.sizes, user.snapshot.settings.activation) == ((2, 3, 1, 1), ("relu", "elu"))
+    user.click_button("Remove the last hidden layer")
+    user.click_button("Remove the last hidden layer")
+    assert user.snapshot.network.sizes == (2, 1)
+    assert not user.control("activation").isEnabled()
+
+
+def test_zooming_keeps_the_neuron_under_the_pointer_and_dragging_pans(open_window):
+    user = open_window("digits")
+    canvas, at = user.canvas, user.canvas.arrangement.columns[0].box(40).center()
+    assert user.window.graph.legend.edge_count.endswith("of 1,184 edges")
+    user.wheel(canvas, at, 8)
+    inputs = canvas.arrangement.columns[0]
+    assert not inputs.is_strip
+    assert inputs.neuron_at(at.y()) == 40
+    start = inputs.box(40).center()
+    user.drag(canvas, start, start + QPointF(0, -2 * inputs.pitch))
+    user.move(canvas, start)
+    assert canvas.hovered == Spot(0, 42)
+    user.click_button("Fit")
+    assert canvas.arrangement.columns[0].visible == range(64)
+
+
+def test_each_pixel_of_a_picture_is_an_input_neuron(open_window):
+    user = open_window("digits")
+    box = user.canvas.scene.image_box(user.canvas.arrangement)
+    user.move(user.canvas, box.topLeft() + QPointF(3.5, 1.5) * box.width() / 8)
+    assert user.canvas.hovered == Spot(0, 11)
+
+
+def test_a_users_names_stay_text(open_window):
+    name = "<b>a&b</b>"
+    user = open_window(pd.DataFrame({name: [0.5, 1.7, 2.1, 3.9] * 5, "y": ["<i>x", "R&D"] * 10}))
+    user.move(user.canvas, user.canvas.arrangement.columns[0].box(0).center())
+    assert user.canvas.readout[0] == name
+    assert user.window.results.output.plot.axes[0].label.toPlainText().strip() == name
+    assert "&lt;i&gt;x" in user.window.results.key.text()
+
+
+@pytest.mark.parametrize("hidden", [[], [1] * 64, [4096], [32, 32]])
+def test_any_shape_can_be_drawn_and_stepped(open_window, hidden):
+    user = open_window(hidden=hidden, size=(1280, 720))
+    for keys in ("Right", "P", "P", "Ctrl+=", "U", "Esc"):
+        user.press(keys)
+        assert pixels(user.canvas).std() > 3
+    assert user.window.width() == 1280

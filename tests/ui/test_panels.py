@@ -1,0 +1,156 @@
+import numpy as np
+import pytest
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QAbstractButton, QComboBox, QDialog, QLabel, QLineEdit, QSlider
+from sklearn.metrics import confusion_matrix
+
+from annviz.run.history import LOSS, UPDATES
+from annviz.run.source import BUILT_IN
+from annviz.ui.text import number
+from annviz.ui.theme import DARK, LIGHT
+from tests.ui.user import blueness, count_of, pixels
+
+
+def test_auto_and_idle_controls_show_the_value_in_effect(open_window):
+    user = open_window()
+    assert user.control("schedule").choice.currentText() == "Auto: constant"
+    user.click_button("Stochastic")
+    assert user.control("schedule").choice.currentText() == "Auto: inverse time"
+    assert user.control("decay").isEnabled()
+    user.click_button("Batch")
+    assert (user.control("batch_size").isEnabled(), user.control("batch_size").field.text()) == (False, "300")
+    user.click_button("Mini-batch")
+    user.slide(user.control("batch_size").slider, user.control("batch_size").slider.maximum())
+    assert user.window.settings.epoch_hint.text() == "300 rows → 1 update an epoch"
+
+
+def test_a_bad_value_is_refused_in_place_and_leaves_the_run_alone(open_window):
+    user = open_window(updates=9)
+    before, error = user.parameters, user.window.settings.errors["hidden"]
+    user.type(user.control("hidden").field, "8, 5000")
+    assert error.isVisible()
+    assert "4,096" in error.text()
+    assert user.parameters == before
+    user.type(user.control("hidden").field, "8 4")
+    assert (error.isVisible(), user.snapshot.network.sizes) == (False, (2, 8, 4, 1))
+
+
+def test_space_enters_a_typed_number_and_trains(open_window):
+    user = open_window(epochs=1)
+    user.type(user.control("step_size").field, "0,001", then="Space")
+    user.wait_until(lambda: user.snapshot.finished)
+    assert (user.snapshot.settings.step_size, user.snapshot.measured.marks) == (0.001, [])
+
+
+def test_a_control_reached_by_tab_keeps_its_keys(open_window):
+    user = open_window()
+    user.control("batch_size").slider.setFocus()
+    user.press("Right")
+    assert (user.snapshot.settings.batch_size, user.snapshot.walk) == (16, None)
+
+
+def test_the_loss_plot_changes_axes_and_reads_out(open_window):
+    user = open_window(updates=600, epochs=20)
+    loss = user.window.loss
+    train = user.snapshot.measured.curves["train"]
+    user.move(loss.plot.viewport(), loss.plot.pixel_of(10, np.log10(0.4)))
+    [value] = train[train[:, UPDATES] == 300, LOSS]
+    assert loss.plot.reading[:2] == ["Epoch 10 · update 300", f"training loss {value:.4f}"]
+    assert loss.curves["train"].yData[-1] == pytest.approx(np.log10(train[-1, LOSS]))
+    user.choose(loss.scale, "Linear")
+    assert loss.curves["train"].yData[-1] == train[-1, LOSS]
+    for axis, end in (("Updates", 600), ("Samples", 6000), ("Seconds", user.snapshot.measured.seconds)):
+        user.choose(loss.axis, axis)
+        assert loss.curves["test"].xData[-1] == end
+    assert count_of(user.bench.theme.batch, pixels(loss.plot), 5) > 500
+
+
+def test_decision_regions_have_their_classes_colours(open_window):
+    user = open_window(updates=3000)
+    plot = user.window.results.output.plot
+    picture = pixels(plot)
+    assert blueness(picture, plot.pixel_of(3.1, 3.1)) < -60
+    assert count_of(user.bench.theme.positive, picture) > 500
+    regions = user.window.results.output.regions.image.astype(int)
+    assert regions[len(regions) // 2, len(regions) // 2] @ [-1, 0, 1] > 60
+
+
+def test_the_fitted_curve_follows_the_wave(open_window):
+    x, y = open_window("wave", updates=3000).window.results.output.curves[0].getData()
+    assert np.abs(y - np.sin(1.5 * x))[np.abs(x) < 2.5].max() < 0.25
+
+
+def test_the_confusion_matrix_is_scikit_learns(open_window):
+    user = open_window("iris", updates=10)
+    fit = user.snapshot.measured.test
+    assert user.window.results.tabs.current == "Confusion"
+    assert np.array_equal(user.window.results.confusion.counts, confusion_matrix(fit.true, fit.predicted))
+
+
+def test_large_data_gets_exact_figures_once_at_rest(open_window):
+    user = open_window(samples=20_000)
+    user.wait_until(lambda: not user.snapshot.measured.is_estimate)
+    assert len(user.snapshot.measured.train.part) == 15_000
+    assert user.window.results.figures["train"].text == number(user.snapshot.measured.train.loss)
+
+
+def test_every_data_set_shows_in_a_projectors_window(open_window):
+    user = open_window(size=(1280, 720), classes=5)
+    choice = user.control("data").choice
+    for index, name in enumerate(BUILT_IN):
+        user.choose(choice, choice.itemText(index))
+        user.press("U")
+        assert user.snapshot.settings.data == name
+        assert pixels(user.window.results.tabs).std() > 10
+        assert (user.window.width(), user.window.height()) == (1280, 720)
+        assert user.window.settings.area.widget().width() <= user.window.settings.area.viewport().width()
+
+
+def test_themes_and_the_list_of_keys(open_window):
+    user = open_window()
+    user.window.commands["theme-Dark"].trigger()
+    user.settle()
+    picture = pixels(user.window)
+    assert count_of(DARK.surface, picture, 0) > picture.size / 3 / 3
+    assert open_window().bench.theme is DARK
+    user.window.commands["keys"].trigger()
+    assert "Space" in [each.text() for each in user.window.findChild(QDialog).findChildren(QLabel)]
+
+
+def test_every_control_has_a_name_and_a_tooltip(open_window):
+    window = open_window().window
+    controls = [
+        each
+        for kind in (QAbstractButton, QComboBox, QLineEdit, QSlider)
+        for each in window.findChildren(kind)
+    ]
+    ours = [each for each in controls if not each.objectName().startswith(("qt_", "Scroll"))]
+    assert len(ours) > 60
+    assert [each for each in ours if not (each.accessibleName() and each.toolTip())] == []
+
+
+@pytest.mark.parametrize("theme", [LIGHT, DARK])
+def test_text_contrast_is_at_least_4_5(theme):
+    def luminance(colour):
+        channels = np.array(QColor(colour).getRgbF()[:3])
+        linear = np.where(channels <= 0.04045, channels / 12.92, ((channels + 0.055) / 1.055) ** 2.4)
+        return linear @ [0.2126, 0.7152, 0.0722] + 0.05
+
+    inks = (theme.text, theme.soft, theme.muted, theme.test, theme.bad, theme.violet)
+    pairs = [(ink, ground) for ink in inks for ground in (theme.surface, theme.panel, theme.field)]
+    pairs += [(theme.muted, theme.well), (theme.violet, theme.violet_wash), (theme.bad, theme.bad_wash)]
+    assert min(max(ratio := luminance(ink) / luminance(ground), 1 / ratio) for ink, ground in pairs) >= 4.5
+
+
+def test_a_table_is_opened_from_the_window(open_window, tmp_path):
+    user, path = open_window(updates=5), tmp_path / "rows.csv"
+    user.window.opener.open(str(path))
+    user.settle()
+    assert "no file" in user.window.banner.message.text()
+    assert user.window.toolbar.updates.text == "5"
+    path.write_text("size,kind\n" + "".join(f"{i * 7 % 11}.5,k{i % 2}\n" for i in range(20)))
+    user.window.opener.open(str(path))
+    user.wait_until(lambda: user.window.findChild(QDialog))
+    user.click_button("OK", user.window.findChild(QDialog))
+    assert user.snapshot.setup.dataset.problem.classes == ("k0", "k1")
+    assert user.control("data").choice.currentText() == "rows.csv"

@@ -1,0 +1,153 @@
+import gc
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QLineF, QThread, QTimer
+from PySide6.QtWidgets import QApplication, QMainWindow
+
+import annviz
+from annviz.run.history import LOSS
+from annviz.run.trainer import Trainer
+from annviz.ui.window import Window
+from tests.helpers import history, state, trained
+from tests.ui.user import blueness, count_of, pixels
+
+
+def test_picking_the_optimizer_with_the_mouse_and_training_penguins(open_window, monkeypatch):
+    threads, advance = set(), Trainer.advance
+    user = open_window(epochs=20)
+    user.choose(user.control("data").choice, "Palmer penguins")
+    user.choose(user.control("optimizer").choice, "Adam")
+    for key, value in (("batch_size", 32), ("step_size", 0.02)):
+        user.slide(user.control(key).slider, user.control(key).stops.index(value))
+    middles = [QLineF(*line).pointAt(0.35) for line in user.canvas.edges.lines]
+    before, loss = pixels(user.canvas), float(user.window.results.figures["train"].text)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            Trainer, "advance", lambda *given: (threads.add(QThread.isMainThread()), advance(*given))
+        )
+        user.click(user.window.toolbar.play)
+        user.wait_until(lambda: user.snapshot.finished)
+
+    after = pixels(user.canvas)
+    assert threads == {False}
+    assert float(user.window.results.figures["train"].text) < loss / 10
+    assert sum(abs(blueness(after, at) - blueness(before, at)) > 15 for at in middles) > len(middles) / 5
+    assert count_of(user.bench.theme.test, pixels(user.window.loss.plot)) > 200
+    expected = trained("penguins", optimizer="adam", batch_size=32, step_size=0.02, epochs=20)
+    assert user.parameters == state(expected)[2][0]
+
+
+def test_drawing_resizing_and_pausing_never_change_the_weights_or_the_history(open_window):
+    user = open_window(speed=2000, epochs=60)
+    window = user.window
+    user.press("Space")
+    for size in ((1280, 720), (1500, 950)):
+        window.resize(*size)
+        user.click_tab(window.results.tabs, "Confusion")
+        user.click_tab(window.below, "Step")
+        user.press("Ctrl+=")
+        window.commands["theme-Dark"].trigger()
+        user.click_tab(window.results.tabs, "Output")
+        user.click_tab(window.below, "Loss")
+        user.click(window.loss.toggles["batch"])
+    if user.snapshot.running and not user.snapshot.finished:
+        user.bench.ask(lambda session: session.pause())
+        user.slide(window.toolbar.speed, window.toolbar.speed.maximum())
+        user.bench.ask(lambda session: session.trainer.finished or session.play())
+    user.wait_until(lambda: user.snapshot.finished)
+    trainer, expected = user.bench.close(), trained(epochs=60)
+    assert state(trainer) == state(expected)
+    assert history(trainer) == history(expected)
+
+
+def test_train_carries_on_after_the_last_epoch_and_restart_returns_to_the_same_weights(open_window):
+    user = open_window(epochs=3)
+    start = user.parameters
+    user.train()
+    user.train()
+    assert (user.window.toolbar.epoch.text, user.window.toolbar.updates.text) == ("6", "180")
+    assert user.parameters == state(trained(epochs=6))[2][0]
+    user.press("Ctrl+R")
+    assert user.parameters == start
+    user.press("Ctrl+Shift+R")
+    assert user.parameters != start
+    assert user.snapshot.settings.seed == 1
+
+
+def test_a_slow_speed_makes_single_updates(open_window):
+    user = open_window(speed=0.01)
+    user.press("Space")
+    user.qtbot.wait(100)
+    assert (user.snapshot.running, user.snapshot.state.progress.updates) == (True, 1)
+    user.click(user.window.toolbar.play)
+    assert user.window.toolbar.play.text() == "Train"
+
+
+def test_a_setting_applies_to_the_running_training_and_marks_the_curve(open_window):
+    user = open_window(speed=300, epochs=10**6)
+    user.press("Space")
+    user.wait_until(lambda: user.snapshot.state.progress.updates > 5)
+    user.type(user.control("step_size").field, "2e-1")
+    [(update, text)] = user.snapshot.measured.marks
+    user.wait_until(lambda: user.snapshot.state.progress.updates > update + 5)
+    user.press("Space")
+    [mark] = user.window.loss.marks
+    assert (text, mark.label.toPlainText()) == ("step size 0.2", "step size 0.2")
+    assert mark.value() == pytest.approx(update / 30)
+    assert (
+        user.snapshot.measured.curves["batch"][update - 1, LOSS]
+        == trained(updates=update).curves["batch"].points[-1, LOSS]
+    )
+
+
+def test_undo_brings_back_the_run_that_a_change_replaced(open_window):
+    user = open_window(updates=100)
+    before = user.parameters
+    user.slide(user.control("noise").slider, 10, 15, 20)
+    assert (user.snapshot.settings.noise, user.window.toolbar.updates.text) == (0.2, "0")
+    user.press("Ctrl+Z")
+    assert (user.parameters, user.window.toolbar.updates.text) == (before, "100")
+    assert user.control("noise").field.text() == "0.03"
+    user.press("Ctrl+Shift+Z")
+    assert user.control("noise").field.text() == "0.2"
+
+
+def test_a_diverged_run_says_so_and_offers_a_way_on(open_window):
+    user = open_window("plane", step_size=30, epochs=5)
+    user.train()
+    assert user.snapshot.diverged
+    assert not user.window.toolbar.play.isEnabled()
+    assert np.isfinite(user.snapshot.network.parameters).all()
+    user.window.grab()
+    user.click_button("Restart with step size 0.05")
+    user.train()
+    assert user.snapshot.finished
+
+
+def test_closing_in_mid_training_stops_the_thread(open_window):
+    user = open_window(epochs=10**6)
+    user.press("Space")
+    user.press("Ctrl+Q")
+    assert not user.window.isVisible()
+    assert not user.bench.close().finished
+
+
+def test_show_opens_a_run_and_returns_it_as_it_was_left():
+    run, timer = annviz.train("iris", epochs=2), QTimer(interval=10)
+
+    def close_when_done():
+        for window in QApplication.topLevelWidgets():
+            if isinstance(window, QMainWindow) and window.bench.snapshot.state.progress.epoch == 4:
+                window.close()
+
+    timer.timeout.connect(close_when_done)
+    timer.start()
+    earlier = {id(each) for each in gc.get_objects() if type(each) is Window}
+    shown = annviz.show(run, play=True, speed=float("inf"))
+    timer.stop()
+    assert run.summary["epochs"] == 2
+    # Left to the automatic collector, a window's remains can deadlock the program that opened it.
+    assert not [each for each in gc.get_objects() if type(each) is Window and id(each) not in earlier]
+    assert np.array_equal(shown.weights[0], annviz.train("iris", epochs=4).weights[0])
