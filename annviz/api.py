@@ -7,6 +7,7 @@ from typing import Any
 from annviz.core.arrays import Array
 from annviz.files.opening import open_run
 from annviz.files.trace_json import trace_as_json
+from annviz.files.worksheet import DECIMALS, worksheet
 from annviz.run.findings import findings
 from annviz.run.session import Session
 from annviz.run.settings import Settings
@@ -50,10 +51,26 @@ class Run:
     def biases(self) -> list[Array]:
         return [biases.copy() for biases in self._trainer.learner.network.biases]
 
-    def trace(self, rows: Sequence[int] | None = None) -> dict[str, Any]:
-        """Every number of one update, on those rows of the data or on the next batch. The run is not changed."""
-        batch = None if rows is None else self._trainer.setup.dataset.find(list(rows))
-        return trace_as_json(trace_update(self._trainer.coming(), batch))
+    def trace(
+        self,
+        rows: Sequence[int] | None = None,
+        format: str = "json",
+        *,
+        answers: bool = True,
+        notation: str = "auto",
+        decimals: int = DECIMALS,
+    ) -> Any:
+        """One update, on those rows of the data or on the next batch. The run is not changed.
+
+        As "json" it is a dictionary of every number; as "text", "markdown" or "latex", a worksheet.
+        """
+        batch = None if rows is None else self._trainer.setup.dataset.find(rows)
+        trace = trace_update(self._trainer.coming(), batch)
+        return (
+            trace_as_json(trace)
+            if format == "json"
+            else worksheet(trace, format, answers, notation, decimals)
+        )
 
 
 def train(data: object = None, **settings: Any) -> Run:

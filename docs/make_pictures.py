@@ -4,13 +4,18 @@ import gc
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QWidget
 
-from annviz.files.opening import open_run
+from annviz.files.opening import WORKED_EXAMPLE, open_run
+from annviz.run.explain import Notation
+from annviz.run.session import Session
+from annviz.run.spots import Spot
+from annviz.run.stages import UPDATE, Phase, Stage
 from annviz.ui.display import start_qt
 from annviz.ui.theme import LIGHT
 from annviz.ui.window import Window
@@ -40,6 +45,20 @@ def save(widget: QWidget, name: str) -> None:
 def main() -> None:
     with window_on("spiral", 2700, classes=3) as window:
         save(window, "training")
+    with window_on(WORKED_EXAMPLE) as window:
+        window.resize(1440, 760)
+        for name, stage in (
+            ("forward", Stage(Phase.FORWARD, 1, 0)),
+            ("backward", Stage(Phase.BACKWARD, 1, 0)),
+            ("update", UPDATE),
+        ):
+            window.bench.ask(partial(Session.go_to, stage=stage))
+            window.bench.select(Spot(2, 0, 0) if stage == UPDATE else None)
+            save(window.middle, name)
+    with window_on("circle", 900, hidden=[5, 3]) as window:
+        window.bench.study_as(notation=Notation.BATCH)
+        window.bench.ask(partial(Session.go_to, stage=Stage(Phase.BACKWARD, 1)))
+        save(window.below, "batch")
 
 
 if __name__ == "__main__":

@@ -1,10 +1,8 @@
 import numpy as np
-from annviz_resources import resource
 
 from annviz.files.opening import open_run
 from annviz.run.history import SECONDS
 
-WORKED_EXAMPLE = resource("experiments", "worked-example.toml")
 ENDINGS = [
     ("linear", "squared"),
     ("sigmoid", "squared"),

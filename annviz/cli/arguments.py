@@ -1,6 +1,7 @@
 """Options, made from the table of settings."""
 
 import argparse
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import NoReturn
@@ -32,6 +33,7 @@ def parse(name: str, commands: Mapping[str, Command], words: list[str]) -> argpa
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
+    parser._negative_number_matcher = re.compile(r"-\.?\d")  # -1e-3 is a value to refuse, and no option
     commands[name].add_options(parser)
     options, unknown = parser.parse_known_args(words)
     if unknown:

@@ -12,6 +12,7 @@ from annviz.api import Run
 from annviz.cli.arguments import Command, add_settings
 from annviz.cli.report import report
 from annviz.files.opening import open_run
+from annviz.files.worksheet import DECIMALS, FORMATS
 from annviz.run.summary import summarize
 from annviz.run.trainer import Trainer
 
@@ -70,12 +71,21 @@ def trace_options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--rows", type=row_numbers, metavar="0,1", help="rows of the data (default: the next batch)"
     )
-    parser.add_argument("--format", choices=["json"], default="json")
+    parser.add_argument("--format", choices=[*FORMATS, "json"], default="text", help="a worksheet, or JSON")
+    parser.add_argument("--no-answers", action="store_true", help="leave a worksheet's results blank")
+    parser.add_argument(
+        "--notation", default="auto", metavar="sample|batch", help="a worksheet's (default: by its size)"
+    )
+    parser.add_argument(
+        "--decimals", type=int, default=DECIMALS, metavar="N", help="a worksheet's, from 5 to 15"
+    )
     add_settings(parser)
 
 
 def trace(options: Namespace) -> int:
-    print(json.dumps(Run(_open(options)).trace(options.rows)))
+    ways = {"answers": not options.no_answers, "notation": options.notation, "decimals": options.decimals}
+    result = Run(_open(options)).trace(options.rows, options.format, **ways)
+    sys.stdout.write(json.dumps(result) + "\n" if options.format == "json" else result)
     return DONE
 
 
@@ -113,5 +123,5 @@ COMMANDS = {
         "Open the window: watch a network learn, stop it, and follow every number.", window_options, window
     ),
     "train": Command("Train without a window, and print the summary.", train_options, train),
-    "trace": Command("Print every number of one update.", trace_options, trace),
+    "trace": Command("Write one update out as a worksheet, or as JSON.", trace_options, trace),
 }

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from annviz.errors import count
+
 
 def report(summary: dict[str, Any]) -> str:
     rows, classes = summary["rows"], summary["classes"]
@@ -11,8 +13,8 @@ def report(summary: dict[str, Any]) -> str:
         "rows": f"{rows['train']:,} training, {rows['test']:,} test"
         + (f", {rows['dropped']:,} dropped" if rows["dropped"] else ""),
         "layers": "-".join(map(str, summary["layers"])),
-        "status": f"{summary['status']} after {summary['epochs']:,} epochs "
-        f"({summary['updates']:,} updates, {summary['seconds']:.2f} s)",
+        "status": f"{summary['status']} after {count(summary['epochs'], 'epoch')} "
+        f"({count(summary['updates'], 'update')}, {summary['seconds']:.2f} s)",
     }
     figures = {
         "training loss": ("train_loss", ".4g"),

@@ -10,11 +10,13 @@ from annviz.core.arrays import Array
 
 @dataclass(frozen=True)
 class Activation:
-    """A nonlinearity h = σ(z) and its slope σ′(z)."""
+    """A nonlinearity h = σ(z) and its slope σ′(z): as code for training, and as formulas for explaining."""
 
     label: str
     apply: Callable[[Array, Array], Array]  # takes z and the array to write h into
     slope: Callable[[Array, Array], Array]  # takes z and h: most slopes are cheaper from h
+    formula: str
+    slope_formula: str
     span: tuple[float, float] | None = None  # the values that h stays between, if any
     rectifier: bool = False  # one of the ReLU family, which passes on about half of its input
     kinked: bool = False  # its slope jumps at z = 0
@@ -49,18 +51,24 @@ ACTIVATIONS = {
         "sigmoid",
         apply=sigmoid,
         slope=lambda z, h: h * (1.0 - h),
+        formula="1 / (1 + exp(-z))",
+        slope_formula="h * (1 - h)",
         span=(0, 1),
     ),
     "tanh": Activation(
         "tanh",
         apply=np.tanh,
         slope=lambda z, h: 1.0 - h * h,
+        formula="tanh(z)",
+        slope_formula="1 - h**2",
         span=(-1, 1),
     ),
     "relu": Activation(
         "ReLU",
         apply=lambda z, h: np.maximum(z, 0.0, out=h),
         slope=lambda z, h: (z > 0.0).astype(z.dtype),
+        formula="max(0, z)",
+        slope_formula="1 if z > 0 else 0",
         rectifier=True,
         kinked=True,
     ),
@@ -68,6 +76,8 @@ ACTIVATIONS = {
         "leaky ReLU",
         apply=lambda z, h: np.maximum(z, 0.01 * z, out=h),
         slope=lambda z, h: np.maximum(z > 0.0, 0.01, dtype=z.dtype),
+        formula="max(0.01 * z, z)",
+        slope_formula="1 if z > 0 else 0.01",
         rectifier=True,
         kinked=True,
     ),
@@ -75,22 +85,35 @@ ACTIVATIONS = {
         "ELU",
         apply=lambda z, h: np.maximum(z, np.expm1(np.minimum(z, 0.0)), out=h),
         slope=lambda z, h: np.minimum(h + 1.0, 1.0),
+        formula="z if z > 0 else exp(z) - 1",
+        slope_formula="1 if z > 0 else exp(z)",
         rectifier=True,
     ),
     "softplus": Activation(
         "softplus",
         apply=lambda z, h: np.logaddexp(z, 0.0, out=h),
         slope=lambda z, h: -np.expm1(-h),
+        formula="log(1 + exp(z))",
+        slope_formula="1 / (1 + exp(-z))",
         rectifier=True,
     ),
     "linear": Activation(
         "linear",
         apply=np.positive,
         slope=lambda z, h: np.ones_like(z),
+        formula="z",
+        slope_formula="1",
     ),
 }
 
 OUTPUTS = {
     **{name: ACTIVATIONS[name] for name in ("linear", "sigmoid", "tanh")},
-    "softmax": Softmax("softmax", apply=softmax, slope=lambda z, h: h * (1.0 - h), span=(0, 1)),
+    "softmax": Softmax(
+        "softmax",
+        apply=softmax,
+        slope=lambda z, h: h * (1.0 - h),
+        formula="exp(z) / powers",
+        slope_formula="h * (1 - h)",
+        span=(0, 1),
+    ),
 }

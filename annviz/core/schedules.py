@@ -9,12 +9,24 @@ from dataclasses import dataclass
 class Schedule:
     label: str
     factor: Callable[[float, float, int], float]  # takes t, the decay, and the epochs in all
-    uses_decay: bool = False
+    formula: str
+
+    @property
+    def uses_decay(self) -> bool:
+        return "decay" in self.formula
 
 
 SCHEDULES = {
-    "constant": Schedule("Constant", lambda t, decay, epochs: 1.0),
-    "inverse-time": Schedule("Inverse time", lambda t, decay, epochs: 1 / (1 + decay * t), uses_decay=True),
-    "exponential": Schedule("Exponential", lambda t, decay, epochs: math.exp(-decay * t), uses_decay=True),
-    "cosine": Schedule("Cosine", lambda t, decay, epochs: (1 + math.cos(math.pi * t / max(epochs, 1))) / 2),
+    "constant": Schedule("Constant", lambda t, decay, epochs: 1.0, "eta"),
+    "inverse-time": Schedule(
+        "Inverse time", lambda t, decay, epochs: 1 / (1 + decay * t), "eta / (1 + decay * t)"
+    ),
+    "exponential": Schedule(
+        "Exponential", lambda t, decay, epochs: math.exp(-decay * t), "eta * exp(-decay * t)"
+    ),
+    "cosine": Schedule(
+        "Cosine",
+        lambda t, decay, epochs: (1 + math.cos(math.pi * t / max(epochs, 1))) / 2,
+        "eta * (1 + cos(pi * t / epochs)) / 2",
+    ),
 }

@@ -1,5 +1,6 @@
 """A problem that is split and encoded, ready for a network."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,8 +41,10 @@ class Dataset:
     train: Part
     test: Part
 
-    def find(self, rows: list[int]) -> Part:
+    def find(self, rows: Sequence[int]) -> Part:
         """Rows by their position in the user's table, wherever the split put them."""
+        if np.ndim(rows) != 1 or np.asarray(rows).dtype.kind not in "iu":
+            raise InputError("rows must be a list of row numbers from 0, such as [0, 1].")
         found = []
         for row in rows:
             part = next((part for part in (self.train, self.test) if row in part.rows), None)

@@ -12,7 +12,9 @@ from annviz.run.source import BUILT_IN
 def read_experiment(path: Path) -> Settings:
     try:
         values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        if isinstance(data := values.get("data"), str) and data not in BUILT_IN:
+        if not values:
+            raise InputError("The file has no settings in it.")
+        if isinstance(data := values.get("data"), str) and data and data not in BUILT_IN:
             beside = path.parent / Path(data).expanduser()
             if beside.suffix or beside.exists():  # anything else is a misspelt name, and is told so
                 values["data"] = str(beside)

@@ -5,12 +5,16 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from annviz_resources import resource
+
 from annviz.errors import InputError
 from annviz.files.experiment import read_experiment
 from annviz.run.changes import changed
 from annviz.run.settings import DEFAULTS
 from annviz.run.setup import prepare
 from annviz.run.trainer import Trainer
+
+WORKED_EXAMPLE = resource("experiments", "worked-example.toml")
 
 
 def open_run(source: object, changes: Mapping[str, Any]) -> Trainer:

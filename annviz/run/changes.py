@@ -12,6 +12,14 @@ from annviz.errors import InputError, nearest
 from annviz.run.settings import ABOUT, DEFAULTS, READING, TYPES, Settings, differences
 
 ALIASES = {"lr": "step_size"}
+# What other libraries call things, for the hint in a message.
+ELSEWHERE = {
+    "learning_rate": "step_size",
+    "sgd": "plain",
+    "mse": "squared",
+    "logistic": "sigmoid",
+    "glorot": "xavier",
+}
 # Giving one of these withdraws the other way of saying the same thing.
 REPLACES = {"data": ("inputs", "targets"), "inputs": ("data",), "init": ("weights", "biases")}
 
@@ -53,8 +61,7 @@ def adapted(settings: Settings, changes: Mapping[str, Any]) -> Settings:
 
 def checked(key: str, value: Any) -> Any:
     if key not in ABOUT:
-        hint = "Did you mean 'step_size'?" if key == "learning_rate" else nearest(key, ABOUT)
-        raise InputError(f"There is no setting '{key}'. {hint}")
+        raise InputError(f"There is no setting '{key}'. {nearest(ELSEWHERE.get(key, key), ABOUT)}")
     about = ABOUT[key]
     try:
         plain = msgspec.to_builtins(value, enc_hook=_builtin)
@@ -71,8 +78,16 @@ def checked(key: str, value: Any) -> Any:
     if about.choices:
         for word in result if about.many else [result]:
             if word not in about.choices:
-                raise InputError(f"{key} cannot be '{word}'. {nearest(word, about.choices)}")
+                raise InputError(
+                    f"{key} cannot be '{word}'. {nearest(ELSEWHERE.get(word, word), about.choices)}"
+                )
     return result
+
+
+def read_number(text: str) -> float:
+    """With a dot, a comma, an exponent or a per cent sign, in any locale. Raises ValueError."""
+    number = text.strip().replace(",", ".").replace("−", "-")
+    return float(number[:-1]) / 100 if number.endswith("%") else float(number)
 
 
 def _builtin(value: Any) -> Any:
@@ -93,6 +108,5 @@ def _from_text(key: str, text: str) -> Any:
     if about.choices:
         return text.strip().lower()
     if key == "step_size" or isinstance(getattr(DEFAULTS, key), float):
-        number = text.strip().replace(",", ".").replace("−", "-")
-        return float(number[:-1]) / 100 if number.endswith("%") else float(number)
+        return read_number(text)
     return text

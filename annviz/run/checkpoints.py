@@ -34,6 +34,11 @@ class Checkpoints:
         states = filter(fits, (*self._spread, *self._latest))
         return max(states, key=lambda state: state.progress.updates, default=self._spread[0])
 
+    def sample(self, most: int) -> list[Learner]:
+        """About that many states in order, the latest among them."""
+        states = (*self._spread[:: len(self._spread) // most + 1], *self._latest)
+        return sorted(states, key=lambda state: state.progress.updates)
+
     def cut(self, update: float) -> Self:
         """A set of its own without the states after that update."""
         twin = copy(self)

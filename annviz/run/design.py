@@ -75,7 +75,7 @@ def starting_network(settings: Settings, design: Design) -> Network:
             raise InputError(f"{key} has {len(typed)} layers, but a {shape} network needs {len(arrays)}.")
         for layer, (array, values) in enumerate(zip(arrays, typed, strict=True)):
             if len(values) != len(array) or any(np.shape(row) != array.shape[1:] for row in values):
-                needed = " rows of ".join(map(str, array.shape))
+                needed = " × ".join(map(str, array.shape))
                 raise InputError(f"{key}[{layer}] must be {needed} numbers for a {shape} network.")
             array[:] = values
     return network

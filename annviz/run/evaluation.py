@@ -20,7 +20,8 @@ class Fit:
     setup: Setup
     part: Part
     outputs: Array  # a row for each of the part's
-    loss: float
+    losses: Array
+    loss: float  # their mean
 
     @property
     def predicted(self) -> Array:
@@ -41,7 +42,13 @@ class Fit:
             return float((self.predicted == self.true).mean())
         y = self.part.y.astype(float)
         with np.errstate(all="ignore"):
-            return float(1 - (((self.outputs - y) ** 2).mean(axis=0) / y.var(axis=0)).mean())
+            return float(
+                1
+                - (
+                    ((self.outputs - y) ** 2).mean(axis=0)
+                    / np.where(np.ptp(y, axis=0), y.var(axis=0), np.nan)
+                ).mean()
+            )
 
 
 @one_thread
@@ -49,5 +56,5 @@ def measure(setup: Setup, backprop: Backprop, part: Part) -> Fit:
     with np.errstate(all="ignore"):
         z = backprop.sums(part.x)
         h = backprop.network.activations[-1](z)
-        loss = setup.loss(z, h, part.y.T).sum(dtype=float) / len(part)
-    return Fit(setup, part, h.T, float(loss))
+        losses = setup.loss(z, h, part.y.T)
+        return Fit(setup, part, h.T, losses, float(losses.sum(dtype=float) / len(part)))

@@ -15,11 +15,16 @@ class Check:
     backprop: float
     numeric: float
     at_kink: bool  # the nudge crossed a corner of a ReLU or of the L1 penalty, where no one slope is right
+    noise: float  # what rounding alone can account for
 
     @property
     def error(self) -> float:
         """The difference, relative to the gradient where that is above 1."""
         return abs(self.backprop - self.numeric) / max(1.0, abs(self.backprop), abs(self.numeric))
+
+    @property
+    def agrees(self) -> bool:
+        return abs(self.backprop - self.numeric) <= 1e-4 * abs(self.numeric) + self.noise
 
 
 class Checker:
@@ -41,7 +46,15 @@ class Checker:
             )
             numeric = float((above - below) / (2 * nudge))
         parameters[index] = value
-        return Check(float(self.trace.total_gradient.parameters[index]), numeric, sides_above != sides_below)
+        noise = (1e-8 + 10 * float(np.finfo(self.trace.network.parameters.dtype).eps)) * max(
+            1.0, float(above)
+        )
+        return Check(
+            float(self.trace.total_gradient.parameters[index]),
+            numeric,
+            sides_above != sides_below,
+            noise,
+        )
 
     def largest_error(self) -> float:
         """Over all parameters; in a large network, over an even spread of each layer's weights and biases."""

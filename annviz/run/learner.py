@@ -34,6 +34,7 @@ class Edit:
     update: int
     settings: Settings | None = None
     parameter: tuple[int, float] | None = None
+    carries_on: bool = False  # the epochs were added by training on, and not chosen
 
 
 class Descent(NamedTuple):

@@ -1,14 +1,19 @@
 """Everything that a user can do to a run, in the order that they do it. The window's thread owns one."""
 
+import math
 from collections import deque
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
+from annviz.errors import InputError
 from annviz.run import walkthrough
-from annviz.run.changes import adapted
+from annviz.run.changes import adapted, read_number
 from annviz.run.settings import ABOUT, differences
 from annviz.run.setup import prepare_after
-from annviz.run.stages import INPUT, Grain, Stage
+from annviz.run.spots import Spot
+from annviz.run.stages import INPUT, UPDATE, Grain, Stage
+from annviz.run.trace import follow
 from annviz.run.trainer import FOREVER, Trainer
 from annviz.run.walkthrough import Walk
 
@@ -22,7 +27,7 @@ class Session:
         self.rushing_to: int | None = None  # an epoch to reach flat out, and to pause at
         self.walk: Walk | None = None
         # Undo is uniform: before each change the whole run is set aside, under the change's name.
-        self.undoable: deque[tuple[str, Trainer]] = deque(maxlen=UNDO_DEPTH)
+        self.undoable: deque[tuple[str, Trainer]] = deque()
         self.redoable: deque[tuple[str, Trainer]] = deque()
 
     def play(self) -> None:
@@ -53,16 +58,35 @@ class Session:
             return
         name = next((ABOUT[key].label.lower() for key in changes if key in keys), "restart")
         if not all(ABOUT[key].live for key in keys):
-            self.replace(Trainer(prepare_after(old.setup, settings)), name, continued)
+            self._put_in(Trainer(prepare_after(old.setup, adapted(old.chosen, changes))), name, continued)
         elif restart:
             typed = [
                 edit for edit in old.edits if edit.update == 0 and edit.parameter
             ]  # starting weights too
-            self.replace(Trainer(prepare_after(old.setup, settings), typed), name)
+            self._put_in(Trainer(prepare_after(old.setup, adapted(old.chosen, changes)), typed), name)
         else:
-            self._before_edit(name, continued)
+            self._set_aside(name, continued)
+            self.trainer = old.copy()
+            if self.walk:  # the change belongs before the update on show, even if that has been made
+                walkthrough.move_to(self.trainer, self.walk, INPUT)
+                settings = adapted(self.trainer.settings, changes)
             self.trainer.edit(settings)
             self._retrace()
+
+    def set_parameter(self, spot: Spot, value: float | str, continued: bool = False) -> None:
+        try:
+            number = read_number(str(value))
+        except ValueError:
+            number = math.nan
+        if not abs(number) <= 1e30:
+            raise InputError(f"A weight or bias must be a number, not '{value}'.")
+        sizes = self.trainer.setup.design.sizes
+        if spot.exists_in(sizes):
+            self._set_aside("edit of a weight", continued)
+            self.trainer = self.trainer.copy()
+            self.trainer.edit(parameter=(spot.position(sizes), number))
+            if self.walk and self.walk.stage != UPDATE:  # by then the weights on show are the new ones
+                self._retrace()
 
     def restart(self) -> None:
         self.change({}, restart=True)
@@ -87,9 +111,9 @@ class Session:
 
     def open(self, trainer: Trainer) -> None:
         self.pause()
-        self.replace(trainer, "opening")
+        self._put_in(trainer, "opening")
 
-    def replace(self, trainer: Trainer, name: str, continued: bool = False) -> None:
+    def _put_in(self, trainer: Trainer, name: str, continued: bool = False) -> None:
         self._set_aside(name, continued)
         self.trainer, self.walk, self.rushing_to = trainer, None, None
 
@@ -122,6 +146,13 @@ class Session:
         walk = self.walk or walkthrough.begin(self.trainer, self.trainer.progress.updates)
         self.walk = walkthrough.move_to(self.trainer, walk, stage)
 
+    def follow_row(self, number: int) -> None:
+        """Any row of the data, in the batch or not. Looking at it changes nothing."""
+        row = self.trainer.setup.dataset.find([number])
+        self.pause()
+        walk = self.walk or walkthrough.begin(self.trainer, self.trainer.progress.updates)
+        self.walk = replace(walk, row=follow(walk.trace.before, row))
+
     def stop_stepping(self) -> None:
         self.walk = None
 
@@ -135,12 +166,6 @@ class Session:
             changes["activation"] = [activation for _, activation in layers]
         self.change(changes)
 
-    def _before_edit(self, name: str, continued: bool) -> None:
-        self._set_aside(name, continued)
-        self.trainer = self.trainer.copy()
-        if self.walk:  # the edit belongs before the update on show, even if that has been made
-            walkthrough.move_to(self.trainer, self.walk, INPUT)
-
     def _retrace(self) -> None:
         if self.walk:
             walk = walkthrough.begin(self.trainer, self.walk.origin, self.walk.row.part)
@@ -150,10 +175,19 @@ class Session:
         if not (continued and self.undoable and self.undoable[-1][0] == name):
             self.undoable.append((name, self.trainer))
         self.redoable.clear()
+        if len(self.undoable) > UNDO_DEPTH:  # many small changes must not push out a run that took time
+            older = list(self.undoable)[:-5]
+            self.undoable.remove(next((entry for entry in older if not entry[1].furthest), older[0]))
 
     def _swap(self, source: deque[tuple[str, Trainer]], other: deque[tuple[str, Trainer]]) -> None:
         if source:
             name, trainer = source.pop()
             other.append((name, self.trainer))
-            self.trainer, self.walk = trainer, None
+            walk, self.walk = self.walk, None
+            is_same_moment = trainer.setup is self.trainer.setup and trainer.progress == self.trainer.progress
+            self.trainer = trainer
             self.pause()
+            if walk and is_same_moment:  # an edit made while stepping is undone in place
+                self.walk = walk
+                walkthrough.move_to(trainer, walk, INPUT)
+                self._retrace()

@@ -52,7 +52,7 @@ def plain_labels(names: Iterable[str]) -> dict[str, str]:
 class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """A whole experiment as one value. None stands for auto."""
 
-    data: Annotated[str, About(
+    data: Annotated[str, Meta(min_length=1), About(
         "Data set", "The rows to learn from: a built-in set, or the path of a table.", "a name or a path",
     )] = "circle"
     samples: Annotated[int, Meta(ge=2, le=MAX_SAMPLES), About(
@@ -112,8 +112,7 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     hidden: Annotated[Annotated[tuple[Width, ...], Meta(max_length=MAX_LAYERS)] | None, About(
         "Hidden layers", "The neurons in each hidden layer; 'none' is linear or logistic regression.",
-        f"whole numbers such as 8,4, within the limits of {MAX_LAYERS} layers and 1 to {MAX_NEURONS:,} neurons"
-        " a layer, or none", many=True,
+        f"none, or up to {MAX_LAYERS} layers of 1 to {MAX_NEURONS:,} neurons (such as 8,4)", many=True,
     )] = None
     activation: Annotated[tuple[str, ...], Meta(min_length=1), About(
         "Activation", "The bend in each hidden neuron, without which layers would add nothing.",

@@ -47,7 +47,10 @@ class Setup:
         """What was done to the data, or left undone, that the user did not ask for."""
         problem = self.dataset.problem
         notes = list(problem.notes)
-        if idle := sorted(unused(self.settings) & differences(DEFAULTS, self.settings).keys()):
+        given = differences(DEFAULTS, self.settings).keys()
+        if "decay" in given and self.settings.method != "stochastic" and self.settings.schedule == "auto":
+            notes.append("decay has no effect until schedule is inverse-time or exponential.")
+        if idle := sorted(unused(self.settings) & given):
             notes.append(f"Not used with this data: {', '.join(idle)}.")
         missing = sum(
             int((column.values < 0 if column.levels else np.isnan(column.values)).sum())
@@ -62,6 +65,10 @@ def prepare(settings: Settings, table: Table | None = None) -> Setup:
     """Reads the data, unless its table is given, and builds the network."""
     table = table or load_table(settings)
     problem = load_problem(settings, table)
+    if not is_typed(settings) and len(problem.classes or ()) == len(problem.rows) > 20:
+        raise InputError(
+            f"Every row has its own '{problem.targets[0].name}', so there are no classes to learn."
+        )
     train, test = split(
         problem, 0 if is_typed(settings) else settings.test_share, Stream.SPLIT.rng(settings.seed)
     )

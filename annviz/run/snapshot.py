@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 
@@ -28,6 +29,7 @@ class Measured:
     curves: dict[str, Array]
     marks: list[tuple[int, str]]  # each edited update, and what changed there
     seconds: float
+    past: list[Learner]  # some earlier states
 
     @property
     def judged(self) -> Fit:
@@ -96,7 +98,16 @@ def _measure(trainer: Trainer, whole: bool) -> Measured:
         # The curve is carried up to this moment for show; the history holds only its own regular points.
         tip = trainer.point(fit.loss) if len(fit.part) else np.empty((0, 5))
         curves[name] = np.concatenate([trainer.curves[name].until(now - 1), tip])
-    return Measured(trainer, trainer.learner.copy(), train, test, curves, _marks(trainer), trainer.seconds)
+    return Measured(
+        trainer,
+        trainer.learner.copy(),
+        train,
+        test,
+        curves,
+        _marks(trainer),
+        trainer.seconds,
+        trainer.checkpoints.sample(80),
+    )
 
 
 def _marks(trainer: Trainer) -> list[tuple[int, str]]:
@@ -106,7 +117,9 @@ def _marks(trainer: Trainer) -> list[tuple[int, str]]:
         for edit in edits:
             settings, by_hand = edit.settings or settings, by_hand or bool(edit.parameter)
         words = [
-            _in_words(key, value) for key, value in differences(before, settings).items() if key != "epochs"
+            _in_words(key, value, trainer.learner.rows)
+            for key, value in differences(before, settings).items()
+            if key != "epochs"
         ]
         words += ["weights edited"] * by_hand
         if update and words:
@@ -114,8 +127,9 @@ def _marks(trainer: Trainer) -> list[tuple[int, str]]:
     return marks
 
 
-def _in_words(key: str, value: str | float | None) -> str:
+def _in_words(key: str, value: Any, rows: int) -> str:
     about = ABOUT[key]
+    value = min(value, rows) if key == "batch_size" else value
     if isinstance(value, str):
         return about.choices[value] if value != "auto" else f"{about.label.lower()} auto"
     return f"{about.label.lower()} {'auto' if value is None else format(value, 'g')}"

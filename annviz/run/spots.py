@@ -16,10 +16,6 @@ class Spot(NamedTuple):
     def is_parameter(self) -> bool:
         return self.source is not None
 
-    @property
-    def owner(self) -> "Spot":
-        return Spot(self.layer, self.neuron)
-
     def value(self, network: Network) -> float:
         return float(network.parameters[self.position(network.sizes)])
 
@@ -28,6 +24,19 @@ class Spot(NamedTuple):
         assert self.source is not None
         column = self.source % (sizes[self.layer - 1] + 1)
         return count_parameters(sizes[: self.layer]) + column * sizes[self.layer] + self.neuron
+
+    def neighbour(self, direction: int, sizes: tuple[int, ...]) -> "Spot":
+        """The next or previous in a round of every neuron after the input, each before its weights and bias."""
+        layer = max(self.layer, 1)
+        sources = [None, *range(sizes[layer - 1]), BIAS]
+        place = sources.index(self.source) + direction
+        if self.layer and 0 <= place < len(sources):
+            return self._replace(source=sources[place])
+        neuron = self.neuron + direction if self.layer else 0
+        if not 0 <= neuron < sizes[layer]:
+            layer = (layer - 1 + direction) % (len(sizes) - 1) + 1
+            neuron = 0 if direction > 0 else sizes[layer] - 1
+        return Spot(layer, neuron, None if direction > 0 else BIAS)
 
     def exists_in(self, sizes: tuple[int, ...]) -> bool:
         has_neuron = self.layer < len(sizes) and self.neuron < sizes[self.layer]

@@ -16,7 +16,7 @@ from annviz.run.checkpoints import Checkpoints
 from annviz.run.evaluation import Fit, measure
 from annviz.run.history import SECONDS, UPDATES, Curve
 from annviz.run.learner import Edit, Learner, Progress
-from annviz.run.settings import DEFAULTS, Settings
+from annviz.run.settings import DEFAULTS, Settings, differences
 from annviz.run.setup import Setup
 
 FOREVER = 2**62
@@ -33,7 +33,7 @@ class Trainer:
         self.checkpoints = Checkpoints(self.learner.copy())
         self.curves = {"train": Curve(), "test": Curve(), "batch": Curve()}
         self.seconds = 0.0
-        self.diverged = False
+        self.diverged_with: Settings | None = None
         self.furthest = 0  # updates up to here are in the curves already
         # Large data is followed on a fixed sample of its rows, so that the curves cost little.
         most = min(max(5 * 10**7 // len(setup.start.parameters), 500), 2_000)
@@ -44,6 +44,24 @@ class Trainer:
     @property
     def settings(self) -> Settings:
         return self.learner.settings
+
+    @property
+    def chosen(self) -> Settings:
+        """The settings without the epochs that training on has added: those to start again with."""
+        epochs, settings = self.setup.settings.epochs, self.setup.settings
+        for edit in self.edits[: self.learner.edits_made]:
+            if edit.settings:
+                epochs = (
+                    epochs
+                    if edit.carries_on or edit.settings.epochs == settings.epochs
+                    else edit.settings.epochs
+                )
+                settings = edit.settings
+        return replace(self.settings, epochs=epochs)
+
+    @property
+    def diverged(self) -> bool:
+        return self.diverged_with is not None
 
     @property
     def progress(self) -> Progress:
@@ -82,19 +100,24 @@ class Trainer:
 
     def edit(self, settings: Settings | None = None, parameter: tuple[int, float] | None = None) -> None:
         """Changes the run from here on. Whatever lay ahead, after a rewind, is no longer its future."""
+        keys = differences(self.settings, settings or self.settings).keys()
         now = self.progress.updates
-        self.edits = (*self.edits[: self.learner.edits_made], Edit(now, settings, parameter))
-        self._cut(now)
-        self._make_edits()
-        self.diverged = False
+        self._add(Edit(now, settings, parameter))
         if parameter:  # the losses at this update have changed with it
             self.curves |= {name: self.curves[name].cut(now - 1) for name in ("train", "test")}
             self._record_fits(self.fits())
+        # A new setting cannot mend weights that have exploded already.
+        if (
+            self.diverged_with
+            and (parameter or keys - {"epochs"})
+            and self.fits()[0].loss <= 100 * self._usual_loss
+        ):
+            self.diverged_with = None
 
     def carry_on(self) -> None:
         """After the last epoch, adds as many again."""
         if self.finished:
-            self.edit(self._extended())
+            self._add(Edit(self.progress.updates, self._extended(), carries_on=True))
 
     def coming(self) -> Learner:
         """The state that will make the next update, after the last epoch too: a schedule may depend on it."""
@@ -111,9 +134,16 @@ class Trainer:
         return twin
 
     def _extended(self) -> Settings:
-        return replace(
-            self.settings, epochs=self.progress.epoch + (self.setup.settings.epochs or DEFAULTS.epochs)
-        )
+        return replace(self.settings, epochs=self.progress.epoch + (self.chosen.epochs or DEFAULTS.epochs))
+
+    @property
+    def _usual_loss(self) -> float:
+        return max(1.0, self.initial_loss)
+
+    def _add(self, edit: Edit) -> None:
+        self.edits = (*self.edits[: self.learner.edits_made], edit)
+        self._cut(edit.update)
+        self._make_edits()
 
     def _cut(self, update: int) -> None:
         self.checkpoints = self.checkpoints.cut(update)
@@ -122,7 +152,7 @@ class Trainer:
 
     def _restore(self, fits: Callable[[Learner], bool]) -> None:
         self.learner = self.checkpoints.latest(fits).copy()
-        self.diverged = False
+        self.diverged_with = None
         self._make_edits()
         self._recall_seconds()
 
@@ -165,13 +195,13 @@ class Trainer:
         return min(1 << now.bit_length(), within_epoch)
 
     def _has_exploded(self, losses: Array, fits: tuple[Fit, Fit] | None) -> bool:
-        ceiling = min(1e300, EXPLOSION * max(1.0, self.initial_loss))
+        ceiling = min(1e300, EXPLOSION * self._usual_loss)
         is_tame = losses.max() <= ceiling and (fits is None or fits[0].loss <= ceiling)  # NaN is not
         return not (is_tame and self.learner.optimizer.is_finite())
 
     def _find_last_good_update(self, before: Learner, count: int) -> None:
         self.learner = before
-        self.diverged = count == 1
+        self.diverged_with = self.settings if count == 1 else None
         for _ in range(count):
             if not self.diverged:
                 self._stretch(1)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from annviz.data.dataset import Part
-from annviz.run.stages import INPUT, UPDATE, Grain, Stage, neighbour
+from annviz.run.stages import INPUT, UPDATE, Grain, Phase, Stage, neighbour
 from annviz.run.trace import Flow, Trace, follow, trace_update
 from annviz.run.trainer import Trainer
 
@@ -36,14 +36,16 @@ def begin(trainer: Trainer, origin: int, row: Part | None = None) -> Walk:
     return Walk(trace, INPUT, batch, follow(trace.before, row or trace.batch.take(slice(1))), origin)
 
 
-def move_to(trainer: Trainer, walk: Walk, stage: Stage) -> Walk | None:
-    """To another stage of the same update. None if that update diverges."""
+def move_to(trainer: Trainer, walk: Walk, stage: Stage) -> Walk:
+    """To another stage of the same update. One that diverges can be followed up to the update itself."""
     if stage == UPDATE and walk.stage != UPDATE:
         trainer.carry_on()
         trainer.advance(updates=1)
+        if trainer.diverged:
+            return replace(walk, stage=Stage(Phase.BACKWARD, 1))
     elif stage != UPDATE and walk.stage == UPDATE:
         trainer.seek(walk.trace.before.progress.updates)
-    return None if trainer.diverged else replace(walk, stage=stage)
+    return replace(walk, stage=stage)
 
 
 def step_on(trainer: Trainer, walk: Walk | None, grain: Grain) -> Walk | None:

@@ -57,6 +57,12 @@ def image(pixels: Pixels) -> QImage:
     return QImage(pixels.data, width, height, 4 * width, QImage.Format.Format_RGB32).copy()
 
 
+def picture_of(pixels: Array, side: int, theme: Theme) -> QImage:
+    """A row of image data, in ink on paper."""
+    inks = ramp(theme.negative, theme.zero, theme.text)
+    return image(shade(pixels / largest(pixels), inks).reshape(side, side))
+
+
 def largest(values: NDArray[Any]) -> float:
     """The greatest finite magnitude, or 1 if that is 0: something to divide by."""
     return float(np.max(np.abs(values), where=np.isfinite(values), initial=0)) or 1.0

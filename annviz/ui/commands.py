@@ -8,10 +8,14 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QLineEdit, QMenu
 
+from annviz.files.opening import WORKED_EXAMPLE, open_run
 from annviz.run.session import Session
+from annviz.run.spots import Spot
 from annviz.run.stages import Grain
 from annviz.ui import dialogs
+from annviz.ui.exercise import ExerciseDialog
 from annviz.ui.theme import THEMES
+from annviz.ui.workbench import Workbench
 
 if TYPE_CHECKING:
     from annviz.ui.window import Window
@@ -39,6 +43,22 @@ def wear(theme: str) -> Callable[["Window"], None]:
     return lambda window: window.choose_theme(theme)
 
 
+def practise(window: "Window") -> None:
+    bench = window.bench
+    bench.study.practise(not bench.study.is_practice)
+    if bench.study.is_practice and not bench.snapshot.walk:
+        bench.grain = Grain.NEURON
+        bench.step(+1)
+    bench.changed.emit()
+
+
+def select_next(bench: Workbench, direction: int) -> None:
+    """Through every neuron after the input, each followed by its weights and its bias."""
+    walk, sizes = bench.snapshot.walk, bench.snapshot.network.sizes
+    first = Spot(max(walk.stage.layer, 1), walk.stage.neuron or 0) if walk else Spot(1, 0)
+    bench.select(bench.study.selected.neighbour(direction, sizes) if bench.study.selected else first)
+
+
 # fmt: off
 COMMANDS = {
     "open": Command("&File", "&Open…", "Opens a table of your own, or an experiment file.",
@@ -62,6 +82,22 @@ COMMANDS = {
     "step-epoch": Command("&Run", "Step an &epoch", "Trains to the end of this epoch.", step(+1, Grain.EPOCH), ("E",)),
     "stop-stepping": Command("&Run", "&Leave stepping", "Shows the neurons' pictures again.",
                              ask(Session.stop_stepping), ("Esc",)),
+
+    "next-place": Command("&Run", "Select the ne&xt", "Selects the next neuron or weight, to work it out.",
+                          lambda window: select_next(window.bench, +1), ("Shift+Down",), True),
+    "previous-place": Command("&Run", "Select the pre&vious", "Selects the previous neuron or weight.",
+                              lambda window: select_next(window.bench, -1), ("Shift+Up",)),
+
+    "example": Command("H&omework", "&Worked example", "Opens Matt Mazur's 2-2-2 example, to step through.",
+                       lambda window: window.bench.study_exercise(open_run(WORKED_EXAMPLE, {}))),
+    "exercise": Command("H&omework", "&Type an exercise…", "Takes the inputs, targets and weights of an exercise.",
+                        lambda window: ExerciseDialog(window.bench, window).show()),
+    "practice": Command("H&omework", "&Practice", "Hides each stage's result until you have typed yours.",
+                        practise, ("Ctrl+P",)),
+    "worksheet": Command("H&omework", "&Save a worksheet…", "Writes this update out, as text, Markdown or LaTeX.",
+                         partial(dialogs.save_worksheet, answers=True), (), True),
+    "blank-worksheet": Command("H&omework", "Save a &blank worksheet…", "Writes this update out without its answers.",
+                               partial(dialogs.save_worksheet, answers=False)),
 
     "zoom-in": Command("&View", "Zoom &in", "Enlarges the graph.",
                        lambda window: window.graph.canvas.zoom_by(1.5), ("Ctrl++", "Ctrl+=")),
@@ -93,6 +129,7 @@ def install_commands(window: "Window") -> dict[str, QAction]:
         menus[command.menu].addAction(action)
         if name.startswith("theme-"):
             themes.addAction(action).setCheckable(True)
+    actions["practice"].setCheckable(True)
     return actions
 
 

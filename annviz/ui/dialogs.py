@@ -1,6 +1,9 @@
 """The few windows besides the main one. Training goes on behind them."""
 
+from collections.abc import Callable, Mapping
+from functools import partial
 from importlib.metadata import version
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
@@ -8,13 +11,22 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QDialog, QFileDialog, QGridLayout, QLayout
 
 from annviz.data.real import REAL
+from annviz.files.worksheet import DECIMALS, FORMATS, worksheet
+from annviz.files.writing import write_file
+from annviz.run.session import Session
+from annviz.run.trace import trace_update
 from annviz.ui.theme import font
 from annviz.ui.widgets import button, column, label, row
 
 if TYPE_CHECKING:
     from annviz.ui.window import Window
 
-POINTER = {"Wheel": "Zooms the graph.", "Drag": "Pans the graph.", "Double click": "Shows the whole graph."}
+POINTER = {
+    "Wheel": "Zooms the graph.",
+    "Click": "Selects a neuron, weight or bias.",
+    "Drag": "Pans the graph, or changes the selected weight.",
+    "Double click": "Shows the whole graph.",
+}
 
 
 def open_file(window: "Window") -> None:
@@ -22,6 +34,47 @@ def open_file(window: "Window") -> None:
     dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.fileSelected.connect(window.opener.open)
+    dialog.open()
+
+
+def save_worksheet(window: "Window", answers: bool) -> None:
+    formats = {page.suffix: name for name, page in FORMATS.items()}
+    study = window.bench.study
+    notation, decimals = "batch" if study.in_batch_notation else "auto", max(study.decimals, DECIMALS)
+
+    def write(session: Session, path: Path) -> None:
+        trace = session.walk.trace if session.walk else trace_update(session.trainer.coming())
+        write_file(path, worksheet(trace, formats[path.suffix.lower()], answers, notation, decimals).encode())
+
+    kinds = {".md": "Markdown", ".tex": "LaTeX", ".txt": "Text"}
+    ask_where(
+        window,
+        "Save a worksheet",
+        "worksheet",
+        kinds,
+        lambda path: window.bench.ask(partial(write, path=path)),
+    )
+
+
+def ask_where(
+    window: "Window", title: str, stem: str, kinds: Mapping[str, str], save: Callable[[Path], None]
+) -> None:
+    """`kinds` names each suffix. The path that `save` gets has one of them."""
+    suffixes = {f"{name} (*{suffix})": suffix for suffix, name in kinds.items()}
+    dialog = QFileDialog(window, title, stem)
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.setNameFilters(list(suffixes))
+    dialog.setDefaultSuffix(next(iter(kinds)))
+    dialog.filterSelected.connect(lambda name: dialog.setDefaultSuffix(suffixes[name]))
+
+    def accept(name: str) -> None:
+        if Path(name).suffix.lower() in kinds:
+            save(Path(name))
+        else:
+            window.banner.show_message(f"Nothing was saved: the name must end in {', '.join(kinds)}.")
+
+    dialog.fileSelected.connect(accept)
     dialog.open()
 
 

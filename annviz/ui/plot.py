@@ -3,11 +3,13 @@
 import math
 from collections.abc import Callable, Sequence
 
+import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen, QWheelEvent
 from PySide6.QtWidgets import QGraphicsItem
 
+from annviz.core.arrays import Array
 from annviz.ui.card import draw_card
 from annviz.ui.text import as_html, short
 from annviz.ui.theme import LIGHT, Theme, font
@@ -49,8 +51,11 @@ def log_ticks(low: float, high: float, most: int) -> list[tuple[float, str]]:
 class Plot(pg.PlotWidget):
     """Its ranges are set by hand, and its axes are cached: moving axes would be most of a frame's cost."""
 
-    def __init__(self, name: str) -> None:
+    clicked = Signal(QPointF)  # at that pixel
+
+    def __init__(self, name: str, is_small: bool = False) -> None:
         super().__init__(enableMenu=False)
+        self._least_ticks = 4 if is_small else 7
         self.setAccessibleName(name)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setMouseEnabled(False, False)
@@ -60,6 +65,7 @@ class Plot(pg.PlotWidget):
         self.theme = LIGHT
         self.read_out: Callable[[QPointF], Sequence[str]] = lambda point: ()  # takes a point of the data
         self._pointer: QPointF | None = None
+        self.rule: float | None = None  # where along the horizontal axis that read-out is from
         self._framed: object = None
         for axis in self.axes:
             axis.enableAutoSIPrefix(False)
@@ -82,6 +88,12 @@ class Plot(pg.PlotWidget):
     def pixel_of(self, x: float, y: float) -> QPointF:
         return QPointF(self.mapFromScene(self.plotItem.vb.mapViewToScene(QPointF(x, y))))
 
+    def nearest(self, places: Array, pixel: QPointF, reach: float = 9) -> int | None:
+        """Which of those points of the data is under a pixel."""
+        at, size = self.data_at(pixel), self.plotItem.vb.viewPixelSize()
+        distances = np.hypot(*((places - (at.x(), at.y())) / size).T)
+        return int(distances.argmin()) if len(places) and distances.min() <= reach else None
+
     def wear(self, theme: Theme) -> None:
         self.theme = theme
         self.setBackground(theme.surface)
@@ -97,7 +109,7 @@ class Plot(pg.PlotWidget):
         if framed == self._framed:
             return
         self._framed = framed
-        across = linear_ticks(*x, max(7, self.width() // 70))
+        across = linear_ticks(*x, max(self._least_ticks, self.width() // 70))
         up = (log_ticks if log_y else linear_ticks)(*y, max(3, self.height() // 38))
         for axis, ticks, title in zip(self.axes, (across, up), titles, strict=True):
             axis.setTicks([ticks])
@@ -110,12 +122,19 @@ class Plot(pg.PlotWidget):
 
     def drawForeground(self, painter: QPainter, rect: QRectF) -> None:
         if self._pointer is not None and (lines := self.reading):
+            if self.rule is not None:
+                area, x = self.plotItem.vb.sceneBoundingRect(), self.pixel_of(self.rule, 0).x()
+                painter.setPen(QColor(self.theme.muted))
+                painter.drawLine(QPointF(x, area.top()), QPointF(x, area.bottom()))
             draw_card(painter, lines, self.mapToScene(self._pointer.toPoint()), self.sceneRect(), self.theme)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         is_inside = self.plotItem.vb.sceneBoundingRect().contains(self.mapToScene(event.position().toPoint()))
         self._pointer = event.position() if is_inside else None
         self.viewport().update()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.clicked.emit(event.position())
 
     def leaveEvent(self, event: QEvent) -> None:
         self._pointer = None

@@ -25,16 +25,18 @@ def number(value: float, decimals: int = 3) -> str:
 
 def short(value: float) -> str:
     """For ticks and legends."""
-    for size, letter in ((1e9, None), (1e6, "M"), (1e4, "k")):
-        if abs(value) >= size:
-            if letter:
-                return f"{value / (1e6 if letter == 'M' else 1e3):g}{letter}".replace("-", "−")
-            break
-    return f"{value:g}".replace("e+0", "e").replace("e+", "e").replace("e-0", "e-").replace("-", "−")
+    for size, letter in ((1e6, "M"), (1e3, "k")):
+        if size <= abs(value) < 1000 * size:
+            return f"{value / size:g}{letter}".replace("-", "−")
+    return compact(value).replace("-", "−")
 
 
-def count(amount: int, thing: str) -> str:
-    return f"{amount:,} {thing}{'' if amount == 1 else 's'}"
+def compact(value: float) -> str:
+    """In few characters, and fit to be typed back."""
+    if value and not 1e-3 <= abs(value) < 1e6:
+        mantissa, power = f"{value:e}".split("e")
+        return f"{float(mantissa):g}e{int(power)}"
+    return f"{value:g}"
 
 
 def as_html(text: str) -> str:

@@ -59,14 +59,14 @@ LIGHT = Theme(
     line="#e3e6eb", border="#d2d7df", text="#1c2533", soft="#465163", muted="#5f6b7d",
     negative="#e57a14", zero="#f3f3f2", positive="#1a6dcb", violet="#7a3cc6", violet_wash="#ede4fa",
     test="#087f70", batch="#c9cfd8", bad="#bb2d25", bad_wash="#fdf0ef",
-    more_classes="#0f9d74 #cc6fa6 #56b4e9 #8c510a #c9b400 #3b2e8c #b2182b #6f7782",
+    more_classes="#0f9d74 #cc6fa6 #56b4e9 #8c510a #c9b400 #3b2e8c #b2182b #7aa33a",
 )  # fmt: skip
 DARK = Theme(
     surface="#14181f", panel="#1a1f28", field="#212733", raised="#39424f", well="#272e3a",
     line="#2a313d", border="#3b4453", text="#e8ebf0", soft="#c0c7d2", muted="#9aa5b5",
     negative="#f0923b", zero="#262b33", positive="#4c9bf0", violet="#bb94f5", violet_wash="#31264a",
     test="#3ccfb9", batch="#414b5b", bad="#ff8a80", bad_wash="#38201f",
-    more_classes="#2fc598 #e08cbf #a5dcfa #b98a4e #ecdc4a #8f86e8 #f0626e #aab1bb",
+    more_classes="#2fc598 #e08cbf #a5dcfa #b98a4e #ecdc4a #8f86e8 #f0626e #a4cc5e",
 )  # fmt: skip
 THEMES = {"System": None, "Light": LIGHT, "Dark": DARK}
 

@@ -1,9 +1,10 @@
 """Small widgets in the window's style."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QEvent, QObject, QRect, QSize, Qt, Signal
+from PySide6.QtCore import QAbstractItemModel, QEvent, QObject, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QFontMetrics, QKeyEvent, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -16,9 +17,11 @@ from PySide6.QtWidgets import (
     QPushButton,
     QScrollArea,
     QSlider,
+    QSplitter,
     QStackedWidget,
     QStyledItemDelegate,
     QTabBar,
+    QTableView,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -37,7 +40,9 @@ class OwnKeys(QObject):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
-            has_arrows = isinstance(watched, QSlider | QTabBar)
+            has_arrows = isinstance(watched, QSlider | QTabBar) or (
+                isinstance(watched, QPushButton) and watched.group()
+            )
             if event.key() in ((Qt.Key.Key_Left, Qt.Key.Key_Right) if has_arrows else (Qt.Key.Key_Space,)):
                 event.accept()
         return False
@@ -58,6 +63,28 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
     result = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     result.setProperty("role", role)
     return result
+
+
+def set_role(widget: QWidget, role: str) -> None:
+    if widget.property("role") != role:
+        widget.setProperty("role", role)
+        widget.style().polish(widget)
+
+
+def table_view(model: QAbstractItemModel, name: str, tip: str) -> QTableView:
+    table = control(QTableView(showGrid=False, wordWrap=False), name, tip)
+    table.setModel(model)
+    table.setFont(font(12, figures=True))
+    table.setTabKeyNavigation(False)
+    table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+    table.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+    table.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+    table.horizontalHeader().setFont(font(12))
+    table.horizontalHeader().setHighlightSections(False)
+    table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+    table.verticalHeader().hide()
+    table.verticalHeader().setDefaultSectionSize(22)
+    return table
 
 
 def button(text: str, tip: str, action: Callable[[], object], role: str = "") -> QPushButton:
@@ -118,6 +145,27 @@ def scrolling(layout: QLayout, name: str = "page") -> QScrollArea:
     return area
 
 
+def order_tabs(root: QWidget) -> None:
+    """Makes Tab go through the controls as they are laid out, and not as they happened to be made."""
+
+    def within(item: QWidget | QLayout) -> Iterator[QWidget]:
+        if isinstance(item, QLayout):
+            for each in filter(None, map(item.itemAt, range(item.count()))):
+                if inner := each.widget() or each.layout():
+                    yield from within(inner)
+        elif item.focusPolicy() & Qt.FocusPolicy.TabFocus:
+            yield item
+        elif layout := item.layout():
+            yield from within(layout)
+        else:
+            children = item.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly)
+            for child in map(item.widget, range(item.count())) if isinstance(item, QSplitter) else children:
+                yield from within(child) if child else ()
+
+    for first, second in pairwise(within(root)):
+        QWidget.setTabOrder(first, second)
+
+
 def clear(layout: QLayout) -> None:
     while item := layout.takeAt(0):
         if widget := item.widget():
@@ -133,6 +181,7 @@ class Choice(QComboBox):
     def __init__(self, choices: Mapping[Any, str]) -> None:
         super().__init__(maxVisibleItems=24)
         self.setItemDelegate(QStyledItemDelegate(self))  # the default one ignores the style sheet
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.values: list[Any] = []
         self.offer(choices)
         self.activated.connect(lambda index: self.chosen.emit(self.values[index]))
@@ -200,24 +249,33 @@ class Tabs(QWidget):
         self._tools = {page: page.tools for page in pages.values() if hasattr(page, "tools")}
         titles = row(self.bar, None, *self._tools.values(), margins=(16, 0, 10, 0))
         self.setLayout(column(frame(titles, "tabrow"), self._stack, spacing=0))
-        for title, page in pages.items():
+        for page in pages.values():
             self._stack.addWidget(page)
-            self.bar.addTab(title)
+        self.titles: list[str] = []
         self.bar.currentChanged.connect(self._turn)
-        self._turn(0)
+        self.offer(list(pages))
 
     @property
     def current(self) -> str:
-        return list(self.pages)[self.bar.currentIndex()]
+        return self.titles[self.bar.currentIndex()]
 
     def open(self, title: str) -> None:
-        self.bar.setCurrentIndex(list(self.pages).index(title))
+        self.bar.setCurrentIndex(self.titles.index(title))
 
-    def offer(self, title: str, is_offered: bool) -> None:
-        self.bar.setTabVisible(list(self.pages).index(title), is_offered)
+    def offer(self, titles: Sequence[str]) -> None:
+        """Only those pages, with the first one open."""
+        if list(titles) != self.titles:
+            self.titles = list(titles)
+            self.bar.blockSignals(True)
+            while self.bar.count():
+                self.bar.removeTab(0)
+            for title in titles:
+                self.bar.addTab(title)
+            self.bar.blockSignals(False)
+            self.bar.currentChanged.emit(0)
 
-    def _turn(self, index: int) -> None:
-        self._stack.setCurrentIndex(index)
+    def _turn(self) -> None:
+        self._stack.setCurrentWidget(self.pages[self.current])
         for page, tools in self._tools.items():
             tools.setVisible(page is self._stack.currentWidget())
 

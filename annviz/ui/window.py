@@ -13,11 +13,12 @@ from annviz.ui.panels.settings import SettingsPanel
 from annviz.ui.panels.toolbar import Toolbar
 from annviz.ui.theme import THEMES, Theme, font, system_theme
 from annviz.ui.views.findings import FindingsView
+from annviz.ui.views.inspector import Inspector
 from annviz.ui.views.loss import LossView
 from annviz.ui.views.network.view import NetworkView
 from annviz.ui.views.results import Results
 from annviz.ui.views.step import StepView
-from annviz.ui.widgets import Tabs, column, frame
+from annviz.ui.widgets import Tabs, column, frame, order_tabs
 from annviz.ui.workbench import Workbench
 
 
@@ -31,7 +32,8 @@ class Window(QMainWindow):
     def __init__(self, trainer: Trainer, speed: float | None = None) -> None:
         super().__init__()
         QApplication.setFont(font())
-        self.bench = bench = Workbench(trainer, speed)
+        bench = Workbench(trainer, speed)
+        self.bench: Workbench = bench
         self.opener = Opener(bench, self)
         self.commands = install_commands(self)
         self.choose_theme(str(preferences().value("theme", "System")))
@@ -41,25 +43,32 @@ class Window(QMainWindow):
         self.settings = SettingsPanel(bench, self.commands)
         self.banner = Banner(bench)
         self.graph: NetworkView = NetworkView(bench)
-        self.loss, self.steps = LossView(bench), StepView(bench)
+        self.loss, self.steps = LossView(bench), StepView(bench, self.commands)
         self.below = Tabs("Loss and steps", {"Loss": self.loss, "Step": self.steps})
         self.results, self.findings = Results(bench), FindingsView(bench)
-        self.beside = Tabs("Findings", {"Findings": self.findings})
+        self.inspector = Inspector(bench)
+        self.beside = Tabs("Findings and inspector", {"Findings": self.findings, "Inspector": self.inspector})
 
-        middle = _split(
+        self.middle = _split(
             Qt.Orientation.Vertical, {frame(column(self.banner, self.graph, spacing=0)): 5, self.below: 3}
         )
         right = column(self.results, self.beside, spacing=0)
         right.setStretch(1, 1)
-        body = _split(Qt.Orientation.Horizontal, {self.settings: 0, middle: 5, frame(right): 2})
+        body = _split(Qt.Orientation.Horizontal, {self.settings: 0, self.middle: 5, frame(right): 2})
         layout = column(self.toolbar, body, spacing=0)
         layout.setStretch(1, 1)
         self.setCentralWidget(frame(layout))
         self.setWindowIcon(QIcon(str(resource("icons", "annviz.svg"))))
         self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
+        self.menuBar().setFont(font())
+        order_tabs(self)
         self.graph.canvas.setFocus()
 
         self._was_stepping = False
+        self._selected: object = None
+        self._findings: object = None
+        self._other_split = [54_000, 46_000]  # formulas need more room than curves
+        self.below.bar.currentChanged.connect(self._swap_split)
         bench.changed.connect(self._follow)
         self._follow()
 
@@ -90,6 +99,18 @@ class Window(QMainWindow):
         if (is_stepping := snapshot.walk is not None) != self._was_stepping:
             self._was_stepping = is_stepping
             self.below.open("Step" if is_stepping else "Loss")
+            self.beside.open("Inspector" if is_stepping or self._selected else "Findings")
+        if self.bench.study.selected != self._selected:
+            self._selected = self.bench.study.selected
+            self.beside.open("Inspector" if is_stepping or self._selected else "Findings")
+        if snapshot.findings != self._findings:
+            self._findings = snapshot.findings
+            if snapshot.diverged:
+                self.beside.open("Findings")
+
+    def _swap_split(self) -> None:
+        sizes, self._other_split = self._other_split, self.middle.sizes()
+        self.middle.setSizes(sizes)
 
 
 def _split(orientation: Qt.Orientation, shares: dict[QWidget, int]) -> QSplitter:

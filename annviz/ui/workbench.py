@@ -5,10 +5,13 @@ from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from annviz.core.network import Network
 from annviz.run.session import Session
 from annviz.run.snapshot import Snapshot, take_snapshot
-from annviz.run.stages import Grain
+from annviz.run.spots import Spot
+from annviz.run.stages import INPUT, Grain
 from annviz.run.trainer import Trainer
+from annviz.ui.study import Study
 from annviz.ui.theme import Theme, system_theme
 from annviz.ui.worker import Job, Worker
 
@@ -19,6 +22,7 @@ class Workbench(QObject):
     """The worker alone changes the run, job by job, so snapshots arrive in order and none is ever stale."""
 
     changed = Signal()  # a new snapshot, or another way to show it
+    pointed = Signal()  # `hovered` has changed
     refused = Signal(str, str)  # the setting at fault, if any, and the message
     failed = Signal(str)
     asked = Signal()  # the user has moved on, so old messages can go
@@ -29,6 +33,8 @@ class Workbench(QObject):
         self.snapshot = take_snapshot(session)
         self.theme: Theme = system_theme()
         self.grain = Grain.LAYER
+        self.study = Study()
+        self.hovered: Spot | None = None
         self._jobs_sent = self._jobs_shown = 0
         self._worker = Worker(session, self.snapshot, speed or DEFAULT_SPEED)
         self._worker.produced.connect(self._receive)
@@ -37,11 +43,23 @@ class Workbench(QObject):
         # A timer without delay fires once the paint events that a snapshot caused have been handled.
         self._after_painting = QTimer(self, singleShot=True, interval=0)
         self._after_painting.timeout.connect(self._release_worker)
+        self._stage_player = QTimer(self)
+        self._stage_player.timeout.connect(self._play_a_stage)
         self._worker.start()
+
+    @property
+    def network(self) -> Network:
+        """The weights to show: the old ones, while a student is working out the new."""
+        walk = self.snapshot.walk
+        return walk.trace.network if walk and self.study.question(walk) else self.snapshot.network
 
     @property
     def speed(self) -> float:
         return self._worker.speed
+
+    @property
+    def stage_pace(self) -> int:
+        return self._stage_player.interval() if self._stage_player.isActive() else 0
 
     @property
     def is_settled(self) -> bool:
@@ -56,9 +74,31 @@ class Workbench(QObject):
     def change(self, changes: Mapping[str, Any], continued: bool = False) -> None:
         self.ask(lambda session: session.change(changes, continued), about=next(iter(changes)))
 
+    def set_parameter(self, spot: Spot, value: float | str, continued: bool = False) -> None:
+        self.ask(lambda session: session.set_parameter(spot, value, continued))
+
     def step(self, direction: int, grain: Grain | None = None) -> None:
         move, by = Session.step_on if direction > 0 else Session.step_back, grain or self.grain
         self.ask(lambda session: move(session, by))
+
+    def follow_row(self, row: int) -> None:
+        self.ask(lambda session: session.follow_row(row))
+
+    def play_stages(self, milliseconds: int) -> None:
+        """Steps on by itself at that pace, or with 0 stops doing so."""
+        self._stage_player.stop()
+        if milliseconds:
+            self._stage_player.start(milliseconds)
+            self.step(+1, Grain.UPDATE if self.grain is Grain.EPOCH else None)
+        self.changed.emit()
+
+    def study_exercise(self, trainer: Trainer) -> None:
+        def job(session: Session) -> None:
+            session.open(trainer)
+            session.go_to(INPUT)
+
+        self.grain = Grain.NEURON
+        self.ask(job)
 
     def set_speed(self, speed: float) -> None:
         self._worker.speed = speed
@@ -66,20 +106,41 @@ class Workbench(QObject):
 
     def show_as(self, **ways: Any) -> None:
         """Sets attributes that change how the run is shown, and never the run."""
-        for name, value in ways.items():
-            setattr(self, name, value)
+        vars(self).update(ways)
         self.changed.emit()
+
+    def study_as(self, **ways: Any) -> None:
+        vars(self.study).update(ways)
+        self.changed.emit()
+
+    def select(self, spot: Spot | None) -> None:
+        self.study_as(selected=spot)
+
+    def point_at(self, spot: Spot | None) -> None:
+        if spot != self.hovered:
+            self.hovered = spot
+            self.pointed.emit()
 
     def close(self) -> Trainer:
         self._after_painting.stop()
+        self._stage_player.stop()
         self._worker.stop()
         return self._worker.session.trainer
 
     def _receive(self, snapshot: Snapshot, jobs: int) -> None:
-        if self._worker.isRunning():
-            self.snapshot, self._jobs_shown = snapshot, jobs
-            self.changed.emit()
-            self._after_painting.start()
+        if not self._worker.isRunning():
+            return
+        if snapshot.network.sizes != self.snapshot.network.sizes:
+            self.hovered = self.study.selected = None
+        self.snapshot, self._jobs_shown = snapshot, jobs
+        if self.is_settled and snapshot.walk is None:
+            self._stage_player.stop()
+        self.changed.emit()
+        self._after_painting.start()
+
+    def _play_a_stage(self) -> None:
+        if self.is_settled and not self.study.question(self.snapshot.walk):
+            self.step(+1, Grain.UPDATE if self.grain is Grain.EPOCH else None)
 
     def _release_worker(self) -> None:
         self._worker.painted.set()

@@ -8,7 +8,7 @@ from annviz.ui.display import start_qt
 
 start_qt()
 
-from PySide6.QtCore import QEventLoop, QTimer  # noqa: E402
+from PySide6.QtCore import QCoreApplication, QEventLoop, QTimer  # noqa: E402
 
 from annviz.ui.window import Window  # noqa: E402
 
@@ -17,6 +17,14 @@ def wait(seconds):
     loop = QEventLoop()
     QTimer.singleShot(int(1000 * seconds), loop.quit)
     loop.exec()
+
+
+def until_shown(window):
+    """Until all that was asked for is painted."""
+    while not window.bench.is_settled:
+        QCoreApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
+    for _ in range(3):  # laying out and painting each wait for a turn of the event loop
+        QCoreApplication.processEvents()
 
 
 @contextmanager

@@ -8,7 +8,7 @@ import pytest
 
 import annviz
 from annviz.cli import main
-from tests.helpers import WORKED_EXAMPLE
+from annviz.files.opening import WORKED_EXAMPLE
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="sends a signal")
 

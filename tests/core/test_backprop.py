@@ -8,7 +8,8 @@ from annviz.core.activations import ACTIVATIONS, OUTPUTS
 from annviz.core.backprop import Backprop
 from annviz.core.losses import LOSSES
 from annviz.core.network import Network, count_parameters
-from tests.helpers import ENDINGS, WORKED_EXAMPLE
+from annviz.files.opening import WORKED_EXAMPLE
+from tests.helpers import ENDINGS
 
 # The textbook definitions, written apart from the engine's.
 FUNCTIONS = {

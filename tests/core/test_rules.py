@@ -6,7 +6,8 @@ from sklearn.neural_network import MLPClassifier
 
 import annviz
 from annviz.core.rules import RULES
-from tests.helpers import WORKED_EXAMPLE, start, trained
+from annviz.files.opening import WORKED_EXAMPLE
+from tests.helpers import start, trained
 
 # W⁽⁰⁾₁₁, W⁽¹⁾₂₁ and b⁽¹⁾₁ of the worked example after 12 steps of torch.optim (PyTorch 2.13, float64),
 # with lr=0.1, and weight_decay=0.02 on the weights.

@@ -107,3 +107,56 @@ def test_a_table_outlives_its_file(tmp_path):
     path.unlink()
     session.change({"test_share": 0.5})
     assert len(session.trainer.setup.dataset.test) == 10
+
+
+def test_training_on_does_not_change_what_a_restart_repeats():
+    session = Session(trained(epochs=3, schedule="cosine"))
+    session.play()
+    session.train()
+    session.change({"l2": 0})
+    session.restart()
+    session.train()
+    assert state(session.trainer) == state(trained(epochs=3, schedule="cosine"))
+
+
+def test_many_small_changes_do_not_push_a_trained_run_out_of_undo():
+    session = Session(trained(updates=40))
+    for _ in range(45):
+        session.resize_layer(1, +1)
+    while session.undoable:
+        session.undo()
+    assert session.trainer.progress.updates == 40
+
+
+def test_a_diverged_run_stays_so_under_new_settings_and_can_be_stepped_up_to_its_update():
+    session = Session(trained("plane", step_size=3))
+    updates = session.trainer.progress.updates
+    session.change({"step_size": 0.001})
+    assert take_snapshot(session).findings[0].fix == {"step_size": 0.001}
+    assert labels(session, Grain.PASS, 3) == "Loss, Backward 1, Backward 1"
+    assert (session.trainer.diverged, session.trainer.progress.updates) == (True, updates)
+
+
+@pytest.mark.parametrize(
+    ("settings", "key"),
+    [
+        (
+            {
+                "data": "auto-mpg",
+                "hidden": [32] * 12,
+                "activation": "relu",
+                "init": "normal",
+                "step_size": 0.01,
+            },
+            "init",
+        ),
+        ({"data": "iris", "l2": 1e6, "optimizer": "adamw"}, "l2"),
+        ({"data": "plane", "step_size": 50}, "step_size"),
+    ],
+)
+def test_a_divergence_names_its_cause_and_the_remedy_works(settings, key):
+    session = Session(trained(epochs=3, **settings))
+    [finding] = take_snapshot(session).findings
+    session.change(finding.fix, restart=True)
+    session.train()
+    assert (list(finding.fix), session.trainer.finished) == ([key], True)

@@ -35,6 +35,8 @@ def test_values_are_read_as_people_write_them(key, written, value):
     [
         ({"optimiser": "adam"}, "Did you mean 'optimizer'"),
         ({"optimizer": "adma"}, "Did you mean 'adam'"),
+        ({"optimizer": "sgd"}, "Did you mean 'plain'"),
+        ({"data": "wave", "task": "classification"}, "no classes to learn"),
         ({"data": "pengiuns"}, "Did you mean 'penguins'"),
         ({"step_size": 0}, "step_size must be a number above 0"),
         ({"step_size": float("nan")}, "step_size must be"),
@@ -57,7 +59,7 @@ def test_values_are_read_as_people_write_them(key, written, value):
         ({"inputs": [[1]], "targets": [0, 1]}, "1 rows but targets has 2"),
         ({"inputs": [[1]], "targets": [3], "loss": "cross-entropy"}, "targets from 0 to 1"),
         ({"inputs": [[1]], "targets": [0], "data": "iris"}, "not both"),
-        ({"weights": [[[1, 2, 3]]]}, r"weights\[0\] must be 1 rows of 2 numbers"),
+        ({"weights": [[[1, 2, 3]]]}, r"weights\[0\] must be 1 × 2 numbers"),
         ({"hidden": [2], "biases": [[0]]}, "biases has 1 layers"),
     ],
 )

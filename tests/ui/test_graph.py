@@ -61,7 +61,7 @@ def test_zooming_keeps_the_neuron_under_the_pointer_and_dragging_pans(open_windo
     start = inputs.box(40).center()
     user.drag(canvas, start, start + QPointF(0, -2 * inputs.pitch))
     user.move(canvas, start)
-    assert canvas.hovered == Spot(0, 42)
+    assert canvas.bench.hovered == Spot(0, 42)
     user.click_button("Fit")
     assert canvas.arrangement.columns[0].visible == range(64)
 
@@ -70,7 +70,7 @@ def test_each_pixel_of_a_picture_is_an_input_neuron(open_window):
     user = open_window("digits")
     box = user.canvas.scene.image_box(user.canvas.arrangement)
     user.move(user.canvas, box.topLeft() + QPointF(3.5, 1.5) * box.width() / 8)
-    assert user.canvas.hovered == Spot(0, 11)
+    assert user.canvas.bench.hovered == Spot(0, 11)
 
 
 def test_a_users_names_stay_text(open_window):

@@ -6,7 +6,6 @@ from sklearn.metrics import confusion_matrix
 
 from annviz.run.history import LOSS, UPDATES
 from annviz.run.source import BUILT_IN
-from annviz.ui.text import number
 from annviz.ui.theme import DARK, LIGHT
 from tests.ui.user import blueness, count_of, pixels
 
@@ -26,7 +25,7 @@ def test_auto_and_idle_controls_show_the_value_in_effect(open_window):
 
 def test_a_bad_value_is_refused_in_place_and_leaves_the_run_alone(open_window):
     user = open_window(updates=9)
-    before, error = user.parameters, user.window.settings.errors["hidden"]
+    before, error = user.parameters, user.window.settings.error
     user.type(user.control("hidden").field, "8, 5000")
     assert error.isVisible()
     assert "4,096" in error.text()
@@ -91,7 +90,7 @@ def test_large_data_gets_exact_figures_once_at_rest(open_window):
     user = open_window(samples=20_000)
     user.wait_until(lambda: not user.snapshot.measured.is_estimate)
     assert len(user.snapshot.measured.train.part) == 15_000
-    assert user.window.results.figures["train"].text == number(user.snapshot.measured.train.loss)
+    assert user.window.results.figures["train"].text == f"{user.snapshot.measured.train.loss:.3f}"
 
 
 def test_every_data_set_shows_in_a_projectors_window(open_window):
@@ -154,3 +153,36 @@ def test_a_table_is_opened_from_the_window(open_window, tmp_path):
     user.click_button("OK", user.window.findChild(QDialog))
     assert user.snapshot.setup.dataset.problem.classes == ("k0", "k1")
     assert user.control("data").choice.currentText() == "rows.csv"
+
+
+def test_fields_show_what_is_in_effect_and_take_what_they_show(open_window):
+    user = open_window(updates=3)
+    user.type(user.control("step_size").field, "0.000125")
+    user.type(user.control("batch_size").field, "5000")
+    assert user.control("step_size").field.text() == "1.25e-4"
+    assert user.snapshot.measured.marks == [(3, "batch size 300, step size 0.000125")]
+    user.type(user.control("test_share").field, "30")
+    assert user.snapshot.settings.test_share == 0.3
+    user.click(user.control("noise").field)
+    user.press("Ctrl+Z")
+    assert user.snapshot.settings.test_share == 0.25
+
+
+def test_tab_goes_through_the_window_as_it_is_laid_out(open_window):
+    user = open_window()
+    user.window.toolbar.restart.setFocus()
+    names = []
+    while not user.canvas.hasFocus():
+        names.append(user.window.focusWidget().accessibleName())
+        user.press("Tab")
+    assert names[:4] == ["Restart", "Train", "Back", "Step"]
+    assert names[-2:] == ["Remove a neuron from hidden layer 2", "Add a neuron to hidden layer 2"]
+    user.control("method").segments.buttons["minibatch"].setFocus()
+    user.press("Left")
+    assert user.snapshot.settings.method == "stochastic"
+
+
+def test_predictions_off_the_chart_are_arrows_and_not_points(open_window):
+    user = open_window("auto-mpg", updates=50, step_size=10)
+    assert "o" not in set(user.window.results.estimates.test.data["symbol"]) - {None}
+    assert count_of(user.bench.theme.bad, pixels(user.window.results.estimates)) > 100

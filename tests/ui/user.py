@@ -2,7 +2,7 @@ import numpy as np
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QColor, QImage, QKeySequence, QMouseEvent, QWheelEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication
+from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLineEdit
 
 LEFT_BUTTON, NO_KEYS = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 
@@ -57,7 +57,7 @@ class User:
         )
 
     def click_tab(self, tabs, title):
-        self.click(tabs.bar, tabs.bar.tabRect(list(tabs.pages).index(title)).center())
+        self.click(tabs.bar, tabs.bar.tabRect(tabs.titles.index(title)).center())
 
     def move(self, widget, to, buttons=Qt.MouseButton.NoButton):
         to, kind = QPointF(to), QMouseEvent.Type.MouseMove
@@ -104,6 +104,14 @@ class User:
         field.selectAll()
         QTest.keyClicks(field, text) if text else QTest.keyClick(field, Qt.Key.Key_Delete)
         self.press(then)
+
+    def name_file(self, path):
+        """In the file dialog that is open."""
+        dialog = next(each for each in self.window.findChildren(QFileDialog) if each.isVisible())
+        dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+        dialog.accept()
+        self.window.activateWindow()
+        self.settle()
 
     def control(self, key):
         return self.window.settings.controls[key]

@@ -1,14 +1,15 @@
 """The control for each kind of setting."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
 from PySide6.QtCore import QEvent, Qt, Signal
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QLineEdit, QSizePolicy, QWidget
 
 from annviz.run.settings import ABOUT
-from annviz.ui.text import EXTRAS
+from annviz.ui.text import EXTRAS, compact
 from annviz.ui.widgets import Choice, Segments, Slider, button, control, row
 
 
@@ -33,6 +34,11 @@ class Field(QLineEdit):
         if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
             if event.key() == Qt.Key.Key_Space and not self._takes_spaces:
                 return False
+            is_undo = event.matches(QKeySequence.StandardKey.Undo) or event.matches(
+                QKeySequence.StandardKey.Redo
+            )
+            if is_undo and not self.isModified():
+                return False  # with no typing to undo, the key is the window's
             if event.key() == Qt.Key.Key_Escape:
                 self.setText(self._shown)
         return super().event(event)
@@ -74,7 +80,9 @@ class ChoiceControl(Control):
         text = ", ".join(self.choices.get(word, str(word)) for word in words)
         value = value[0] if isinstance(value, tuple) and len(value) == 1 else value
         if value == "auto":
-            self.choice.offer(self.choices | {"auto": f"Auto: {text.lower()}"})
+            self.choice.offer(
+                self.choices | {"auto": f"Auto: {text if self.key == 'init' else text.lower()}"}
+            )
         else:
             self.choice.offer(self.choices | {value: text})
         self.choice.show_value(value)
@@ -95,7 +103,7 @@ class TextControl(Control):
     def __init__(self, key: str) -> None:
         super().__init__(key)
         self.field = control(Field(takes_spaces=self.about.many), self.about.label, self.about.help)
-        self.field.entered.connect(lambda text: self._emit(text.strip() or None))
+        self.field.entered.connect(self._enter)
         self._row = row(self.field)
         self.setLayout(self._row)
 
@@ -105,12 +113,16 @@ class TextControl(Control):
         self.field.setPlaceholderText(text)
         self.field.show_text("" if value is None else text)
 
+    def _enter(self, text: str) -> None:
+        is_per_cent = self.key == "test_share" and re.fullmatch(r"\s*[1-9][\d.,]*\s*", text)  # as it is shown
+        self._emit(f"{text.strip()}%" if is_per_cent else text.strip() or None)
+
     def _text(self, value: Any) -> str:
         if isinstance(value, tuple):
             return ", ".join(map(str, value)) or "none"
         if self.key == "test_share":
             return f"{100 * value:g}%"
-        return f"{value:g}" if isinstance(value, float) else "–" if value is None else str(value)
+        return compact(value) if isinstance(value, float) else "–" if value is None else str(value)
 
 
 class SliderControl(TextControl):
@@ -123,7 +135,7 @@ class SliderControl(TextControl):
         self._is_dragging = False
         self.slider.valueChanged.connect(self._slide)
         self.slider.sliderReleased.connect(self._release)
-        self.field.setFixedWidth(56)
+        self.field.setFixedWidth(66)
         self._row.insertWidget(0, self.slider)
 
     def show_value(self, value: Any, in_effect: Any) -> None:

@@ -5,10 +5,12 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QAction, QFont
-from PySide6.QtWidgets import QLabel, QPushButton, QWidget
+from PySide6.QtWidgets import QPushButton, QWidget
 
 from annviz.core.schedules import SCHEDULES
+from annviz.errors import count
 from annviz.run.learner import Learner
 from annviz.run.settings import ABOUT, Settings
 from annviz.run.source import is_typed, unused
@@ -21,7 +23,6 @@ from annviz.ui.panels.controls import (
     TextControl,
 )
 from annviz.ui.panels.data_picker import DataChoice, Thumbnails
-from annviz.ui.text import count
 from annviz.ui.theme import font, icon
 from annviz.ui.view import View
 from annviz.ui.widgets import GREY, button, column, control, frame, label, row, scrolling
@@ -77,7 +78,6 @@ class SettingsPanel(View):
         super().__init__(bench)
         self.setFixedWidth(WIDTH)
         self.controls: dict[str, Control] = {}
-        self.errors: dict[str, QLabel] = {}
         self._shown: Settings | None = None
         self.thumbnails = Thumbnails()
         self.thumbnails.edited.connect(partial(self._edit, "data"))
@@ -102,8 +102,13 @@ class SettingsPanel(View):
         self.area = scrolling(column(*self.sections.values(), None, spacing=4, margins=(14, 10, 12, 8)))
         self.setObjectName("side")
         self.setLayout(column(self.area))
+        # It floats under the control at fault, so that no other moves from under the pointer.
+        self.error = label(role="refusal", wrap=True)
+        self.error.setParent(self.area.widget())
+        self.error.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self.error.hide()
         bench.refused.connect(self._show_error)
-        bench.asked.connect(self._hide_errors)
+        bench.asked.connect(self.error.hide)
 
     def rebuild(self) -> None:
         self.thumbnails.paint(self.theme)
@@ -130,8 +135,6 @@ class SettingsPanel(View):
         for key in keys:
             each = self.controls[key] = _control_for(key)
             each.edited.connect(partial(self._edit, key))
-            error = self.errors[key] = label(role="error", wrap=True)
-            error.hide()
             name = label(ABOUT[key].label, "muted")
             if isinstance(each, SegmentControl):
                 rows.append(each)
@@ -140,24 +143,25 @@ class SettingsPanel(View):
             else:
                 name.setFixedWidth(86)
                 rows.append(frame(row(name, each, spacing=4)))
-            rows.append(error)
         return rows
 
     def _edit(self, key: str, value: Any, continued: bool) -> None:
         self.bench.change({key: value}, continued)
 
     def _show_error(self, key: str, message: str) -> None:
-        if key in self.errors:
-            self.errors[key].setText(
-                message[:1].upper() + message[1:].replace(key[1:], key[1:].replace("_", " "), 1)
+        if key in self.controls:
+            self.error.setText(message.replace(f"{key} ", f"{ABOUT[key].label} ", message.startswith(key)))
+            page, width = self.error.parentWidget() or self, WIDTH - 34
+            top, height = self.controls[key].mapTo(page, QPoint()).y(), self.error.heightForWidth(width)
+            below = top + self.controls[key].height() + 3
+            self.error.setGeometry(
+                14, below if below + height < page.height() else top - height - 3, width, height
             )
-            self.errors[key].show()
+            self.error.show()
+            self.error.raise_()
+            self.area.ensureWidgetVisible(self.error, 0, 0)
             self._shown = None  # the control goes back to the value in effect
             self.refresh()
-
-    def _hide_errors(self) -> None:
-        for error in self.errors.values():
-            error.hide()
 
 
 def _control_for(key: str) -> Control:

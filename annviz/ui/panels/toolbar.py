@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QPushButton
 
 from annviz.run.stages import Grain
@@ -23,7 +23,8 @@ class Toolbar(View):
 
         def button_for(name: str, text: str, role: str = "") -> QPushButton:
             action = actions[name]
-            return button(text, f"{action.toolTip()} ({action.shortcut().toString()})", action.trigger, role)
+            keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+            return button(text, action.toolTip() + f" ({keys})" * bool(keys), action.trigger, role)
 
         self.restart = button_for("restart", "Restart")
         self.play = button_for("play", "Train", "primary")
@@ -41,16 +42,20 @@ class Toolbar(View):
         self.speed.setValue(min(i for i, speed in enumerate(SPEEDS) if speed >= bench.speed))
         self.speed.valueChanged.connect(lambda i: bench.set_speed(SPEEDS[i]))
         self.pace = label(role="muted")
-        self.pace.setFixedWidth(64)
-        self.epoch, self.updates = Figure("00,000", 17), Figure("00,000,000", 17)
+        self.pace.setFixedWidth(60)
+        self.epoch, self.updates = Figure("0,000", 17), Figure("000,000", 17)
         self.epoch.setAccessibleName("Epoch")
         self.updates.setAccessibleName("Update")
-        self._was_running: bool | None = None
+        self.example = button_for("example", "Worked example")
+        self.practice = button_for("practice", "Practice")
+        self.practice.setCheckable(True)
+        self._play_shown: object = None
         self.setLayout(
             row(
                 *(self.restart, self.play, 14, self.back, self.step, label("by", "muted"), self.grain, 14),
                 *(label("Speed", "muted"), self.speed, self.pace),
                 *(label("Epoch", "muted"), self.epoch, label("Update", "muted"), self.updates, None),
+                *(self.example, self.practice),
                 margins=(14, 7, 14, 9),
             )
         )
@@ -58,16 +63,22 @@ class Toolbar(View):
     def rebuild(self) -> None:
         for each, picture in ((self.restart, "restart"), (self.back, "back"), (self.step, "step")):
             each.setIcon(icon(picture, self.theme.text))
-        self._was_running = None
+        self._play_shown = None
 
     def refresh(self) -> None:
         snapshot, speed = self.snapshot, self.bench.speed
-        if snapshot.running != self._was_running:
-            self._was_running = snapshot.running
+        if (snapshot.running, snapshot.diverged) != self._play_shown:
+            self._play_shown = (snapshot.running, snapshot.diverged)
             self.play.setText("Pause" if snapshot.running else "Train")
             self.play.setAccessibleName(self.play.text())
-            self.play.setIcon(icon("pause" if snapshot.running else "play", self.theme.surface))
+            self.play.setIcon(
+                icon(
+                    "pause" if snapshot.running else "play",
+                    self.theme.muted if snapshot.diverged else self.theme.surface,
+                )
+            )
         self.play.setEnabled(not snapshot.diverged)
+        self.practice.setChecked(self.bench.study.is_practice)
         self.grain.show_value(self.bench.grain)
         self.pace.setText("flat out" if math.isinf(speed) else f"{speed:,g}/s")
         self.epoch.show_text(f"{snapshot.state.progress.epoch:,}", self.theme.text)

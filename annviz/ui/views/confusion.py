@@ -1,12 +1,12 @@
 """Which classes are taken for which."""
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 
+from annviz.errors import count
 from annviz.ui.card import draw_card
 from annviz.ui.colours import image, ramp, shade
-from annviz.ui.text import count
 from annviz.ui.theme import font
 from annviz.ui.view import View
 from annviz.ui.workbench import Workbench
@@ -17,6 +17,8 @@ RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 class ConfusionView(View):
     """A row for each true class, and a column for each predicted one."""
+
+    chosen = Signal(int, int)
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
@@ -108,6 +110,10 @@ class ConfusionView(View):
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self._pointer = event.position()
         self.update()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if cell := self.cell_at(event.position()):
+            self.chosen.emit(*cell)
 
     def leaveEvent(self, event: QEvent) -> None:
         self._pointer = None

@@ -2,9 +2,11 @@
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QResizeEvent
 
+from annviz.core.arrays import Array
+from annviz.run.evaluation import Fit
 from annviz.ui.plot import Plot, pen
 from annviz.ui.text import output_names
 from annviz.ui.view import View
@@ -23,6 +25,7 @@ class EstimatesView(View):
         for item in (self.perfect, self.train, self.test):
             self.plot.addItem(item)
         self.setLayout(column(self.plot))
+        self.plot.clicked.connect(self._follow)
 
     def rebuild(self) -> None:
         self.plot.wear(self.theme)
@@ -46,11 +49,22 @@ class EstimatesView(View):
             ),
             (self.test, measured.test, {"size": 6, "brush": theme.surface, "pen": pen(theme.test, 1.5)}),
         ):
-            every = len(fit.part) // MOST_POINTS + 1
-            # A prediction that is off the chart is shown at its edge.
-            points.setData(
-                x=fit.true[::every, 0], y=np.clip(fit.predicted[::every, 0], *self._range), **style
-            )
+            places = self._places(fit)[:: len(fit.part) // MOST_POINTS + 1]
+            below, above = (places[:, 1] == end for end in self._range)
+            points.setData(pos=places[~(below | above)], **style)
+            for is_off, arrow in ((below, "t"), (above, "t1")):
+                if is_off.any():
+                    points.addPoints(pos=places[is_off], symbol=arrow, size=16, brush=theme.bad, pen=None)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.catch_up()
+
+    def _places(self, fit: Fit) -> Array:
+        """A prediction that is off the chart is at its edge, where it is drawn as an arrow."""
+        return np.column_stack([fit.true[:, 0], np.clip(np.nan_to_num(fit.predicted[:, 0]), *self._range)])
+
+    def _follow(self, pixel: QPointF) -> None:
+        fits = (self.snapshot.measured.train, self.snapshot.measured.test)
+        index = self.plot.nearest(np.vstack([self._places(fit) for fit in fits]), pixel)
+        if index is not None:
+            self.bench.follow_row(int(np.concatenate([fit.part.rows for fit in fits])[index]))

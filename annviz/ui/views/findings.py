@@ -2,10 +2,11 @@
 
 from functools import partial
 
+from annviz.errors import count
 from annviz.run.findings import Finding
 from annviz.run.source import BUILT_IN, is_typed
-from annviz.ui.text import count
 from annviz.ui.view import View
+from annviz.ui.views.network.portraits import caption
 from annviz.ui.widgets import button, clear, column, label, scrolling
 from annviz.ui.workbench import Workbench
 
@@ -25,7 +26,10 @@ class FindingsView(View):
             f"{count(len(dataset.train), 'training row')}, {count(len(dataset.test), 'test row')}, "
             f"{count(len(setup.start.parameters), 'parameter')}."
         )
-        self.about.setText("\n\n".join([f"{known.description} {size}" if known else size, *setup.notes]))
+        pictures = f"A neuron's picture shows {caption(setup)}."
+        self.about.setText(
+            "\n\n".join([f"{known.description} {size}" if known else size, *setup.notes, pictures])
+        )
 
     def refresh(self) -> None:
         findings, advice = self.snapshot.findings, self._advice()
@@ -49,7 +53,7 @@ class FindingsView(View):
             return "Stepping: → goes on, ← goes back, and Esc leaves."
         if snapshot.finished:
             return "The last epoch is done. Space trains on, and Ctrl+R starts again."
-        return "Press Space to train, or → to follow one update step by step."
+        return "Press Space to train. To follow an update step by step, press → or click a row's point."
 
     def _try(self, finding: Finding) -> None:
         self.bench.ask(lambda session: session.change(finding.fix, restart=True))

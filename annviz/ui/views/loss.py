@@ -114,8 +114,8 @@ class LossView(View):
             UPDATES: math.ceil(state.rows / state.descent.batch_size),
             SAMPLES: state.rows,
         }
-        if axis == SECONDS:
-            return round_up(max(now, 0.01))
+        if axis == SECONDS or self.snapshot.diverged:
+            return round_up(max(1.05 * now, 0.01))
         end = max(now + max(0, state.settings.epochs - state.epochs_done) * per_epoch[axis], 1)
         return min(float(f"{end:.10g}"), round_up(max(3 * now, 200 * per_epoch[axis])))
 
@@ -143,7 +143,7 @@ class LossView(View):
             line = pg.InfiniteLine(x, pen=pen(self.theme.muted, 1, Qt.PenStyle.DashLine))
             # A label stands to the right of its mark, or else to the left, and gives way to a later one.
             side = 0 if pixel + width < room - 20 else 1
-            if pixel < room and pixel - side * width > 0:
+            if pixel <= room + 1 and pixel - side * width > 0:
                 line.label = pg.InfLineLabel(
                     line, text, position=1, anchors=[(side, 0)] * 2, color=self.theme.soft
                 )
@@ -156,6 +156,7 @@ class LossView(View):
         measured, axis = self.snapshot.measured, self.axis.value
         train = measured.curves["train"]
         nearest = train[np.abs(train[:, axis] - point.x()).argmin()]
+        self.plot.rule = float(nearest[axis])
         lines = [f"Epoch {nearest[EPOCHS]:,.6g} · update {nearest[UPDATES]:,.0f}"]
         for name in NAMES:
             points = measured.curves[name]

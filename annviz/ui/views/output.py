@@ -2,7 +2,7 @@
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QRectF
+from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter, QResizeEvent
 
 from annviz.core.arrays import Array
@@ -33,6 +33,7 @@ class OutputView(View):
         for item in (self.regions, self.points, self.followed):
             self.plot.addItem(item)
         self.setLayout(column(self.plot))
+        self.plot.clicked.connect(self._follow)
 
     def rebuild(self) -> None:
         setup, dataset = self.setup, self.setup.dataset
@@ -111,6 +112,11 @@ class OutputView(View):
             if isinstance(code, ClassCode) and not code.single:  # a row of points for each class
                 places[1] = code.decode(part.y) / (len(code.classes) - 1)
         return np.column_stack(places)
+
+    def _follow(self, pixel: QPointF) -> None:
+        index = self.plot.nearest(np.vstack([self.places(part) for part in self.parts]), pixel)
+        if index is not None:
+            self.bench.follow_row(int(np.concatenate([part.rows for part in self.parts])[index]))
 
     def _pixels(self, outputs: Array) -> Pixels:
         code = self.setup.dataset.outputs

@@ -3,12 +3,13 @@
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 
-from annviz.ui.text import as_html, class_names, number
+from annviz.ui.text import as_html, class_names, number, output_names
 from annviz.ui.theme import font
 from annviz.ui.view import View
 from annviz.ui.views.confusion import ConfusionView
 from annviz.ui.views.estimates import EstimatesView
 from annviz.ui.views.output import OutputView
+from annviz.ui.views.rows import RowsView
 from annviz.ui.widgets import Figure, Tabs, column, label, row
 from annviz.ui.workbench import Workbench
 
@@ -22,9 +23,12 @@ class Results(View):
             ConfusionView(bench),
             EstimatesView(bench),
         )
+        self.rows = RowsView(bench)
         self.tabs = Tabs(
-            "Output", {"Output": self.output, "Confusion": self.confusion, "Fit": self.estimates}
+            "Output",
+            {"Output": self.output, "Confusion": self.confusion, "Fit": self.estimates, "Rows": self.rows},
         )
+        self.confusion.chosen.connect(self._list_rows)
         self.key = label(role="muted", wrap=True)
         self.key.setTextFormat(Qt.TextFormat.RichText)
         self.key.setFont(font(12))
@@ -37,17 +41,13 @@ class Results(View):
         )
         self.setLayout(column(self.tabs, column(self.key, figures, margins=(16, 0, 8, 6)), spacing=2))
         self.tabs.bar.currentChanged.connect(self._write_key)
-        self._offered: dict[str, bool] = {}
 
     def rebuild(self) -> None:
         dataset = self.setup.dataset
         has_classes = bool(dataset.problem.classes)
-        offered = {"Output": dataset.inputs.is_drawable, "Confusion": has_classes, "Fit": not has_classes}
-        if offered != self._offered:
-            self._offered = offered
-            for title, is_offered in offered.items():
-                self.tabs.offer(title, is_offered)
-            self.tabs.open(next(title for title in offered if offered[title]))
+        self.tabs.offer(
+            [*["Output"] * dataset.inputs.is_drawable, "Confusion" if has_classes else "Fit", "Rows"]
+        )
         score = f"{'test' if len(dataset.test) else 'training'} {'accuracy' if has_classes else 'R²'}"
         for name, text in (("train", "training loss"), ("test", "test loss"), ("score", score)):
             self.captions[name].setText(text)
@@ -61,19 +61,50 @@ class Results(View):
             text = f"{min(score, 0.999):.1%}" if score < 1 else "100%"
         else:
             text = number(score)
-        self.figures["train"].show_text(about + number(measured.train.loss), theme.text)
-        self.figures["test"].show_text(about + number(measured.test.loss), theme.test)
-        self.figures["score"].show_text(about + text, theme.text)
+        is_secret = self.snapshot.walk and self.bench.study.is_practice  # they would give the loss away
+        for name, figure in (
+            ("train", _loss(measured.train.loss)),
+            ("test", _loss(measured.test.loss)),
+            ("score", text),
+        ):
+            self.figures[name].show_text(
+                "?" if is_secret else about + figure, theme.test if name == "test" else theme.text
+            )
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.tabs.setFixedHeight(min(self.width() + 28, int(0.5 * self.window().height())))
 
+    def _list_rows(self, true: int, predicted: int) -> None:
+        self.tabs.open("Rows")
+        self.rows.show_cell(true, predicted)
+
     def _write_key(self) -> None:
-        names = class_names(self.setup)[:10] if self.tabs.current == "Output" else []
+        theme, page, dataset = self.theme, self.tabs.current, self.setup.dataset
+        marks: dict[str, str] = {}
+        if page == "Output" and (names := class_names(self.setup)):
+            shown = [
+                self.key.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, 110)
+                for name in names[:10]
+            ]
+            marks = dict(zip(shown, (colour.name() for colour in theme.class_colours(10)), strict=False))
+        elif page == "Output" and len(dataset.inputs.features) == 2:
+            low, high = dataset.outputs.decode(dataset.train.y)[:, 0].take(
+                dataset.train.y[:, 0].argsort()[[0, -1]]
+            )
+            marks = {
+                f"{output_names(self.setup)[0][:16]} = {low:.3g}": theme.negative,
+                f"{high:.3g}": theme.positive,
+            }
         entries = [
-            f'<span style="color:{colour.name()}">●</span>&nbsp;{as_html(name[:20])}'
-            for name, colour in zip(names, self.theme.class_colours(len(names)), strict=True)
+            f'<span style="color:{colour}">■</span>&nbsp;{as_html(name)}' for name, colour in marks.items()
         ]
-        if self.tabs.current != "Confusion":
-            entries += ["●&nbsp;training", "○&nbsp;test"][: 2 * bool(len(self.setup.dataset.test))]
-        self.key.setText(" &nbsp;".join(entries))
+        if page == "Output" and len(names) > 10:
+            entries.append(f"and&nbsp;{len(names) - 10}&nbsp;more")
+        if page in ("Output", "Fit") and len(dataset.test):
+            entries.append("●&nbsp;training &nbsp;○&nbsp;test")
+        hints = {"Confusion": "Click a cell to list its rows.", "Rows": "Click a row to follow it."}
+        self.key.setText(" &nbsp;".join(entries) or hints.get(page, ""))
+
+
+def _loss(value: float) -> str:
+    return number(value, 4 if 1e-3 <= value < 0.1 else 3)

@@ -1,27 +1,135 @@
-"""The strip of stages, and what happens in the current one."""
+"""The strip of stages, and the current one explained."""
 
+import math
+from collections.abc import Mapping
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QFontDatabase
+
+from annviz.run.explain import Explanation, Notation
+from annviz.run.explain.equation import Equation
+from annviz.run.explain.maths import Atom, Grid, Node, Number
+from annviz.run.spots import Spot
 from annviz.run.stages import Phase
+from annviz.run.walkthrough import Walk
 from annviz.ui.view import View
+from annviz.ui.views.gradient_verdict import GradientVerdict
+from annviz.ui.views.practice import PracticeBar
+from annviz.ui.views.sheet import Line, Sheet
 from annviz.ui.views.stage_strip import StageStrip
-from annviz.ui.widgets import column, label
+from annviz.ui.widgets import Choice, button, column, control, frame, label, row, scrolling
 from annviz.ui.workbench import Workbench
 
-SENTENCES = {
-    Phase.INPUT: "One row of the batch enters the network.",
-    Phase.FORWARD: "Each neuron weighs the layer before, adds its bias, and applies its activation.",
-    Phase.LOSS: "The output is compared with the target.",
-    Phase.BACKWARD: "Each neuron's error δ says how the loss changes with its sum.",
-    Phase.UPDATE: "Every weight and bias moves against the batch's mean gradient.",
-}
+INVITATION = (
+    "Press → to follow the next update, number by number, or click a point or a row to follow that one."
+)
+PACES = {0: "By hand", 3000: "Play slowly", 1200: "Play", 400: "Play fast"}  # milliseconds a stage
+EQUALS, BECOMES = Atom("=", "operator"), Atom("←", "operator")
 
 
 class StepView(View):
-    def __init__(self, bench: Workbench) -> None:
+    def __init__(self, bench: Workbench, actions: Mapping[str, QAction]) -> None:
         super().__init__(bench)
-        self.strip = StageStrip(bench)
+        self.strip, self.sheet = StageStrip(bench), Sheet(bench)
+        self.practice, self.verdict = PracticeBar(bench), GradientVerdict(bench)
         self.sentence = label(wrap=True)
-        self.setLayout(column(self.strip, self.sentence, None, margins=(16, 10)))
+        self.code = label(role="code", wrap=True)
+        self.code.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.code.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        typewriter = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
+        typewriter.setPixelSize(11)
+        self.code.setFont(typewriter)
+        starts = (actions[name] for name in ("example", "exercise"))
+        self.starts = frame(row(*(button(a.iconText(), a.toolTip(), a.trigger) for a in starts), None))
+
+        self.rows = control(
+            Choice({}), "Followed row", "The row of the batch whose numbers are shown.", "quiet"
+        )
+        self.rows.chosen.connect(bench.follow_row)
+        notations = {Notation.SAMPLE: "Per sample", Notation.BATCH: "Whole batch"}
+        self.notation = control(
+            Choice(notations), "Notation", "One row's h, z and δ, or the batch's A, Z and Δ.", "quiet"
+        )
+        self.notation.chosen.connect(lambda notation: bench.study_as(notation=Notation(notation)))
+        decimals = {count: f"{count} decimals" for count in (3, 4, 6, 9)}
+        self.decimals = control(Choice(decimals), "Decimals", "How many decimals the formulas show.", "quiet")
+        self.decimals.chosen.connect(lambda count: bench.study_as(decimals=count))
+        self.pace = control(Choice(PACES), "Pace", "Lets the stages play by themselves.", "quiet")
+        self.pace.chosen.connect(bench.play_stages)
+        self.tools = frame(row(self.rows, self.notation, self.decimals, self.pace, spacing=0))
+
+        parts = (self.sentence, self.starts, self.sheet, self.practice, self.code, self.verdict, None)
+        page = column(*parts, spacing=6, margins=(16, 0, 12, 6))
+        self.area = scrolling(page)
+        self.setLayout(column(row(self.strip, margins=(16, 9, 16, 0)), self.area, spacing=7))
+        self._pointed: Spot | None = None
+        self._shown: object = None
+        bench.pointed.connect(self._point)
 
     def refresh(self) -> None:
-        walk = self.snapshot.walk
-        self.sentence.setText(SENTENCES[walk.stage.phase] if walk else "Press → to follow the next update.")
+        walk, study = self.snapshot.walk, self.bench.study
+        self.notation.show_value(Notation.BATCH if study.in_batch_notation else Notation.SAMPLE)
+        self.notation.setEnabled(not study.is_practice)
+        self.decimals.show_value(study.decimals)
+        self.pace.show_value(self.bench.stage_pace)
+        question = study.question(walk)
+        explanation = study.explanation(walk, self._pointed) if walk else Explanation(INVITATION, [], [])
+        shown = (id(explanation), question and question.result, study.decimals, study.is_practice, self.theme)
+        if shown == self._shown:
+            return
+        self._shown, self._explanation = shown, explanation  # kept, so that its id stays its own
+        self.sentence.setText(explanation.sentence)
+        self.code.setText(
+            ";  ".join(explanation.code)
+            if len("".join(explanation.code)) < self.width() / 7.6
+            else "\n".join(explanation.code)
+        )
+        has_curve = bool(explanation.curve and not question and math.isfinite(explanation.curve[1]))
+        if explanation.curve and has_curve:
+            self.sheet.plot.show_at(*explanation.curve, self.theme)
+        is_checked = bool(walk and walk.stage.phase is Phase.BACKWARD and not question)
+        self.verdict.show_for(explanation.parameter if is_checked else None)
+        for widget, is_shown in (
+            (self.sheet.plot, has_curve),
+            (self.code, walk),
+            (self.rows, walk),
+            (self.starts, not walk),
+            (self.practice, walk and study.is_practice),
+        ):
+            widget.setVisible(bool(is_shown))
+        self.sheet.show_equations(
+            _lines(explanation, question), max(study.decimals, explanation.least_decimals)
+        )
+        if walk:
+            self._offer_rows(walk)
+
+    def _offer_rows(self, walk: Walk) -> None:
+        numbers = [*walk.batch.part.rows.tolist(), walk.row_number]
+        self.rows.offer({number: f"Row {number:,}" for number in numbers})
+        self.rows.show_value(walk.row_number)
+
+    def _point(self) -> None:
+        """An edge that is pointed at on the graph gets its term, even in a sum that had left it out."""
+        if not self.sheet.underMouse():
+            self._pointed = self.bench.hovered
+            self.catch_up()
+
+
+def _lines(explanation: Explanation, question: Equation | None) -> list[Line]:
+    lines: list[Line] = []
+    for equation in explanation.equations:
+        sides: list[Node] = [equation.result.shown(equation.result.symbol)]
+        if equation.formula:
+            sides.append((BECOMES if equation.assigns else EQUALS, equation.symbols))
+        if question and equation.result == question.result:
+            givens = [
+                [each.shown(each.symbol), (EQUALS, each.shown(Number(each.value)))]
+                for each in equation.givens
+                if not isinstance(each.value, Grid)
+            ]
+            return [*lines, [*sides, (EQUALS, Atom("?"))], *givens]
+        if equation.working:
+            sides.append((EQUALS, equation.working))
+        is_bare_matrix = isinstance(equation.answer, Grid) and not equation.formula
+        lines.append([equation.answer] if is_bare_matrix else [*sides, (EQUALS, equation.answer)])
+    return lines

@@ -1,11 +1,12 @@
-"""The drawing of the graph, and the pointer on it."""
+"""The drawing of the graph."""
 
 import numpy as np
-from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent, QWheelEvent
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, QVariantAnimation, Signal
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QResizeEvent
 
 from annviz.run.spots import BIAS, Spot
 from annviz.run.stages import Phase
+from annviz.run.walkthrough import Walk
 from annviz.ui.card import draw_card
 from annviz.ui.colours import SteadyScale, largest
 from annviz.ui.view import View
@@ -16,6 +17,11 @@ from annviz.ui.views.network.readout import describe
 from annviz.ui.views.network.scene import Scene, draw_box
 from annviz.ui.workbench import Workbench
 
+READABLE_PITCH, READABLE_SPACING = (
+    36,
+    80,
+)  # what neurons and layers are spread to while they are stepped through
+
 
 class Canvas(View):
     arranged = Signal()  # the layout, the scale or the edges on show may have changed
@@ -25,23 +31,31 @@ class Canvas(View):
         super().__init__(bench)
         self.setAccessibleName("Network graph")
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
-        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        self.setMouseTracking(True)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMinimumSize(380, 150)
         self.camera = Camera()
+        self.pointer: QPointF | None = None
+        self.pulse = QVariantAnimation(self)
+        self.pulse.setDuration(380)
+        self.pulse.setKeyValues([(0.0, 0.0), (1.0, 1.0)])
+        self.pulse.valueChanged.connect(self._repaint)
         self._sizes: tuple[int, ...] = ()
-        self._pointer: QPointF | None = None
-        self._grab: QPointF | None = None
-        self.hovered: Spot | None = None
+        self._stage: object = None
+        self._own_camera: Camera | None = None  # the user's, while the view follows a neuron
+        bench.pointed.connect(self._repaint)
 
     def rebuild(self) -> None:
         self.scene, self.scale = Scene(self.setup, self.theme), SteadyScale()
         if self._sizes != self.setup.design.sizes:
-            self._sizes, self.camera, self.hovered = self.setup.design.sizes, Camera(), None
+            self._sizes, self.camera, self._own_camera = self.setup.design.sizes, Camera(), None
 
     def refresh(self) -> None:
+        walk = self.snapshot.walk
+        if (now := walk and (walk.stage, walk.trace.before.progress)) != self._stage:
+            self._stage = now
+            self._follow(walk)
         self.arrangement = self._layout(self.camera)
-        self.edges = edges_in_view(self.arrangement, self.snapshot.network.weights)
+        self.edges = edges_in_view(self.arrangement, self.bench.network.weights)
         sizes = np.sort(np.abs(self.edges.values))
         self.scale.follow(
             largest(sizes[: len(sizes) - len(sizes) // 50])
@@ -51,10 +65,23 @@ class Canvas(View):
 
     @property
     def readout(self) -> list[str]:
-        return describe(self.hovered, self.snapshot, self.scene.portraits) if self.hovered else []
+        return describe(self.bench.hovered, self.bench, self.scene.portraits) if self.bench.hovered else []
+
+    def spot_at(self, point: QPointF) -> Spot | None:
+        walk = self.snapshot.walk
+        in_use = stage.edges_in_use(self.arrangement, walk) if walk else None
+        return (
+            self.scene.spot_at(self.arrangement, point)
+            or (in_use and in_use.nearest(point))
+            or self.edges.nearest(point)
+        )
+
+    def look(self, camera: Camera) -> None:
+        self.camera, self._own_camera = camera, None
+        self.refresh()
 
     def fit(self) -> None:
-        self._look(Camera())
+        self.look(Camera())
 
     def zoom_by(self, factor: float, at: QPointF | None = None) -> None:
         """What is under that point stays there."""
@@ -66,96 +93,105 @@ class Canvas(View):
         before, after = old.columns[layer], new.columns[layer]
         x = after.x + (at.x() - before.x) * new.spacing / old.spacing
         y = after.top + (at.y() - before.top) * after.pitch / before.pitch
-        self._look(new.moved(layer, at - QPointF(x, y)))
+        self.look(new.moved(layer, at - QPointF(x, y)))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(self.theme.surface))
             self.draw(painter)
-            if self.hovered and self._pointer is not None:
-                self._outline(painter, self.hovered)
-                draw_card(painter, self.readout, self._pointer, QRectF(self.rect()), self.theme)
+            for spot, colour in (
+                (self.bench.study.selected, self.theme.test),
+                (self.bench.hovered, self.theme.text),
+            ):
+                if spot:
+                    self._outline(painter, spot, colour)
+            if self.bench.hovered and self.pointer is not None:
+                draw_card(painter, self.readout, self.pointer, QRectF(self.rect()), self.theme)
         self.painted.emit()
 
     def draw(self, painter: QPainter) -> None:
-        scene, layout, limit, theme = self.scene, self.arrangement, self.scale.limit, self.theme
-        network, walk = self.snapshot.network, self.snapshot.walk
+        scene, layout, limit = self.scene, self.arrangement, self.scale.limit
+        network, walk, study = self.bench.network, self.snapshot.walk, self.bench.study
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        is_dimmed = walk is not None and walk.stage.phase is not Phase.UPDATE
-        draw_edges(painter, self.edges, limit, theme, opacity=0.22 if is_dimmed else 1.0)
-        if walk and (in_use := stage.edges_in_use(layout, walk)):
-            draw_edges(
-                painter,
-                in_use,
-                min(limit, largest(in_use.values)) if walk.stage.neuron is not None else limit,
-                theme,
+        is_update = walk is not None and walk.stage.phase is Phase.UPDATE
+        draw_edges(
+            painter, self.edges, limit, self.theme, opacity=0.55 if is_update else 0.22 if walk else 1.0
+        )
+        if walk:
+            pulse = (
+                self.pulse.currentValue() if self.pulse.state() == QVariantAnimation.State.Running else None
             )
-            if walk.stage.neuron is not None or len(in_use) <= 4:
-                stage.draw_weights(painter, in_use, walk.stage.phase is Phase.FORWARD, theme)
+            stage.draw_edges_in_use(painter, layout, walk, limit, pulse, self.theme)
         for layer, column in enumerate(layout.columns):
             if not -column.width < column.x < self.width() + column.width:
                 continue
             if walk:
-                stage.draw_layer(painter, scene, layout, walk, layer)
+                stage.draw_layer(painter, scene, layout, walk, study, layer)
             else:
                 scene.draw_portraits(painter, layout, network, layer)
-            if layer and not (walk and walk.stage.deltas_known(layer, column.size)):
+            if layer and (
+                not walk or is_update or not study.shown_stage(walk).deltas_known(layer, column.size)
+            ):
                 scene.draw_biases(painter, column, network.biases[layer - 1], limit)
         shown = walk.row.part if walk else self.setup.dataset.train
         scene.draw_image(painter, layout, shown.x[0], int(shown.rows[0]))
-        scene.draw_names(painter, layout, self.width())
-        if walk and walk.stage.phase not in (Phase.INPUT, Phase.FORWARD):
-            stage.draw_targets(painter, layout, walk, theme)
+        has_targets = walk and walk.stage.phase not in (Phase.INPUT, Phase.FORWARD)
+        scene.draw_names(painter, layout, self.width(), shown.y[0] if has_targets else None)
+        if walk and is_update and (changed := study.explanation(walk).parameter):
+            self._outline(painter, changed, self.theme.violet)
+            stage.draw_change(painter, layout, walk, changed, bool(study.question(walk)), self.theme)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        if self.isVisible() and self._own_camera:
+            self._stage = None
         self.catch_up()
 
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        self.zoom_by(1.25 ** (event.angleDelta().y() / 120), event.position())
-
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._grab = event.position()
-
-    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        self._grab = None
-
-    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self.fit()
-
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        point = self._pointer = event.position()
-        if self._grab is not None:
-            moved, self._grab, self.hovered = point - self._grab, point, None
-            self._look(self.arrangement.moved(self.arrangement.layer_at(point.x()), moved))
-        else:
-            hovered = self.scene.spot_at(self.arrangement, point) or self.edges.nearest(point)
-            if hovered or self.hovered:
-                self.hovered = hovered
-                self.update()
-
-    def leaveEvent(self, event: QEvent) -> None:
-        self.hovered = self._pointer = None
+    def _repaint(self) -> None:
         self.update()
+
+    def _follow(self, walk: Walk | None) -> None:
+        """Brings the stage's neuron into view, large enough to read, and starts the pulse."""
+        self.pulse.stop()
+        if walk and walk.stage.has_neurons:
+            self.pulse.start()
+        own, self._own_camera = self._own_camera or self.camera, None
+        self.camera = own
+        if walk and walk.stage.has_neurons:
+            layout, (_, layer, neuron) = self._layout(own), walk.stage
+            if neuron is None and layout.spacing < READABLE_SPACING:
+                layout = self._layout(own._replace(zoom=own.zoom * READABLE_SPACING / layout.spacing))
+            if neuron is not None and (layout.columns[layer].is_strip or layout.spacing < READABLE_SPACING):
+                layout = self._layout(
+                    own._replace(
+                        zoom=max(
+                            READABLE_PITCH * max(self._sizes) / layout.area.height(),
+                            own.zoom * READABLE_SPACING / layout.spacing,
+                        )
+                    )
+                )
+            column, middle = layout.columns[layer], layout.area.center()
+            y = middle.y() if neuron is None else column.y(neuron)
+            self.camera = layout.moved(layer, middle - QPointF(column.x, y))
+            self._own_camera = own if self.camera != own else None
 
     def _layout(self, camera: Camera) -> Layout:
         left, right = self.scene.margins(self.width())
-        area = QRectF(self.rect()).adjusted(left, 6, -max(right, 52), -8)
+        area = QRectF(self.rect()).adjusted(left, 6, -right, -8)
         return Layout(self._sizes, area, camera, shows_numbers=self.snapshot.walk is not None)
 
-    def _look(self, camera: Camera) -> None:
-        self.camera = camera
-        self.refresh()
-
-    def _outline(self, painter: QPainter, spot: Spot) -> None:
+    def _outline(self, painter: QPainter, spot: Spot, colour: str) -> None:
         layer, neuron, source = spot
         column = self.arrangement.columns[layer]
-        painter.setPen(QPen(QColor(self.theme.text), 2))
+        painter.setPen(QPen(QColor(colour), 2))
         painter.setBrush(Qt.BrushStyle.NoBrush)
         if source is None:
-            draw_box(painter, column.box(neuron).adjusted(-1, -1, 1, 1))
+            draw_box(painter, column.box(neuron).adjusted(-2.5, -2.5, 2.5, 2.5))
         elif source == BIAS:
-            painter.drawRoundedRect(column.bias_box(neuron).adjusted(-1, -1, 1, 1), 5, 5)
-        else:
+            painter.drawRoundedRect(column.bias_box(neuron).adjusted(-1.5, -1.5, 1.5, 1.5), 6, 6)
+        else:  # a halo, which leaves the edge its own colour
             ends = (range(neuron, neuron + 1), range(source, source + 1))
-            edge = edges_between(self.arrangement, self.snapshot.network.weights[layer - 1], layer, *ends, 1)
+            edge = edges_between(self.arrangement, self.bench.network.weights[layer - 1], layer, *ends, 1)
+            halo = QColor(colour)
+            halo.setAlphaF(0.28)
+            painter.setPen(QPen(halo, 8, Qt.PenStyle.SolidLine, Qt.PenCapStyle.FlatCap))
             painter.drawLine(QLineF(*edge.lines[0]))

@@ -25,6 +25,7 @@ class Edges:
     places: Indices  # rows of layer, neuron, source
     values: Array
     lines: Array  # rows of x1, y1, x2, y2
+    chosen_from: int  # how many there are between the same neurons
 
     def __len__(self) -> int:
         return len(self.values)
@@ -49,11 +50,10 @@ def edges_between(
     source, neuron = np.divmod(chosen, max(len(neurons), 1))
     places = np.column_stack([np.full(len(chosen), layer), neuron + neurons.start, source + sources.start])
     before, after = layout.columns[layer - 1 : layer + 1]
-    return Edges(places, values[source, neuron], _lines(before, after, places))
+    return Edges(places, values[source, neuron], _lines(before, after, places), values.size)
 
 
 def edges_in_view(layout: Layout, matrices: list[Array]) -> Edges:
-    """Empty where the layers are out of sight."""
     left, right = layout.area.left() - 200, layout.area.right() + 200
     pairs = enumerate(pairwise(layout.columns), start=1)
     in_view = [
@@ -64,9 +64,10 @@ def edges_in_view(layout: Layout, matrices: list[Array]) -> Edges:
         edges_between(layout, matrices[layer - 1], layer, after.visible, before.visible, most)
         for layer, before, after in in_view
     ]
-    return Edges(
-        *(np.concatenate([getattr(part, name) for part in parts]) for name in ("places", "values", "lines"))
+    places, values, lines = (
+        np.concatenate([getattr(part, name) for part in parts]) for name in ("places", "values", "lines")
     )
+    return Edges(places, values, lines, sum(part.chosen_from for part in parts))
 
 
 def draw_edges(painter: QPainter, edges: Edges, limit: float, theme: Theme, opacity: float = 1.0) -> None:

@@ -6,11 +6,12 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QToolButton, QWidget
 
-from annviz.ui.text import count, layer_name
+from annviz.errors import count
+from annviz.ui.text import layer_name
 from annviz.ui.theme import font
 from annviz.ui.views.network.canvas import Canvas
 from annviz.ui.views.network.scene import CENTRE
-from annviz.ui.widgets import round_button
+from annviz.ui.widgets import order_tabs, round_button
 
 TIGHT = 72  # the least room between layers that holds their buttons
 
@@ -55,8 +56,10 @@ class Header(QWidget):
         if shown == self._shown:
             return
         self._shown = shown
-        while len(self.buttons) < len(columns) - 2:
-            self._add_buttons(len(self.buttons) + 1)
+        if len(self.buttons) < len(columns) - 2:
+            for layer in range(len(self.buttons) + 1, len(columns) - 1):
+                self._add_buttons(layer)
+            order_tabs(self.window())
         for layer, pair in enumerate(self.buttons, start=1):
             is_shown = layer < len(columns) - 1 and spacing >= TIGHT
             for side, each in zip((-1, 1), pair, strict=True):

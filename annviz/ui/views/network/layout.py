@@ -56,7 +56,7 @@ class Column:
         box = self.box(neuron)
         if self.gap < 11:
             return QRectF(box.left() - 5, box.top() + box.height() * 0.2, 4, box.height() * 0.6)
-        side = min(self.gap - 5, 9)
+        side = min(self.gap - 5, 9, 0.6 * self.width)
         return QRectF(box.center().x() - side / 2, box.bottom() + 2.5, side, side)
 
     def neuron_at(self, y: float) -> int:
@@ -69,15 +69,17 @@ class Layout:
     ) -> None:
         """`area` is for the neurons alone: their names stand outside it."""
         self.area, self.camera = area, camera
-        largest_pitch = min(80 * camera.zoom, 170 if max(sizes) <= 16 else 66)
+        largest_pitch = min(80 * camera.zoom, 170) if max(sizes) <= 16 else 70
         end = min(30 * camera.zoom, 60, area.width() / len(sizes) / 2)
         fitted = max(1.0, (area.width() - 2 * end) / (len(sizes) - 1))
         self.spacing = max(min(fitted, 420), min(fitted * camera.zoom, 2.4 * largest_pitch))
-        self.closest_zoom = max(2.2, 66 * max(sizes) / area.height(), 160 / fitted)
+        self.closest_zoom = max(2.2, 70 * max(sizes) / area.height(), 160 / fitted)
         self.overflow = self.spacing * (len(sizes) - 1) + 2 * end - area.width()
         left = area.left() + end - self.overflow * (camera.across if self.overflow > 0 else 0.5)
 
-        pitches = [min(area.height() * camera.zoom / size, largest_pitch) for size in sizes]
+        # The widest layer spreads first, and takes each other along only on reaching its pitch.
+        spread = area.height() * camera.zoom / max(sizes)
+        pitches = [min(max(area.height() / size, spread), largest_pitch) for size in sizes]
         smallest = min((pitch for pitch in pitches if pitch >= SMALLEST_NODE_PITCH), default=largest_pitch)
         largest_side = min(max(0.85 * smallest, 34), 0.45 * self.spacing)
         self.columns: list[Column] = []
@@ -87,7 +89,7 @@ class Layout:
             else:
                 width = height = round(min(pitch - (4 if pitch < 36 else max(13, 0.3 * pitch)), largest_side))
                 if shows_numbers and self.spacing >= 76:
-                    width = max(width, 48)
+                    width = max(width, 50)
             overflow = size * pitch - area.height()
             top = area.top() - overflow * (camera.down if overflow > 0 else 0.5)
             first, last = int((area.top() - top) / pitch) - 1, int((area.bottom() - top) / pitch) + 2

@@ -25,12 +25,9 @@ class Portraits:
         self._averages: Array | None = None
         if inputs.is_drawable:
             x = grid(setup, self._side)
-            self.caption = f"its output over the input {'plane' if self._is_map else 'line'}"
         else:
             part = setup.dataset.train.sample(min(max(10**7 // len(setup.start.parameters), 100), 400))
             x, self._averages = part.x.astype(np.float32), _group_averages(setup, part.y)
-            groups = "for each class" if setup.dataset.problem.classes else "from low to high targets"
-            self.caption = f"its mean output {groups}"
         self._probe = Probe(setup.start, x)
 
     def shows_weights(self, layer: int) -> bool:
@@ -54,7 +51,12 @@ class Portraits:
         else:
             squares = self._bars(values, network, layer)
         outputs = self._setup.dataset.outputs
-        if layer == len(network.sizes) - 1 and isinstance(outputs, ClassCode) and not outputs.single:
+        if (
+            layer == len(network.sizes) - 1
+            and isinstance(outputs, ClassCode)
+            and not outputs.single
+            and self._is_map
+        ):
             colours = self._theme.class_colours(len(outputs.classes))[neurons.start : neurons.stop]
             ramps = [ramp(self._theme.zero, self._theme.zero, colour.name()) for colour in colours]
             return np.array([shade(square, each) for square, each in zip(squares, ramps, strict=True)])
@@ -98,6 +100,14 @@ class Portraits:
             half = abs(heights[0] - heights[1]) / 2
             covered = np.minimum(top, heights + half) - np.maximum(bottom, heights - half)
             return np.clip(covered / (2 * half), 0, 1) * np.sign(values)[:, None]
+
+
+def caption(setup: Setup) -> str:
+    inputs = setup.dataset.inputs
+    if inputs.is_drawable:
+        return f"its output over the input {'plane' if len(inputs.features) == 2 else 'line'}"
+    groups = "for each class in turn" if setup.dataset.problem.classes else "from low to high targets"
+    return f"its mean output {groups}"
 
 
 def _group_averages(setup: Setup, y: Array) -> Array:

@@ -10,7 +10,7 @@ from annviz.core.arrays import Array
 from annviz.core.network import Network
 from annviz.run.setup import Setup
 from annviz.run.spots import BIAS, Spot
-from annviz.ui.colours import Pixels, image, largest, ramp, shade, signed
+from annviz.ui.colours import Pixels, image, picture_of, shade, signed
 from annviz.ui.text import input_names, output_names
 from annviz.ui.theme import Theme, font
 from annviz.ui.views.network.layout import Column, Layout
@@ -38,7 +38,7 @@ class Scene:
     def margins(self, width: float) -> tuple[float, float]:
         """The room that names need on the left and the right."""
         left, right = (min(names + 20, 0.21 * width) for names in self._name_widths)
-        return (min(132, 0.19 * width) if self._image_side else left), right
+        return (min(132, 0.19 * width) if self._image_side else left), max(right, 76)
 
     def image_box(self, layout: Layout) -> QRectF | None:
         """Where a picture's pixels, which are the input neurons, are shown as that picture."""
@@ -116,15 +116,14 @@ class Scene:
 
     def draw_image(self, painter: QPainter, layout: Layout, pixels: Array, row: int) -> None:
         if self._image_side and (box := self.image_box(layout)):
-            inks = ramp(self.theme.negative, self.theme.zero, self.theme.text)
-            self.draw_strip(painter, box, shade(pixels / largest(pixels), inks).reshape(self._image_side, -1))
+            painter.setRenderHint(SMOOTH, False)
+            painter.drawImage(box, picture_of(pixels, self._image_side, self.theme))
             painter.setFont(font(12))
             painter.setPen(QColor(self.theme.muted))
             painter.drawText(QRectF(box.left(), box.bottom() + 4, box.width(), 16), CENTRE, f"row {row:,}")
 
-    def draw_names(self, painter: QPainter, layout: Layout, width: float, of_outputs: bool = True) -> None:
-        """Every name that there is room for; in a dense layer, every second or third."""
-        painter.setPen(QColor(self.theme.text))
+    def draw_names(self, painter: QPainter, layout: Layout, width: float, targets: Array | None) -> None:
+        """Every name that there is room for, and under each output's its target, if those are given."""
         for names, column, is_input in zip(
             self._names, layout.columns[:: len(layout.columns) - 1], (1, 0), strict=True
         ):
@@ -132,14 +131,17 @@ class Scene:
             painter.setFont(font(12 if column.pitch >= 14 else 10))
             edge = column.x + (column.width / 2 + 8) * (-1 if is_input else 1)
             left, room = (6, edge - 6) if is_input else (edge, width - edge - 4)
-            for neuron in column.visible if names and (is_input or of_outputs) else ():
-                if neuron % every == 0:
-                    name = painter.fontMetrics().elidedText(
-                        names[neuron], Qt.TextElideMode.ElideMiddle, int(room)
-                    )
-                    painter.drawText(
-                        QRectF(left, column.y(neuron) - 9, room, 18), RIGHT if is_input else LEFT, name
-                    )
+            for neuron in (neuron for neuron in column.visible if names and neuron % every == 0):
+                lines = [names[neuron]]
+                if targets is not None and not is_input:
+                    target = f"y = {targets[neuron]:.3g}".replace("-", "−")
+                    is_telling = targets[neuron] or not self.setup.dataset.problem.classes
+                    lines = [*lines, target] if column.pitch >= 40 else [target] if is_telling else lines
+                for i, line in enumerate(lines):
+                    painter.setPen(QColor(self.theme.muted if i else self.theme.text))
+                    text = painter.fontMetrics().elidedText(line, Qt.TextElideMode.ElideMiddle, int(room))
+                    place = QRectF(left, column.y(neuron) + 15 * (i - len(lines) / 2), room, 15)
+                    painter.drawText(place, RIGHT if is_input else LEFT, text)
 
 
 def draw_box(painter: QPainter, box: QRectF) -> None:

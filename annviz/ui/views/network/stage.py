@@ -1,17 +1,21 @@
 """The graph while stepping: the numbers known so far, and the edges in use."""
 
+from dataclasses import replace
+
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen
 
+from annviz.run.spots import BIAS, Spot
 from annviz.run.stages import Phase
 from annviz.run.walkthrough import Walk
 from annviz.ui.colours import largest, ramp, shade
+from annviz.ui.study import Study
 from annviz.ui.text import number
 from annviz.ui.theme import Theme, font
-from annviz.ui.views.network.edges import Edges, edges_between
+from annviz.ui.views.network.edges import Edges, draw_edges, edges_between
 from annviz.ui.views.network.layout import Column, Layout
-from annviz.ui.views.network.scene import CENTRE, LEFT, Scene, draw_box
+from annviz.ui.views.network.scene import CENTRE, Scene, draw_box
 
 
 def edges_in_use(layout: Layout, walk: Walk) -> Edges | None:
@@ -26,10 +30,32 @@ def edges_in_use(layout: Layout, walk: Walk) -> Edges | None:
     return None
 
 
-def draw_layer(painter: QPainter, scene: Scene, layout: Layout, walk: Walk, layer: int) -> None:
+def draw_edges_in_use(
+    painter: QPainter, layout: Layout, walk: Walk, limit: float, pulse: float | None, theme: Theme
+) -> None:
+    """`pulse` is how far along them the dots have run, from 0 to 1, in the direction of flow."""
+    if not (edges := edges_in_use(layout, walk)):
+        return
+    is_forward, is_one_neuron = walk.stage.phase is Phase.FORWARD, walk.stage.neuron is not None
+    if is_one_neuron:  # each of these is a term of the sum on show, so even the weakest must be seen
+        strengths = np.sign(edges.values) * (0.25 + 0.75 * np.abs(edges.values) / largest(edges.values))
+        draw_edges(painter, replace(edges, values=strengths), 1.0, theme)
+    else:
+        draw_edges(painter, edges, limit, theme)
+    if pulse is not None:
+        share = pulse if is_forward else 1 - pulse
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(theme.text if is_forward else theme.violet))
+        for line in edges.lines[np.argsort(-np.abs(edges.values))[:48]].tolist():
+            painter.drawEllipse(QLineF(*line).pointAt(share), 2.6, 2.6)
+    if is_one_neuron or len(edges) <= 8:
+        _draw_weights(painter, edges, is_forward, theme)
+
+
+def draw_layer(painter: QPainter, scene: Scene, layout: Layout, walk: Walk, study: Study, layer: int) -> None:
     column, stage, theme = layout.columns[layer], walk.stage, scene.theme
     h, neurons = walk.row.h[layer][0], np.arange(column.size)
-    known = stage.activations_known(layer, column.size)
+    known = study.shown_stage(walk).activations_known(layer, column.size)
     scene.draw_values(painter, column, np.where(neurons < known, h, np.nan), max(1.0, largest(h)))
     if column.width >= 44:
         painter.setFont(font(12 if column.height >= 24 else 11, figures=True))
@@ -37,9 +63,11 @@ def draw_layer(painter: QPainter, scene: Scene, layout: Layout, walk: Walk, laye
         for neuron in range(column.visible.start, min(column.visible.stop, known)):
             painter.drawText(column.box(neuron), CENTRE, number(h[neuron]))
 
-    if deltas := stage.deltas_known(layer, column.size):
+    if stage.phase is not Phase.UPDATE and (
+        deltas := study.shown_stage(walk).deltas_known(layer, column.size)
+    ):
         _draw_deltas(
-            painter, scene, column, walk.row.delta[layer][0], deltas, layer == len(layout.columns) - 1
+            painter, scene, column, *study.error(walk, layer), deltas, layer == len(layout.columns) - 1
         )
     if layer == stage.layer and stage.phase is not Phase.UPDATE:
         painter.setPen(QPen(QColor(theme.violet if stage.phase is Phase.BACKWARD else theme.text), 2.2))
@@ -51,51 +79,69 @@ def draw_layer(painter: QPainter, scene: Scene, layout: Layout, walk: Walk, laye
                 draw_box(painter, column.box(neuron))
 
 
-def draw_targets(painter: QPainter, layout: Layout, walk: Walk, theme: Theme) -> None:
-    """Beside the outputs, from the loss on."""
-    column, y = layout.columns[-1], walk.row.part.y[0]
-    painter.setFont(font(12, figures=True))
-    painter.setPen(QColor(theme.muted))
-    for neuron in column.visible if column.pitch >= 30 else ():
-        box = column.box(neuron)
-        painter.drawText(
-            QRectF(box.right() + 8, box.center().y() + 6, 90, 16),
-            LEFT,
-            f"y = {y[neuron]:.3g}".replace("-", "−"),
-        )
+def draw_change(
+    painter: QPainter, layout: Layout, walk: Walk, spot: Spot, is_secret: bool, theme: Theme
+) -> None:
+    """The old and the new value of the parameter whose update is worked out."""
+    old, new = spot.value(walk.trace.network), spot.value(walk.trace.after.network)
+    decimals = next((count for count in range(3, 9) if number(old, count) != number(new, count)), 3)
+    before, after = layout.columns[spot.layer - 1 : spot.layer + 1]
+    if spot.source == BIAS:
+        middle = after.bias_box(spot.neuron).center() + QPointF(0, 17)
+    else:
+        middle = (before.box(spot.source or 0).center() + after.box(spot.neuron).center()) / 2
+    text = f"{number(old, decimals)} → {'?' if is_secret else number(new, decimals)}"
+    _draw_pill(painter, _pill(text, middle), text, theme.violet, theme)
 
 
-def draw_weights(painter: QPainter, edges: Edges, is_forward: bool, theme: Theme) -> None:
-    """A label on each edge of one neuron, where they fan out enough to be told apart."""
-    painter.setFont(font(11, figures=True))
+def _draw_weights(painter: QPainter, edges: Edges, is_forward: bool, theme: Theme) -> None:
+    """A label on each of the strongest edges, where it covers no other."""
     taken: list[QRectF] = []
-    for index in np.argsort(-np.abs(edges.values))[:12]:
-        line = QLineF(*edges.lines[index])
-        text = number(edges.values[index])
-        pill = QRectF(0, 0, painter.fontMetrics().horizontalAdvance(text) + 12, 17)
-        pill.moveCenter(line.pointAt(0.4 if is_forward else 0.6))
-        if line.dx() > pill.width() + 16 and not any(pill.intersects(other) for other in taken):
+    for index in np.argsort(-np.abs(edges.values))[:10]:
+        line, text = QLineF(*edges.lines[index]), number(edges.values[index])
+        pills = (_pill(text, line.pointAt(share if is_forward else 1 - share)) for share in (0.3, 0.52, 0.72))
+        pill = next((pill for pill in pills if not any(pill.intersects(other) for other in taken)), None)
+        if pill and line.dx() > pill.width() + 16:
             taken.append(pill)
-            painter.setPen(QColor(theme.border))
-            painter.setBrush(QColor(theme.surface))
-            painter.drawRoundedRect(pill, 8.5, 8.5)
-            painter.setPen(QColor(theme.text))
-            painter.drawText(pill, CENTRE, text)
+            _draw_pill(painter, pill, text, theme.border, theme)
+
+
+def _pill(text: str, middle: QPointF) -> QRectF:
+    pill = QRectF(0, 0, QFontMetricsF(font(11, figures=True)).horizontalAdvance(text) + 12, 17)
+    pill.moveCenter(middle)
+    return pill
+
+
+def _draw_pill(painter: QPainter, pill: QRectF, text: str, edge: str, theme: Theme) -> None:
+    painter.setFont(font(11, figures=True))
+    painter.setPen(QColor(edge))
+    painter.setBrush(QColor(theme.surface))
+    painter.drawRoundedRect(pill, 8.5, 8.5)
+    painter.setPen(QColor(theme.text))
+    painter.drawText(pill, CENTRE, text)
 
 
 def _draw_deltas(
-    painter: QPainter, scene: Scene, column: Column, delta: np.ndarray, known: int, is_output: bool
+    painter: QPainter,
+    scene: Scene,
+    column: Column,
+    letter: str,
+    errors: list[float],
+    known: int,
+    is_output: bool,
 ) -> None:
     theme = scene.theme
     if column.is_strip or column.width < 44:
-        sizes = np.where(np.arange(column.size) < known, np.abs(delta) / largest(delta), 0)[column.visible]
+        sizes = np.where(np.arange(column.size) < known, np.abs(errors) / largest(np.array(errors)), 0)[
+            column.visible
+        ]
         strip = column.strip()
         pixels = shade(sizes, ramp(theme.surface, theme.surface, theme.violet))[:, None]
         scene.draw_strip(painter, QRectF(strip.right() + 2, strip.top(), 6, strip.height()), pixels)
         return
     painter.setFont(font(11, strong=True, figures=True))
     for neuron in range(column.visible.start, min(column.visible.stop, known)):
-        box, text = column.box(neuron), f"δ {number(delta[neuron])}"
+        box, text = column.box(neuron), f"{letter} {number(errors[neuron])}"
         place = QRectF(0, 0, painter.fontMetrics().horizontalAdvance(text) + 4, 12)
         if column.gap >= 13:
             place.moveCenter(QPointF(box.center().x(), box.bottom() + min(column.gap / 2, 9)))

@@ -4,12 +4,14 @@ from PySide6.QtCore import QRectF, QSize
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from annviz.errors import count
 from annviz.run.session import Session
 from annviz.ui.colours import image, signed
-from annviz.ui.text import count, short
+from annviz.ui.text import short
 from annviz.ui.theme import font
 from annviz.ui.views.network.canvas import Canvas
-from annviz.ui.views.network.header import Header
+from annviz.ui.views.network.header import TIGHT, Header
+from annviz.ui.views.network.pointer import PointerCanvas
 from annviz.ui.views.network.scene import CENTRE, RIGHT
 from annviz.ui.widgets import column, label, round_button, row, tool_button
 from annviz.ui.workbench import Workbench
@@ -28,11 +30,10 @@ class Legend(QWidget):
 
     @property
     def edge_count(self) -> str:
-        drawn, every = (
-            len(self._canvas.edges),
-            sum(weights.size for weights in self._canvas.snapshot.network.weights),
+        edges, in_view = self._canvas.edges, " in view" * (self._canvas.camera.zoom > 1)
+        return f"strongest {len(edges):,} of {edges.chosen_from:,} edges{in_view}" * (
+            len(edges) < edges.chosen_from
         )
-        return f"strongest {drawn:,} of {every:,} edges" if drawn < every else ""
 
     def sizeHint(self) -> QSize:
         return QSize(220, 28)
@@ -63,7 +64,7 @@ class Legend(QWidget):
 class NetworkView(QWidget):
     def __init__(self, bench: Workbench) -> None:
         super().__init__()
-        self.canvas = Canvas(bench)
+        self.canvas = PointerCanvas(bench)
         self.header, self.legend = Header(self.canvas), Legend(self.canvas)
         self.fewer = round_button(
             "minus", "Remove the last hidden layer", lambda: bench.ask(Session.remove_layer)
@@ -74,8 +75,19 @@ class NetworkView(QWidget):
         self.layers.setMinimumWidth(100)
         self.fit = tool_button("Fit", "Shows the whole graph again.", self.canvas.fit)
         self.fit.hide()
+        self.closer = tool_button(
+            "Zoom in", "Spreads the graph out; so does the wheel.", lambda: self.canvas.zoom_by(2)
+        )
         bar = row(
-            self.fewer, self.layers, self.more, 6, self.fit, self.legend, spacing=4, margins=(16, 8, 10, 4)
+            self.fewer,
+            self.layers,
+            self.more,
+            6,
+            self.closer,
+            self.fit,
+            self.legend,
+            spacing=4,
+            margins=(16, 8, 10, 4),
         )
         layout = column(bar, self.header, self.canvas, spacing=0)
         layout.setStretch(2, 1)
@@ -86,4 +98,6 @@ class NetworkView(QWidget):
         hidden = self.canvas.setup.design.hidden
         self.layers.setText(count(len(hidden), "hidden layer"))
         self.fewer.setEnabled(bool(hidden))
+        layout = self.canvas.arrangement
+        self.closer.setVisible(layout.spacing < TIGHT or any(column.height < 24 for column in layout.columns))
         self.fit.setVisible(self.canvas.camera.zoom > 1)

@@ -1,0 +1,130 @@
+"""Maths and sentences as plain text, Markdown and LaTeX."""
+
+import re
+from collections.abc import Iterator
+
+from annviz.run.explain.maths import (
+    Atom,
+    Fraction,
+    Grid,
+    Node,
+    Number,
+    Power,
+    Rest,
+    Root,
+    Scripts,
+    Term,
+    digits,
+)
+
+BELOW = str.maketrans("0123456789ijkr", "₀₁₂₃₄₅₆₇₈₉ᵢⱼₖᵣ")
+ABOVE = str.maketrans("0123456789()T", "⁰¹²³⁴⁵⁶⁷⁸⁹⁽⁾ᵀ")
+COMMANDS = {
+    "α": r"\alpha ", "δ": r"\delta ", "η": r"\eta ", "λ": r"\lambda ", "π": r"\pi ", "σ": r"\sigma ", "Δ": r"\Delta ",
+    "∂": r"\partial ", "∑": r"\sum\nolimits", "·": r"\cdot ", "⊙": r"\odot ", "←": r"\leftarrow ", "×": r"\times ",
+    "∞": r"\infty ", "−": "-", "′": "'",
+}  # fmt: skip
+NAMED = {
+    "\\": "textbackslash",
+    "~": "textasciitilde",
+    "^": "textasciicircum",
+    "<": "textless",
+    ">": "textgreater",
+    "|": "textbar",
+}
+BLOCK_ROWS, BLOCK_COLUMNS = 32, 6  # of a matrix, to fit a page
+MOST_ROWS, MOST_COLUMNS = 64, 66
+
+
+def as_text(node: Node, decimals: int) -> str:
+    def text(node: Node) -> str:
+        match node:
+            case Atom(text=word, kind=kind):
+                return f" {word} " if kind == "operator" else word
+            case Number(value=value, is_result=is_result):
+                return digits(value, decimals, is_result)
+            case Scripts(base=base, below=below, above=above):
+                return text(base) + below.translate(BELOW) + above.translate(ABOVE)
+            case Power(base=base, exponent=exponent):
+                return text(base) + ("²" if exponent == Number(2) else f"^{text(exponent)}")
+            case Fraction(top=top, bottom=bottom):
+                return f"{held(top)}/{held(bottom)}"
+            case Root(inside=inside):
+                return f"sqrt({text(inside)})"
+            case Rest(total=total, count=count):
+                return f"{text(total)}{{{count:,} more}}"
+            case Term(inside=inside) | Grid(name=inside):
+                return text(inside)
+        assert isinstance(node, tuple)
+        return "".join(map(text, node))
+
+    def held(node: Node) -> str:
+        return f"({text(node)})" if isinstance(node, tuple) else text(node)
+
+    return text(node)
+
+
+def as_latex(node: Node, decimals: int) -> str:
+    def latex(node: Node) -> str:
+        match node:
+            case Atom(kind="space"):
+                return r"\,"
+            case Atom(text=word, kind="word"):
+                return rf"\text{{{word}}}"
+            case Atom(text=word):
+                return "".join(COMMANDS.get(character, character) for character in word)
+            case Number(value=value, is_result=is_result):
+                return re.sub(
+                    r"e(-?\d+)", r"{\\times}10^{\1}", latex(Atom(digits(value, decimals, is_result)))
+                )
+            case Scripts(base=base, below=below, above=above):
+                return latex(base) + f"_{{{below}}}" * bool(below) + f"^{{{above}}}" * bool(above)
+            case Power(base=base, exponent=exponent):
+                return f"{{{latex(base)}}}^{{{latex(exponent)}}}"
+            case Fraction(top=top, bottom=bottom):
+                return rf"\frac{{{latex(top)}}}{{{latex(bottom)}}}"
+            case Root(inside=inside):
+                return rf"\sqrt{{{latex(inside)}}}"
+            case Rest(total=total, count=count):
+                return rf"\underbrace{{{latex(total)}}}_{{\text{{{count:,} more}}}}"
+            case Term(inside=inside) | Grid(name=inside):
+                return latex(inside)
+        assert isinstance(node, tuple)
+        return "".join(map(latex, node))
+
+    return latex(node)
+
+
+def blocks(grid: Grid) -> Iterator[tuple[str, list[list[Number]]]]:
+    """A matrix in pieces that fit a page, each with the words that place it. Of a huge one, a corner."""
+    values = grid.values[:MOST_ROWS, :MOST_COLUMNS]
+    for top in range(0, len(values), BLOCK_ROWS):
+        for left in range(0, values.shape[1], BLOCK_COLUMNS):
+            block = values[top : top + BLOCK_ROWS, left : left + BLOCK_COLUMNS]
+            place = (
+                f"rows {top + 1} to {top + len(block)} of {grid.shape[0]}, "
+                f"columns {left + 1} to {left + block.shape[1]} of {grid.shape[1]}"
+            )
+            cells = [[Number(value, is_result=True) for value in row] for row in block.tolist()]
+            yield ("" if block.shape == grid.shape else place), cells
+
+
+def escape_markdown(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>&|$#~!])", r"\\\1", " ".join(text.split()))
+
+
+def escape_latex(text: str) -> str:
+    """For any engine: a character that pdflatex's basic fonts lack is written as its code."""
+
+    def escape(character: str) -> str:
+        if character in "#$%&_{}":
+            return f"\\{character}"
+        if character in NAMED:
+            return f"\\{NAMED[character]}{{}}"
+        if character in COMMANDS:
+            return f"${COMMANDS[character]}$"
+        if " " <= character <= "~" or ("À" <= character <= "ÿ" and character not in "ÐðÞþ÷"):
+            return character
+        return f"{{[}}U+{ord(character):04X}]"
+
+    return "".join(map(escape, " ".join(text.split())))

@@ -1,0 +1,198 @@
+"""A whole worked update, with or without its answers."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from annviz.errors import InputError, nearest
+from annviz.files.markup import as_latex, as_text, blocks, escape_latex, escape_markdown
+from annviz.run.explain import Explanation, Notation, Reader, batch, explain
+from annviz.run.explain.equation import Equation, Quantity
+from annviz.run.explain.maths import Atom, Grid, Node, Number, letters
+from annviz.run.stages import UPDATE, layer_stages
+from annviz.run.trace import Trace, follow
+
+DECIMALS = 6
+MOST_GRADIENTS = 20_000  # rows × parameters that the per-sample notation will write out
+EQUALS, BECOMES = Atom("=", "operator"), Atom("←", "operator")
+
+
+class Text:
+    suffix = ".txt"
+    opening = closing = ""
+    blank = "__________"
+
+    def __init__(self, decimals: int) -> None:
+        self.decimals = decimals
+
+    def heading(self, text: str, level: int) -> str:
+        return f"\n{text}\n{'=-.'[level] * len(text)}"
+
+    def words(self, text: str) -> str:
+        return " ".join(text.split())
+
+    def equation(self, maths: Node, is_open: bool) -> str:
+        return f"  {as_text(maths, self.decimals)}{self.blank * is_open}".rstrip()
+
+    def matrix(self, cells: list[list[Number]]) -> str:
+        rows = [[as_text(cell, self.decimals) for cell in row] for row in cells]
+        width = max(len(cell) for row in rows for cell in row)
+        return "\n".join(f"      [ {'  '.join(cell.rjust(width) for cell in row)} ]" for row in rows)
+
+    def code(self, lines: Sequence[str]) -> str:
+        return "\n".join(f"  >>> {line}" for line in lines)
+
+
+class Markdown(Text):
+    suffix = ".md"
+    blank = r"\underline{\hspace{6em}}"
+
+    def heading(self, text: str, level: int) -> str:
+        return f"{'#' * (level + 1)} {escape_markdown(text)}\n"
+
+    def words(self, text: str) -> str:
+        return f"{escape_markdown(text)}\n"
+
+    def equation(self, maths: Node, is_open: bool) -> str:
+        return self.display(as_latex(maths, self.decimals) + self.blank * is_open)
+
+    def matrix(self, cells: list[list[Number]]) -> str:
+        rows = (" & ".join(as_latex(cell, self.decimals) for cell in row) for row in cells)
+        return self.display(r"\begin{bmatrix} " + r" \\ ".join(rows) + r" \end{bmatrix}")
+
+    def code(self, lines: Sequence[str]) -> str:
+        return "\n".join(["```python", *lines, "```\n"])
+
+    def display(self, latex: str) -> str:
+        return f"$$\n{latex}\n$$\n"
+
+
+class Latex(Markdown):
+    suffix = ".tex"
+    opening = "\n".join(
+        [
+            r"\documentclass{article}",
+            r"\usepackage{amsmath}",
+            r"\usepackage[margin=2cm]{geometry}",
+            r"\setlength{\parskip}{1.2ex}\setlength{\lineskip}{1ex}\setlength{\lineskiplimit}{1ex}",
+            r"\begin{document}\raggedright",
+        ]
+    )
+    closing = r"\end{document}"
+
+    def heading(self, text: str, level: int) -> str:
+        return f"\\{'sub' * level}section*{{{escape_latex(text)}}}"
+
+    def words(self, text: str) -> str:
+        return f"{escape_latex(text)}\n"
+
+    def code(self, lines: Sequence[str]) -> str:
+        return "\n".join([r"{\small\begin{verbatim}", *lines, r"\end{verbatim}}"])
+
+    def display(self, latex: str) -> str:
+        return (
+            f"\\hangindent=3em\\quad$\\displaystyle {latex}$\n"  # in a paragraph, where a long sum can wrap
+        )
+
+
+FORMATS: dict[str, type[Text]] = {"text": Text, "markdown": Markdown, "latex": Latex}
+
+
+def worksheet(
+    trace: Trace, format: str, answers: bool = True, notation: str = "auto", decimals: int = DECIMALS
+) -> str:
+    if format not in FORMATS:
+        raise InputError(f"format cannot be '{format}'. {nearest(str(format), [*FORMATS, 'json'])}")
+    if decimals not in range(5, 16):
+        raise InputError(f"decimals must be a whole number from 5 to 15, not {decimals}.")
+    page = FORMATS[format](decimals)
+    lines = _lines(page, trace, _notation(trace, notation), answers)
+    return "\n".join([page.opening, *lines, page.closing]).strip() + "\n"
+
+
+def _notation(trace: Trace, asked: str) -> Notation:
+    gradients = len(trace.batch) * len(trace.network.parameters)
+    if asked == "auto":
+        return Notation.SAMPLE if gradients <= MOST_GRADIENTS // 10 else Notation.BATCH
+    if asked not in list(Notation):
+        raise InputError(f"notation cannot be '{asked}'. {nearest(str(asked), ['auto', *Notation])}")
+    if asked == Notation.SAMPLE and gradients > MOST_GRADIENTS:
+        raise InputError(
+            f"Row by row this update has {gradients:,} gradients, past a worksheet's limit of {MOST_GRADIENTS:,}. "
+            "Take fewer rows, the batch notation, or JSON."
+        )
+    return Notation(asked)
+
+
+def _lines(page: Text, trace: Trace, notation: Notation, answers: bool) -> Iterator[str]:
+    def section(title: str, level: int, explanation: Explanation, is_given: bool = False) -> Iterator[str]:
+        yield from (page.heading(title, level), page.words(explanation.sentence))
+        for equation in explanation.equations:
+            yield from _equation(page, equation, answers or is_given or _is_given(equation))
+        if explanation.code:
+            yield page.code(explanation.code)
+
+    flow = follow(trace.before, trace.batch.take(slice(None if notation is Notation.SAMPLE else 64)))
+    reader = Reader(trace, flow, flow, notation, is_exhaustive=True, most_terms=16)
+    yield page.heading(
+        f"Update {trace.before.progress.updates + 1:,} on {reader.setup.dataset.problem.name}", 0
+    )
+    yield from section("Given", 1, _given(reader), is_given=True)
+    by_row = notation is Notation.SAMPLE
+    for r in range(len(trace.batch) if by_row else 1):
+        if by_row:
+            reader = replace(reader, row=follow(trace.before, trace.batch.take(slice(r, r + 1))))
+        yield page.heading(f"Row {trace.batch.rows[r]:,}" if by_row else "The batch", 1)
+        for stage in layer_stages(reader.sizes)[:-1]:
+            yield from section(stage.label, 2, explain(reader, stage))
+    yield from section(UPDATE.label, 1, explain(reader, UPDATE))
+
+
+def _is_given(equation: Equation) -> bool:
+    return equation.formula in ("x", "X") or (
+        not equation.formula and not isinstance(equation.result.value, Grid)
+    )
+
+
+def _given(reader: Reader) -> Explanation:
+    """All that it takes to work the update out by hand."""
+    learner, design = reader.trace.before, reader.setup.design
+    settings, optimizer = learner.settings, learner.optimizer
+    given = [reader.of_rows(letters("X"), reader.batch.h[0], 0), batch.targets(reader)]
+    for layer in range(1, reader.last + 1):
+        for is_bias in (False, True):
+            letter = "b" if is_bias else "W"
+            index = ("", f"({layer - 1})") if reader.notation is Notation.SAMPLE else (layer - 1, "")
+            symbol = letters(letter, *index)
+            given.append(reader.of_layer(symbol, learner.network, layer, is_bias))
+            for name, values in zip(optimizer.rule.memory, optimizer.memory, strict=True):
+                if optimizer.steps:
+                    owned = (letters(name), Atom(" of ", "word"), symbol)
+                    given.append(reader.of_layer(owned, learner.network.holding(values), layer, is_bias))
+    given += [Quantity(letters("λ", i), value) for i, value in ((1, settings.l1), (2, settings.l2)) if value]
+    layers = ", ".join(activation.label for activation in learner.network.activations)
+    sentence = (
+        f"A {'-'.join(map(str, design.sizes))} network ({layers}) with the {design.loss} loss, and a batch of "
+        f"m = {reader.rows:,}: the rows of X, with the targets Y. The update rule is {optimizer.rule.label}, with a "
+        f"step size of {learner.descent.step_size:g}"
+    )
+    if optimizer.rule.memory:
+        sentence += f"; this is its step t = {optimizer.steps + 1:,}" + ", so its memory is 0" * (
+            not optimizer.steps
+        )
+    return Explanation(f"{sentence}.", [Equation(each) for each in given], [])
+
+
+def _equation(page: Text, equation: Equation, with_answer: bool) -> Iterator[str]:
+    parts: list[Node] = [equation.result.symbol]
+    if equation.formula:
+        parts += [BECOMES if equation.assigns else EQUALS, equation.symbols]
+    answer = equation.answer
+    if not with_answer:
+        yield page.equation((*parts, EQUALS), is_open=True)
+    elif isinstance(answer, Grid):
+        yield page.equation((*parts, EQUALS), is_open=False)
+        for place, cells in blocks(answer):
+            yield from [page.words(place)] * bool(place) + [page.matrix(cells)]
+    else:
+        working = (EQUALS, equation.working) if equation.working else ()
+        yield page.equation((*parts, working, EQUALS, answer), is_open=False)

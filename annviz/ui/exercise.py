@@ -1,0 +1,205 @@
+"""A form for typing in a textbook exercise: its rows, its weights, and how it is trained."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QFormLayout, QGridLayout, QLineEdit, QWidget
+
+from annviz.core.arrays import Array
+from annviz.errors import InputError
+from annviz.files.opening import open_run
+from annviz.run.changes import checked, read_number
+from annviz.run.settings import ABOUT
+from annviz.run.source import is_typed
+from annviz.ui.text import SUBSCRIPTS
+from annviz.ui.widgets import Choice, button, clear, column, control, frame, label, row, scrolling
+from annviz.ui.workbench import Workbench
+
+MOST_NEURONS, MOST_LAYERS, MOST_ROWS = 8, 6, 16
+
+
+class NumberGrid(QWidget):
+    """A field for each number, so that a comma can only be a decimal mark."""
+
+    def __init__(self, title: str, rows: list[str], columns: list[str], texts: dict[str, str]) -> None:
+        super().__init__()
+        self.fields: list[list[QLineEdit]] = []
+        grid = QGridLayout(self)
+        grid.setContentsMargins(0, 6, 0, 0)
+        grid.setSpacing(4)
+        grid.addWidget(label(title, "strong"), 0, 0, 1, len(columns) + 2)
+        grid.setColumnMinimumWidth(0, 76)
+        grid.setColumnStretch(len(columns) + 1, 1)
+        for j, heading in enumerate(columns):
+            grid.addWidget(label(heading, "muted"), 1, j + 1, Qt.AlignmentFlag.AlignHCenter)
+        for i, name in enumerate(rows):
+            grid.addWidget(label(name, "muted"), i + 2, 0)
+            self.fields.append([])
+            for j, heading in enumerate(columns):
+                key = f"{title}: {name}, {heading}"
+                field = control(QLineEdit(texts.get(key, ""), placeholderText="0"), key, f"{key}.")
+                field.setFixedWidth(72)
+                grid.addWidget(field, i + 2, j + 1)
+                self.fields[-1].append(field)
+
+    def fill(self, values: Array) -> None:
+        for fields, numbers in zip(self.fields, values.tolist(), strict=True):
+            for field, value in zip(fields, numbers, strict=True):
+                field.setText(repr(value).removesuffix(".0"))
+                field.setCursorPosition(0)
+
+    def read(self) -> Array:
+        return np.array([[_number(field) for field in fields] for fields in self.fields])
+
+
+class ExerciseDialog(QDialog):
+    def __init__(self, bench: Workbench, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._bench = bench
+        self.setWindowTitle("Type an exercise")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.shape = control(
+            QLineEdit("2, 2, 1"), "Layers", "The neurons in each layer, from the inputs to the outputs."
+        )
+        self.rows = control(
+            Choice({n: str(n) for n in range(1, MOST_ROWS + 1)}), "Rows", "How many samples there are."
+        )
+        self.step_size = control(QLineEdit("0.5"), "Step size", ABOUT["step_size"].help)
+        self.choices = {key: self._choice(key) for key in ("activation", "output", "loss")}
+        self.error = label(role="error", wrap=True)
+        self.grids: list[NumberGrid] = []
+        self._sizes: tuple[int, ...] = ()
+        self._grid_column = column(spacing=6)
+        form = QFormLayout()
+        for field in (self.shape, self.rows, *self.choices.values(), self.step_size):
+            form.addRow(label(field.accessibleName(), "muted"), field)
+        side = frame(column(form, None))
+        side.setFixedWidth(220)
+        area = scrolling(column(self._grid_column, None))
+        area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
+        start = button(
+            "Step through it",
+            "Opens the exercise; Ctrl+Z brings the present run back.",
+            self._start,
+            "primary",
+        )
+        cancel = button("Cancel", "Closes this form.", self.close)
+        for each in (start, cancel):
+            each.setAutoDefault(False)
+        buttons = row(self.error, cancel, start)
+        buttons.setStretch(0, 1)
+        self.setLayout(column(row(side, area, spacing=24), buttons, margins=(18,)))
+        self.resize(760, 480)
+        self._begin_with_the_present_one()
+        self.shape.editingFinished.connect(self._reshape)
+        self.rows.chosen.connect(self._reshape)
+
+    def _choice(self, key: str) -> Choice:
+        about = ABOUT[key]
+        choice = control(
+            Choice({name: text for name, text in about.choices.items() if name != "auto"}),
+            about.label,
+            about.help,
+        )
+        choice.show_value("squared" if key == "loss" else "sigmoid")
+        return choice
+
+    def _begin_with_the_present_one(self) -> None:
+        state = self._bench.snapshot.state
+        design, train = state.setup.design, state.setup.dataset.train
+        fits = is_typed(state.settings) and len(train) <= MOST_ROWS and _is_small(design.sizes)
+        if fits:
+            self.shape.setText(", ".join(map(str, design.sizes)))
+            self.rows.show_value(len(train))
+            self.step_size.setText(f"{state.descent.step_size:g}")
+            for key, value in (
+                ("activation", state.settings.activation[0]),
+                ("output", design.output),
+                ("loss", design.loss),
+            ):
+                self.choices[key].show_value(value)
+        self._reshape()
+        if fits:
+            for grid, values in zip(
+                self.grids, (np.hstack([train.x, train.y]), *state.setup.start.matrices), strict=True
+            ):
+                grid.fill(values)
+
+    def _reshape(self) -> bool:
+        """Numbers already typed stay in the fields that remain."""
+        try:
+            sizes: tuple[int, ...] = checked("hidden", self.shape.text()) or ()
+        except InputError:
+            sizes = ()
+        is_good = len(sizes) >= 2 and _is_small(sizes)
+        self.error.setText(
+            ""
+            if is_good
+            else f"Layers must be 2 to {MOST_LAYERS} sizes from 1 to {MOST_NEURONS}, such as 2, 3, 1. "
+            "A larger exercise goes in an experiment file."
+        )
+        if (
+            len(sizes) >= 2
+            and is_good
+            and (sizes != self._sizes or self.rows.value != len(self.grids[0].fields))
+        ):
+            self._sizes = sizes
+            texts = {
+                field.accessibleName(): field.text()
+                for grid in self.grids
+                for fields in grid.fields
+                for field in fields
+            }
+            samples = [f"row {i}" for i in range(self.rows.value)]
+            self.grids = [
+                NumberGrid(
+                    "Inputs and targets", samples, _named("x", sizes[0]) + _named("y", sizes[-1]), texts
+                )
+            ]
+            for layer, (inputs, outputs) in enumerate(pairwise(sizes), start=1):
+                sources = [f"from {name}" for name in _named("h" if layer > 1 else "x", inputs)]
+                neurons = [f"to neuron {j + 1}" for j in range(outputs)]
+                self.grids.append(
+                    NumberGrid(f"Weights into layer {layer}", neurons, [*sources, "bias"], texts)
+                )
+            clear(self._grid_column)
+            for grid in self.grids:
+                self._grid_column.addWidget(grid)
+        return is_good
+
+    def _start(self) -> None:
+        if not self._reshape():
+            return
+        try:
+            data, *matrices = (grid.read() for grid in self.grids)
+            settings: dict[str, Any] = {key: choice.value for key, choice in self.choices.items()}
+            settings |= {
+                "inputs": data[:, : self._sizes[0]],
+                "targets": data[:, self._sizes[0] :],
+                "method": "batch",
+            }
+            settings |= {"weights": [m[:, :-1] for m in matrices], "biases": [m[:, -1] for m in matrices]}
+            trainer = open_run(None, settings | {"step_size": self.step_size.text()})
+        except InputError as error:
+            self.error.setText(str(error))
+            return
+        self._bench.study_exercise(trainer)
+        self.close()
+
+
+def _is_small(sizes: tuple[int, ...]) -> bool:
+    return len(sizes) <= MOST_LAYERS and max(sizes) <= MOST_NEURONS
+
+
+def _named(letter: str, count: int) -> list[str]:
+    return [f"{letter}{i + 1}".translate(SUBSCRIPTS) for i in range(count)]
+
+
+def _number(field: QLineEdit) -> float:
+    try:
+        return read_number(field.text() or "0")
+    except ValueError as error:
+        field.setFocus()
+        raise InputError(f"{field.accessibleName()} is not a number.") from error

@@ -1,0 +1,210 @@
+"""The numbers of the selected neuron or edge, to read and to change."""
+
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView
+
+from annviz.run.spots import BIAS, Spot
+from annviz.run.stages import Phase
+from annviz.ui.colours import round_up
+from annviz.ui.panels.controls import Field
+from annviz.ui.plot import Plot, pen
+from annviz.ui.text import input_names, neuron_name, number
+from annviz.ui.view import View
+from annviz.ui.views.gradient_verdict import GradientVerdict
+from annviz.ui.views.network.readout import neuron_numbers
+from annviz.ui.widgets import Slider, column, control, frame, label, row, scrolling, table_view
+from annviz.ui.workbench import Workbench
+
+Cell = QModelIndex | QPersistentModelIndex
+TOP = QModelIndex()
+MOST_CURVES = 9
+NOTCHES = 200
+
+
+class Parameters(QAbstractTableModel):
+    """A neuron's bias and weights, and while stepping their gradients."""
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self._bench = bench
+        self.spots: list[Spot] = []
+        self._names: list[str] = []
+
+    def show_neuron(self, neuron: Spot | None) -> None:
+        self.beginResetModel()
+        setup = self._bench.snapshot.setup
+        self.spots, self._names = [], []
+        if neuron and neuron.layer:
+            sources = range(setup.design.sizes[neuron.layer - 1])
+            self.spots = [neuron._replace(source=source) for source in (BIAS, *sources)]
+            names = input_names(setup) if neuron.layer == 1 else [f"neuron {i + 1}" for i in sources]
+            self._names = ["Bias", *(f"From {name}" for name in names)]
+        self.endResetModel()
+
+    def rowCount(self, parent: Cell = TOP) -> int:
+        return len(self.spots)
+
+    def columnCount(self, parent: Cell = TOP) -> int:
+        return 3
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
+        return (
+            ("", "Value", "Gradient")[section]
+            if role == Qt.ItemDataRole.DisplayRole and section < 3
+            else None
+        )
+
+    def flags(self, index: Cell) -> Qt.ItemFlag:
+        return super().flags(index) | (
+            Qt.ItemFlag.ItemIsEditable if index.column() == 1 else Qt.ItemFlag.NoItemFlags
+        )
+
+    def data(self, index: Cell, role: int = 0) -> Any:
+        if role not in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.EditRole):
+            return None
+        spot, walk = self.spots[index.row()], self._bench.snapshot.walk
+        if index.column() == 0:
+            return self._names[index.row()]
+        if index.column() == 1:
+            value = spot.value(self._bench.network)
+            return number(value, 4) if role == Qt.ItemDataRole.DisplayRole else repr(value)
+        return number(spot.value(walk.trace.gradient), 4) if walk and has_gradient(self._bench, spot) else ""
+
+    def setData(self, index: Cell, value: Any, role: int = 0) -> bool:
+        if value != self.data(index, Qt.ItemDataRole.EditRole):
+            self._bench.set_parameter(self.spots[index.row()], value)
+        return True
+
+
+class Inspector(View):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self.title, self.numbers = label(role="strong", wrap=True), label(role="muted", wrap=True)
+        self.field = control(Field(), "Value", "Type a new value; the losses and pictures follow at once.")
+        self.field.setFixedWidth(116)
+        self.field.entered.connect(self._type)
+        self.slider = control(Slider(NOTCHES), "Value", "Drag the value; Ctrl+Z takes it back.")
+        self.slider.valueChanged.connect(self._slide)
+        self.editor = frame(row(self.slider, self.field))
+        self.parameters = Parameters(bench)
+        self.table = table_view(self.parameters, "Bias and weights", "Click a value to type a new one.")
+        self.table.setEditTriggers(
+            QAbstractItemView.EditTrigger.AnyKeyPressed | QAbstractItemView.EditTrigger.EditKeyPressed
+        )
+        self.table.horizontalHeader().setDefaultSectionSize(72)
+        self.table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.table.clicked.connect(self._click)
+        self.verdict = GradientVerdict(bench)
+        self.history = Plot("History", is_small=True)
+        self.history.setFixedHeight(116)
+        self.curves = [pg.PlotCurveItem(antialias=True) for _ in range(MOST_CURVES)]
+        for curve in self.curves:
+            self.history.addItem(curve)
+        parts = (self.title, self.numbers, self.editor, self.table, self.verdict, self.history, None)
+        self.setLayout(column(scrolling(column(*parts, spacing=5, margins=(16, 10, 12, 4)))))
+        self._listed: object = None
+        self._reach, self._is_dragging = 1.0, False
+
+    @property
+    def spot(self) -> Spot | None:
+        """The selection, or failing that the neuron being stepped through."""
+        walk = self.snapshot.walk
+        stepped = Spot(walk.stage.layer, walk.stage.neuron or 0) if walk and walk.stage.has_neurons else None
+        return self.bench.study.selected or stepped
+
+    def rebuild(self) -> None:
+        self.history.wear(self.theme)
+        self._listed = ()
+
+    def refresh(self) -> None:
+        spot = self.spot
+        is_parameter = bool(spot and spot.is_parameter)
+        if spot != self._listed:
+            self._listed = spot
+            self.parameters.show_neuron(None if is_parameter else spot)
+            self.table.setFixedHeight(22 * min(len(self.parameters.spots), 7) + 26)
+        self.editor.setVisible(is_parameter)
+        self.table.setVisible(bool(self.parameters.spots))
+        self.table.viewport().update()
+        self.history.setVisible(bool(spot and spot.layer and self.snapshot.state.progress.updates))
+        self.verdict.show_for(spot if spot and is_parameter and has_gradient(self.bench, spot) else None)
+        if spot is None:
+            self.title.setText("Nothing is selected")
+            self.numbers.setText("Click a neuron, an edge or a bias to read and change its numbers.")
+            return
+        name = neuron_name(self.setup, spot.layer, spot.neuron)
+        if spot.source is None:
+            lines = neuron_numbers(spot, self.bench)
+        else:
+            name = (
+                f"Bias of {name}"
+                if spot.source == BIAS
+                else f"Weight from {neuron_name(self.setup, spot.layer - 1, spot.source)} to {name}"
+            )
+            lines = []
+            self._show_value(spot.value(self.bench.network))
+        self.title.setText(name)
+        self.numbers.setText("    ".join(line.split(maxsplit=1)[1].replace(" ", "\u00a0") for line in lines))
+        self.numbers.setVisible(bool(lines))
+        if spot.layer:
+            self._show_history([spot] if is_parameter else self.parameters.spots[:MOST_CURVES])
+
+    def _show_value(self, value: float) -> None:
+        self.field.show_text(f"{value:.8g}")
+        if not self.slider.isSliderDown():
+            self._reach, self._is_dragging = round_up(max(2, 1.3 * abs(value))), False
+            self.slider.blockSignals(True)
+            self.slider.setValue(round(NOTCHES * (value / self._reach + 1) / 2))
+            self.slider.blockSignals(False)
+
+    def _show_history(self, spots: list[Spot]) -> None:
+        network, now = self.bench.network, self.snapshot.state.progress.updates
+        states = [state for state in self.snapshot.measured.past if state.progress.updates < now]
+        updates = np.array([*(state.progress.updates for state in states), now], float)
+        positions = [spot.position(network.sizes) for spot in spots]
+        values = np.array(
+            [each.parameters[positions] for each in (*(state.network for state in states), network)], float
+        )
+        for i, curve in enumerate(self.curves):
+            curve.setVisible(i < len(spots))
+            if i < len(spots):
+                colour = self.theme.positive if values[-1, i] >= 0 else self.theme.negative
+                style = (
+                    Qt.PenStyle.DashLine
+                    if spots[i].source == BIAS and len(spots) > 1
+                    else Qt.PenStyle.SolidLine
+                )
+                curve.setData(updates, values[:, i], pen=pen(colour, 1, style))
+        step = round_up(max(np.ptp(values), 0.01)) / 4
+        heights = (step * (values.min() // step - 0.2), step * (values.max() // step + 1.2))
+        self.history.frame((0, round_up(max(now, 5))), heights, ("updates", "value"))
+
+    def _click(self, index: QModelIndex) -> None:
+        if index.column() == 1:
+            self.table.edit(index)
+        else:
+            self.bench.select(self.parameters.spots[index.row()])
+
+    def _type(self, text: str) -> None:
+        if self.spot:
+            self.bench.set_parameter(self.spot, text)
+
+    def _slide(self, notch: int) -> None:
+        if self.spot:
+            value = float(f"{self._reach * (2 * notch / NOTCHES - 1):.6g}")
+            self.bench.set_parameter(self.spot, value, continued=self._is_dragging)
+            self._is_dragging = self.slider.isSliderDown()
+
+
+def has_gradient(bench: Workbench, spot: Spot) -> bool:
+    """Whether stepping has reached this parameter's gradient."""
+    walk = bench.snapshot.walk
+    if walk is None or walk.stage.phase not in (Phase.BACKWARD, Phase.UPDATE):
+        return False
+    return spot.neuron < bench.study.shown_stage(walk).deltas_known(
+        spot.layer, walk.trace.network.sizes[spot.layer]
+    )

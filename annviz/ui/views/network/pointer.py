@@ -1,0 +1,68 @@
+"""The pointer on the graph: it reads, selects, drags a selected weight, pans and zooms."""
+
+from PySide6.QtCore import QEvent, QPointF, Qt
+from PySide6.QtGui import QMouseEvent, QWheelEvent
+
+from annviz.run.spots import Spot
+from annviz.ui.views.network.canvas import Canvas
+from annviz.ui.workbench import Workbench
+
+SLOP = 4  # pixels that a click may wander
+
+
+class PointerCanvas(Canvas):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self.setMouseTracking(True)
+        self._pressed: QPointF | None = None
+        self._has_moved = False
+        self._held: tuple[Spot, float, float] | None = None  # a parameter, its value, and its change a pixel
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self.zoom_by(1.25 ** (event.angleDelta().y() / 120), event.position())
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._pressed, self._has_moved, self._held = event.position(), False, None
+        if (spot := self.spot_at(event.position())) and self._can_drag(spot):
+            self._held = (spot, spot.value(self.bench.network), self.scale.limit / 100)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        point = self.pointer = event.position()
+        if self._pressed is None:
+            spot = self.spot_at(point)
+            self.setCursor(
+                Qt.CursorShape.SizeVerCursor if spot and self._can_drag(spot) else Qt.CursorShape.ArrowCursor
+            )
+            self.bench.point_at(spot)
+            if spot:
+                self.update()
+        elif self._has_moved or (point - self._pressed).manhattanLength() > SLOP:
+            if self._held:
+                spot, value, rate = self._held
+                self.bench.set_parameter(
+                    spot, value + rate * (self._pressed.y() - point.y()), self._has_moved
+                )
+            else:
+                self.bench.point_at(None)
+                self.look(self.arrangement.moved(self.arrangement.layer_at(point.x()), point - self._pressed))
+                self._pressed = point
+            self._has_moved = True
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if self._pressed is not None and not self._has_moved:
+            self.bench.select(self.spot_at(event.position()))
+        self._pressed = None
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if self.spot_at(event.position()):
+            self.mousePressEvent(event)
+        else:
+            self.fit()
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self.pointer = None
+        self.bench.point_at(None)
+
+    def _can_drag(self, spot: Spot) -> bool:
+        """Only once it is selected, so that a pan never changes a weight by accident."""
+        return spot.is_parameter and spot == self.bench.study.selected

@@ -1,0 +1,79 @@
+"""The field in which a student answers, and the verdict."""
+
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QLineEdit
+
+from annviz.run.explain.equation import Equation
+from annviz.run.explain.practice import mark
+from annviz.ui.view import View
+from annviz.ui.widgets import button, control, label, row, set_role
+from annviz.ui.workbench import Workbench
+
+
+class AnswerField(QLineEdit):
+    def event(self, event: QEvent) -> bool:
+        """While it is empty, the arrows still step."""
+        is_arrow = isinstance(event, QKeyEvent) and event.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right)
+        if is_arrow and event.type() == QEvent.Type.ShortcutOverride and not self.text():
+            return False
+        return super().event(event)
+
+
+class PracticeBar(View):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self.field = control(AnswerField(), "Your answer", "Type the hidden result, and press Enter.")
+        self.field.setPlaceholderText("your answer")
+        self.field.setFixedWidth(120)
+        self.field.returnPressed.connect(self._check)
+        self.check = button("Check", "Marks your answer.", self._check, "primary")
+        self.reveal = button("Show the working", "Gives this result away.", self._reveal)
+        self.verdict = label(wrap=True)
+        layout = row(self.field, self.check, self.reveal, self.verdict)
+        layout.setStretch(3, 1)
+        self.setLayout(layout)
+        self._walk: object = None
+
+    @property
+    def question(self) -> Equation | None:
+        return self.bench.study.question(self.snapshot.walk)
+
+    def refresh(self) -> None:
+        is_open = self.question is not None
+        if self.snapshot.walk is not self._walk:
+            self._walk = self.snapshot.walk
+            self.field.clear()
+            self._say("" if is_open else "Nothing to work out here. Press → to go on.", "muted")
+            if is_open:
+                self.field.setEnabled(True)
+                self.field.setFocus()
+        if not is_open:
+            self.field.clearFocus()  # or the keys would go to whichever control is next
+        for each in (self.field, self.check, self.reveal):
+            each.setEnabled(is_open)
+
+    def _check(self) -> None:
+        if question := self.question:
+            verdict = mark(question, self.field.text())
+            if verdict.is_right:
+                self._go_on(question, verdict.message)
+            else:
+                self._say(verdict.message, "error")
+                self.field.selectAll()
+
+    def _reveal(self) -> None:
+        if question := self.question:
+            self._go_on(question, "")
+
+    def _go_on(self, question: Equation, message: str) -> None:
+        self.bench.study.solve(question)
+        self.field.clear()
+        self._say(
+            f"{message} {'Now the next one.' if self.question else 'Press → to go on.'}".strip(), "good"
+        )
+        self.bench.changed.emit()
+
+    def _say(self, message: str, role: str) -> None:
+        self.verdict.setText(message)
+        set_role(self.verdict, role)

@@ -1,0 +1,141 @@
+"""The rows of the data under their own column names, worst first. A click follows one through the network."""
+
+import math
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtGui import QColor
+
+from annviz.data.table import Column
+from annviz.errors import count
+from annviz.run.evaluation import Fit
+from annviz.run.snapshot import Measured
+from annviz.ui.colours import picture_of
+from annviz.ui.text import number
+from annviz.ui.view import View
+from annviz.ui.widgets import Choice, column, control, label, row, table_view, tool_button
+from annviz.ui.workbench import Workbench
+
+Cell = QModelIndex | QPersistentModelIndex
+TOP = QModelIndex()
+LEADING = ("Row", "True", "Predicted", "Loss")
+
+
+class RowsModel(QAbstractTableModel):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self._bench = bench
+        self.order = np.empty(0, np.intp)
+        self._features: tuple[Column, ...] = ()
+
+    def show_rows(self, fit: Fit, cell: tuple[int, int] | None) -> None:
+        """All of the fit's rows, or those of one cell of the confusion matrix."""
+        true, predicted, problem = fit.true, fit.predicted, fit.setup.dataset.problem
+        order = np.argsort(-fit.losses, kind="stable")
+        if cell:
+            order = order[(true[order] == cell[0]) & (predicted[order] == cell[1])]
+        features = () if problem.image_side else problem.features
+        is_new_shape = len(order) != len(self.order) or features != self._features
+        if is_new_shape:
+            self.beginResetModel()
+        self.fit, self.order, self._features = fit, order, features
+        self._problem, self._answers = problem, (true, predicted)
+        if is_new_shape:
+            self.endResetModel()
+
+    def row_number(self, place: int) -> int:
+        return int(self.fit.part.rows[self.order[place]])
+
+    def rowCount(self, parent: Cell = TOP) -> int:
+        return len(self.order)
+
+    def columnCount(self, parent: Cell = TOP) -> int:
+        return len(LEADING) + len(self._features)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
+        if role == Qt.ItemDataRole.DisplayRole and orientation == Qt.Orientation.Horizontal:
+            return LEADING[section] if section < len(LEADING) else self._features[section - len(LEADING)].name
+        return None
+
+    def data(self, index: Cell, role: int = 0) -> Any:
+        at, which, classes = self.order[index.row()], index.column(), self._problem.classes
+        if role == Qt.ItemDataRole.DecorationRole and which == 0 and (side := self._problem.image_side):
+            return picture_of(self.fit.part.x[at], side, self._bench.theme).scaled(28, 28)
+        if role == Qt.ItemDataRole.ForegroundRole and which == 2 and classes:
+            return QColor(self._bench.theme.bad) if self._answers[0][at] != self._answers[1][at] else None
+        if role != Qt.ItemDataRole.DisplayRole:
+            return None
+        if which == 0:
+            return f"{self.row_number(index.row()):,}"
+        if which in (1, 2):
+            answer = self._answers[which - 1][at]
+            return classes[answer] if classes else ", ".join(f"{value:.5g}" for value in answer)
+        if which == 3:
+            return number(self.fit.losses[at])
+        feature = self._features[which - len(LEADING)]
+        value = feature.values[np.searchsorted(self._problem.rows, self.row_number(index.row()))]
+        if feature.levels:
+            return feature.levels[value] if value >= 0 else ""
+        return "" if math.isnan(value) else f"{value:.7g}"
+
+
+class RowsView(View):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self.model = RowsModel(bench)
+        self.table = table_view(self.model, "Rows", "Click a row to follow it through the network.")
+        self.table.horizontalHeader().setDefaultSectionSize(72)
+        self.table.activated.connect(self._follow)
+        self.table.clicked.connect(self._follow)
+        self.part = control(
+            Choice({}), "Which rows", "The rows that training sees, or those that it does not.", "quiet"
+        )
+        self.part.chosen.connect(self.show_all)
+        self.caption = label(role="muted")
+        self.caption.setMinimumWidth(40)
+        self.all = tool_button("Show all", "Lists the rows of every class again.", self.show_all)
+        self.setLayout(
+            column(
+                row(self.part, self.caption, None, self.all, spacing=2),
+                self.table,
+                spacing=2,
+                margins=(10, 4, 8, 4),
+            )
+        )
+        self.cell: tuple[int, int] | None = None
+        self._shown: Measured | None = None
+        self._shown_at = 0.0
+
+    def show_cell(self, true: int, predicted: int) -> None:
+        self.part.setCurrentIndex(0)
+        self.cell, self._shown = (true, predicted), None
+        self.catch_up()
+
+    def show_all(self) -> None:
+        self.cell = self._shown = None
+        self.catch_up()
+
+    def rebuild(self) -> None:
+        dataset = self.setup.dataset
+        self.part.offer(({"test": "Test rows"} if len(dataset.test) else {}) | {"train": "Training rows"})
+        self.table.verticalHeader().setDefaultSectionSize(32 if dataset.problem.image_side else 22)
+        self.table.setColumnWidth(0, 80 if dataset.problem.image_side else 50)
+        self.cell = self._shown = None
+
+    def refresh(self) -> None:
+        measured = self.snapshot.measured
+        is_too_soon = self.snapshot.running and perf_counter() < self._shown_at + 0.5  # to be read
+        if measured is self._shown or (self._shown and is_too_soon):
+            return
+        self._shown, self._shown_at = measured, perf_counter()
+        self.model.show_rows(getattr(measured, self.part.value), self.cell)
+        self.table.viewport().update()
+        self.caption.setText(
+            f"{count(len(self.model.order), 'row')}{' of a sample' * measured.is_estimate}, worst first"
+        )
+        self.all.setVisible(self.cell is not None)
+
+    def _follow(self, index: QModelIndex) -> None:
+        self.bench.follow_row(self.model.row_number(index.row()))
