@@ -20,7 +20,7 @@ import pandas as pd
 from annviz.data import delimited, numerals
 from annviz.data.cells import Source, distinct_names, read_column, tidy
 from annviz.data.layout import Layout, Row, find_layout, skipped_note, usual_length
-from annviz.data.table import MAX_CELLS, Column, Reading, Table, check_size
+from annviz.data.table import MAX_CELLS, Column, Progress, Reading, Table, check_size
 from annviz.errors import InputError
 
 _AUTOMATIC = Reading()
@@ -30,7 +30,7 @@ _BLOCK = 1 << 20
 _MARKUP = re.compile(r'\s*(\{\s*("|$)|\[\s*([\[{]|$)|<(\?xml|!doctype|html|table))', re.IGNORECASE)
 
 
-def read_table(path: Path, reading: Reading = _AUTOMATIC) -> Table:
+def read_table(path: Path, reading: Reading = _AUTOMATIC, progress: Progress | None = None) -> Table:
     """Read delimited text, gzipped or not, finding out whatever `reading` leaves open."""
     if reading.decimal not in (None, ".", ","):
         raise InputError(f"decimal must be '.' or ',', not '{reading.decimal}'.")

@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -27,37 +26,40 @@ _PIXEL = re.compile(r"(pixel|pix|px)[\W_]*\d.*|\d+x\d+", re.IGNORECASE)
 
 
 def is_whole(values: NDArray[Any]) -> bool:
-    return bool((values == np.rint(values)).all())
+    return values.dtype.kind in "iu" or bool((values == np.rint(values)).all())
 
 
 def present(column: Column) -> NDArray[np.bool_]:
     return ~np.isnan(column.values) if column.levels is None else column.values >= 0
 
 
-def screen(columns: list[Column], from_file: bool) -> tuple[list[Column], list[str], int | None]:
-    """The columns that are fit to be inputs, notes on the others, and the side of the picture they form."""
-    reasons = {column: _not_a_measurement(column) for column in columns}
-    if from_file and len(columns) > 2 and columns[0].name == "0" and _counts_rows(columns[0]):
-        reasons[columns[0]] = "a saved row index"
-    side = image_side([column for column in columns if not reasons[column]])
+def screen(columns: list[Column], from_file: bool, declared: set[str]) -> tuple[dict[str, str], int | None]:
+    """Why some columns are unfit to be inputs, and the side of the picture that the others form."""
+    judged = [column for column in columns if column.name not in declared]
+    reasons = {column.name: _not_a_measurement(column) for column in judged}
+    if from_file and len(columns) > 2 and columns[0].name == "0" in reasons and _counts_rows(columns[0]):
+        reasons["0"] = "a saved row index"
+    side = image_side([column for column in columns if not reasons.get(column.name)])
     if side is None:
-        reasons = {column: _uninformative(column) or reason for column, reason in reasons.items()}
-    if all(reasons.values()):  # whatever its name, a lone column of numbers is what the user means
+        reasons = {column.name: _uninformative(column) or reasons[column.name] for column in judged}
+    left_out = {name: reason for name, reason in reasons.items() if reason}
+    if len(left_out) == len(columns):  # whatever its name, a lone column of numbers is what the user means
         numbers = [column for column in columns if column.levels is None and not _uninformative(column)]
         if len(numbers) == 1:
-            reasons[numbers[0]] = None
+            del left_out[numbers[0].name]
+    return left_out, side
 
-    kept = [column for column in columns if not reasons[column]]
-    left_out = defaultdict(list)
-    for column, reason in reasons.items():
-        if reason:
-            left_out[reason].append(column.name)
-    notes = [f"Left out as {reason}: {quoted(names)}." for reason, names in left_out.items()]
+
+def screening_notes(kept: list[Column], left_out: dict[str, str]) -> list[str]:
+    notes = [
+        f"Left out as {reason}: {quoted([name for name in left_out if left_out[name] == reason])}."
+        for reason in dict.fromkeys(left_out.values())
+    ]
     if len(kept) > 1 and _counts_rows(kept[0]):
         notes.append(f"'{kept[0].name}' counts the rows. If it is no measurement, leave it out with ignore.")
     if kept and all(column.levels is not None for column in kept):
         notes.append("No input holds numbers, so all are read as categories.")
-    return kept, notes, side
+    return notes
 
 
 def _uninformative(column: Column) -> str | None:
@@ -70,7 +72,8 @@ def _uninformative(column: Column) -> str | None:
 
 def _counts_rows(column: Column) -> bool:
     values = column.values
-    return column.levels is None and len(values) >= 10 and values[0] in (0, 1) and all(np.diff(values) == 1)
+    starts = column.levels is None and len(values) >= 10 and values[0] in (0, 1)
+    return starts and np.array_equal(values, np.arange(len(values)) + values[0])
 
 
 def _not_a_measurement(column: Column) -> str | None:

@@ -1,15 +1,14 @@
 """Choosing what to predict from what. Generated data passes through at start-up, so there is no pandas."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from annviz.data.screening import is_whole, present, screen
+from annviz.data.kinds import FEW_CLASSES, Keys, as_categories, choose, find
+from annviz.data.screening import is_whole, screening_notes
 from annviz.data.table import (
     MAX_CLASSES,
-    USUAL_TARGETS,
     Column,
     NoTargetError,
     Problem,
@@ -22,13 +21,20 @@ from annviz.data.table import (
 from annviz.errors import InputError, nearest
 
 TASKS = ("auto", "classification", "regression")
-FEW_CLASSES = 20
-
-Keys = tuple[str | int, ...]
 
 
-def select(table: Table, target: Keys = (), ignore: Keys = (), task: str = "auto") -> Problem:
-    """Pick targets and inputs by name or position, and leave out what cannot be learnt from."""
+def select(
+    table: Table,
+    target: Keys = (),
+    ignore: Keys = (),
+    task: str = "auto",
+    numbers: Keys = (),
+    categories: Keys = (),
+) -> Problem:
+    """Pick targets and inputs by name or position, and leave out what cannot be learnt from.
+
+    Columns in `numbers` or `categories` are used as that kind, whatever they look like.
+    """
     if task not in TASKS:
         raise InputError(f"There is no task called '{task}'. {nearest(task, TASKS)}")
     if len(table.columns) < 2:
@@ -37,85 +43,43 @@ def select(table: Table, target: Keys = (), ignore: Keys = (), task: str = "auto
             "training needs an input and a target. If its cells should be split, set separator."
         )
     check_size(table.name, len(table.columns) * len(table.columns[0].values))
-    ignored = _find(table, ignore, "ignore")
-    targets = _find(table, target or table.target, "target") or [_usual_target(table, ignored)]
-    if both := [column.name for column in targets if column in ignored]:
+    choice = choose(table, target, ignore, numbers, categories)
+    targets, rows, side = choice.targets, choice.rows, choice.image_side
+    if not targets:
+        raise _no_target(table)
+    target_names = [column.name for column in targets]
+    if both := [column.name for column in find(table, ignore, "ignore") if column.name in target_names]:
         raise InputError(f"{quoted(both)} cannot be both in target and in ignore.")
-    inputs = [column for column in table.columns if column not in targets and column not in ignored]
-    for column in targets + inputs:
+    for column in targets + choice.inputs:
         few_labels = column in targets and 0 < len(column.levels or ()) <= FEW_CLASSES  # 1, 2, 3, other
         if column.fault and not (few_labels and task == "classification"):
             raise InputError(column.fault)
 
-    rows = np.flatnonzero(np.logical_and.reduce([present(column) for column in targets]))
-    dropped = len(targets[0].values) - len(rows)
-    names = quoted([column.name for column in targets])
+    names = quoted(target_names)
     if not len(rows):
         raise InputError(f"No row has a value for {names}. Choose another target.")
-    if dropped:
-        targets, inputs = [_take(c, rows) for c in targets], [_take(c, rows) for c in inputs]
-    features, screening_notes, side = screen(inputs, from_file=table.lines is not None)
+    features = [column for column in choice.inputs if column.name not in choice.left_out]
     for column in targets + features:
         _refuse_infinite(column, rows, table)
+    if task == "auto" and target_names[0] in choice.numbers:
+        task = "regression"
     targets = _settle_task(targets, task, of_pictures=side is not None)
+    screened = screening_notes(features, choice.left_out)
     if not features:
-        raise InputError(" ".join([f"No column is left to predict {names} from.", *screening_notes]))
+        raise InputError(" ".join([f"No column is left to predict {names} from.", *screened]))
 
     notes = [*table.notes, *(note for column in targets + features for note in column.notes)]
-    if dropped:
+    if dropped := len(table.columns[0].values) - len(rows):
         notes.append(f"Dropped {dropped:,} row{'s' * (dropped > 1)} with no value for {names}.")
-    notes += screening_notes
-    return Problem(table.name, tuple(features), tuple(targets), rows, dropped, tuple(notes), side)
+    return Problem(table.name, tuple(features), tuple(targets), rows, dropped, (*notes, *screened), side)
 
 
-def _find(table: Table, keys: Keys, setting: str) -> list[Column]:
-    by_name = {folded(column.name): column for column in table.columns}
-    by_name |= {column.name: column for column in table.columns}
-    found: list[Column] = []
-    while keys:
-        # The command line splits on commas, so a name that has some arrives in parts.
-        for parts in range(min(len(keys), 10), 0, -1):
-            name = ",".join(map(str, keys[:parts]))
-            column = by_name.get(name) or by_name.get(folded(name))
-            if column and all(isinstance(key, str) for key in keys[:parts]):
-                break
-        else:
-            column = _at_position(table, str(keys[0]), setting)
-        found.append(column)
-        keys = keys[parts:]
-    return list(dict.fromkeys(found))
-
-
-def _at_position(table: Table, key: str, setting: str) -> Column:
-    count = len(table.columns)
-    if not re.fullmatch(r"-?\d{1,18}", key.strip()):
-        hint = nearest(key, (column.name for column in table.columns))
-        raise InputError(f"{table.name} has no column '{key}' for {setting}. {hint}")
-    if not -count <= int(key) < count:
-        raise InputError(f"{table.name} has no column {key} for {setting}: positions are 0 to {count - 1}.")
-    return table.columns[int(key)]
-
-
-def _usual_target(table: Table, ignored: list[Column]) -> Column:
-    for usual in USUAL_TARGETS:
-        for column in table.columns:
-            if folded(column.name) == usual and column not in ignored:
-                return column
+def _no_target(table: Table) -> NoTargetError:
     names = tuple(column.name for column in table.columns)
     listed = ", ".join(names if len(names) <= 60 else (*names[:40], "...", *names[-10:]))
-    raise NoTargetError(
+    return NoTargetError(
         f"Set target to the column to predict. The columns of {table.name} are: {listed}.", names
     )
-
-
-def _take(column: Column, rows: NDArray[np.intp]) -> Column:
-    """Some rows of a column, with only the levels that they use."""
-    values = column.values[rows]
-    if column.levels is None:
-        return replace(column, values=values)
-    used = np.unique(values[values >= 0])
-    codes = np.where(values < 0, -1, np.searchsorted(used, values))
-    return replace(column, values=codes, levels=tuple(column.levels[level] for level in used))
 
 
 def _refuse_infinite(column: Column, rows: NDArray[np.intp], table: Table) -> None:
@@ -140,18 +104,17 @@ def _settle_task(targets: list[Column], task: str, of_pictures: bool) -> list[Co
         return targets
     column = targets[0]
     if column.levels is None:
-        values, codes = np.unique(column.values, return_inverse=True)
+        values = np.unique(column.values).astype(float)
         if task == "auto" and not _names_classes(column, values, of_pictures):
             return targets
         _check_class_count(column.name, len(values))
-        levels = tuple(column.spellings.get(v, repr(v + 0.0).removesuffix(".0")) for v in values.tolist())
-        notes = column.notes
-        if task == "auto" and len(levels) > 2 and not of_pictures:
-            notes += (
-                f"The {len(levels)} whole values of '{column.name}' are read as classes. "
-                "If they are amounts, set task to regression.",
+        column = as_categories(column)
+        if task == "auto" and len(values) > 2 and not of_pictures:
+            note = (
+                f"The {len(values)} whole values of '{column.name}' are read as classes. "
+                "If they are amounts, set task to regression."
             )
-        column = Column(column.name, codes, levels, notes)
+            column = replace(column, notes=(*column.notes, note))
     classes = column.levels or ()
     _check_class_count(column.name, len(classes))
     if len(classes) < 2:

@@ -1,7 +1,7 @@
 """Columns as the user has them, and the learning problem that is chosen from them."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,6 +13,8 @@ from annviz.errors import InputError
 MAX_CELLS = 200_000_000
 MAX_CLASSES = 1_000
 USUAL_TARGETS = ("target", "label", "class", "y")
+
+Progress = Callable[[float], None]  # is told the share that is done, and may raise to stop the work
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +38,7 @@ class Table:
     notes: tuple[str, ...] = ()
     target: tuple[str, ...] = ()  # set where the source itself says what to predict
     lines: NDArray[np.intp] | None = None  # each row's line in its file, from 1
+    sheets: tuple[str, ...] = ()  # those of its workbook that are not empty
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +66,8 @@ class Reading:
     decimal: str | None = None
     header: bool | None = None
     skip_rows: int | None = None
+    sheet: str | int | None = None  # a name, or a position from 0
+    labels: str | None = None  # the path of the labels that go with IDX images
 
 
 class NoTargetError(InputError):

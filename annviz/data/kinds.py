@@ -1,0 +1,167 @@
+"""What each column is used as: by the user's settings, or else by screening. There is no pandas here."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from annviz.data.numerals import number
+from annviz.data.screening import present, screen
+from annviz.data.table import MAX_CLASSES, USUAL_TARGETS, Column, Table, folded, quoted
+from annviz.errors import InputError, nearest
+
+FEW_CLASSES = 20
+
+Keys = tuple[str | int, ...]
+
+
+class ColumnKind(NamedTuple):
+    kind: Literal["number", "category", "ignored", "target"]
+    reason: str = ""  # why the column is left out, or its fault
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    """The columns that are not in `ignore`, as the kinds asked for, in the rows that have a target."""
+
+    targets: list[Column]
+    inputs: list[Column]
+    rows: NDArray[np.intp]
+    left_out: dict[str, str]  # the reason for each input that screening rejects
+    numbers: set[str]  # the names that the user declared as each kind
+    categories: set[str]
+    image_side: int | None
+
+
+def column_kinds(
+    table: Table, target: Keys = (), ignore: Keys = (), numbers: Keys = (), categories: Keys = ()
+) -> list[ColumnKind]:
+    """What `select` would make of each column. Faults are told, not raised, and the target may be lacking."""
+    choice = choose(table, target, ignore, numbers, categories)
+    kinds = {column.name: ColumnKind("target", column.fault or "") for column in choice.targets}
+    for column in choice.inputs:
+        if column.fault:  # nearly always numbers that some cells spoil
+            is_category = column.name in choice.categories
+            kinds[column.name] = ColumnKind("category" if is_category else "number", column.fault)
+        elif column.name in choice.left_out:
+            kinds[column.name] = ColumnKind("ignored", choice.left_out[column.name])
+        else:
+            kinds[column.name] = ColumnKind("number" if column.levels is None else "category")
+    return [kinds.get(column.name, ColumnKind("ignored")) for column in table.columns]
+
+
+def suggest_target(table: Table) -> str:
+    """The source's own or usual target; else classes in the last or first column, or the last usable one."""
+    if usual := _default_targets(table, set()):
+        return usual[0].name
+    pairs = zip(table.columns, column_kinds(table), strict=True)
+    usable = [column for column, kind in pairs if not kind.reason] or list(table.columns)
+    first, last = usable[0], usable[-1]
+    values = last.values[present(last)]
+    is_measured = last.levels is None and len(np.unique(values)) > FEW_CLASSES
+    # Words beside other words are as likely to be an input.
+    only_first_has_words = [column for column in usable if column.levels] == [first]
+    return first.name if is_measured and only_first_has_words else last.name
+
+
+def choose(table: Table, target: Keys, ignore: Keys, numbers: Keys, categories: Keys) -> Choice:
+    ignored = set(find(table, ignore, "ignore"))
+    targets = find(table, target, "target") or _default_targets(table, ignored)
+    numeric, worded = find(table, numbers, "numbers"), find(table, categories, "categories")
+    if both := [column.name for column in numeric if column in worded]:
+        raise InputError(f"{quoted(both)} cannot be both in numbers and in categories.")
+    declared = {c: _as_numbers(c) for c in numeric} | {c: as_categories(c) for c in worded}
+    inputs = [declared.get(c, c) for c in table.columns if c not in targets and c not in ignored]
+    targets = [declared.get(column, column) for column in targets]
+
+    known = np.ones(len(table.columns[0].values), dtype=bool)
+    for column in targets:
+        known &= present(column)
+    rows = np.flatnonzero(known)
+    if 0 < len(rows) < len(known):
+        targets, inputs = [_take(c, rows) for c in targets], [_take(c, rows) for c in inputs]
+    left_out, side = screen(inputs, table.lines is not None, {column.name for column in declared})
+    return Choice(targets, inputs, rows, left_out, {c.name for c in numeric}, {c.name for c in worded}, side)
+
+
+def as_categories(column: Column) -> Column:
+    """A column with a level for each of its values, which numbers name as they are written."""
+    if column.levels is None:
+        known = present(column)
+        values, codes = np.unique(column.values[known], return_inverse=True)
+        count = len(values)
+    else:
+        count = len(column.levels)
+    if count > MAX_CLASSES:
+        fault = (
+            f"'{column.name}' has {count:,} different values, and the limit is {MAX_CLASSES:,} classes or "
+            "categories. Leave it out with ignore or, if it holds numbers, use it as numbers."
+        )
+        return replace(column, fault=fault)
+    if column.levels is not None:
+        return replace(column, fault=None)  # stray words do not spoil categories
+    positions = np.full(len(known), -1)
+    positions[known] = codes
+    levels = tuple(column.spellings.get(v, repr(v + 0.0).removesuffix(".0")) for v in values.tolist())
+    return replace(column, values=positions, levels=levels)
+
+
+def _as_numbers(column: Column) -> Column:
+    if column.levels is None or column.fault:
+        return column
+    values = [number(level, ".") for level in column.levels]
+    if words := [level for level, value in zip(column.levels, values, strict=True) if value is None]:
+        fault = (
+            f"Column '{column.name}' is in numbers, but holds words: {quoted(words, most=3)}. "
+            "Correct those cells, or take the column out of numbers."
+        )
+        return replace(column, fault=fault)
+    return Column(column.name, np.array([*values, np.nan])[column.values])  # code −1 reads the last
+
+
+def find(table: Table, keys: Keys, setting: str) -> list[Column]:
+    """Columns by name, in any case, or by position."""
+    by_name = {folded(column.name): column for column in table.columns} if keys else {}
+    by_name |= {column.name: column for column in table.columns}
+    found: list[Column] = []
+    while keys:
+        # The command line splits on commas, so a name that has some arrives in parts.
+        for parts in range(min(len(keys), 10), 0, -1):
+            name = ",".join(map(str, keys[:parts]))
+            column = by_name.get(name) or by_name.get(folded(name))
+            if column and all(isinstance(key, str) for key in keys[:parts]):
+                break
+        else:
+            column = _at_position(table, str(keys[0]), setting)
+        found.append(column)
+        keys = keys[parts:]
+    return list(dict.fromkeys(found))
+
+
+def _at_position(table: Table, key: str, setting: str) -> Column:
+    count = len(table.columns)
+    if not re.fullmatch(r"-?\d{1,18}", key.strip()):
+        hint = nearest(key, (column.name for column in table.columns))
+        raise InputError(f"{table.name} has no column '{key}' for {setting}. {hint}")
+    if not -count <= int(key) < count:
+        raise InputError(f"{table.name} has no column {key} for {setting}: positions are 0 to {count - 1}.")
+    return table.columns[int(key)]
+
+
+def _default_targets(table: Table, ignored: set[Column]) -> list[Column]:
+    if table.target:
+        return find(table, table.target, "target")
+    by_name = {folded(column.name): column for column in reversed(table.columns) if column not in ignored}
+    return [by_name[name] for name in USUAL_TARGETS if name in by_name][:1]
+
+
+def _take(column: Column, rows: NDArray[np.intp]) -> Column:
+    """Some rows of a column, with only the levels that they use."""
+    values = column.values[rows]
+    if column.levels is None:
+        return replace(column, values=values)
+    used = np.unique(values[values >= 0])
+    codes = np.where(values < 0, -1, np.searchsorted(used, values))
+    return replace(column, values=codes, levels=tuple(column.levels[level] for level in used))
