@@ -17,6 +17,7 @@ class Activation:
     slope: Callable[[Array, Array], Array]  # takes z and h: most slopes are cheaper from h
     formula: str
     slope_formula: str
+    onnx: str  # the ONNX operator that computes it, with that operator's default attributes
     span: tuple[float, float] | None = None  # the values that h stays between, if any
     rectifier: bool = False  # one of the ReLU family, which passes on about half of its input
     kinked: bool = False  # its slope jumps at z = 0
@@ -53,6 +54,7 @@ ACTIVATIONS = {
         slope=lambda z, h: h * (1.0 - h),
         formula="1 / (1 + exp(-z))",
         slope_formula="h * (1 - h)",
+        onnx="Sigmoid",
         span=(0, 1),
     ),
     "tanh": Activation(
@@ -61,6 +63,7 @@ ACTIVATIONS = {
         slope=lambda z, h: 1.0 - h * h,
         formula="tanh(z)",
         slope_formula="1 - h**2",
+        onnx="Tanh",
         span=(-1, 1),
     ),
     "relu": Activation(
@@ -69,6 +72,7 @@ ACTIVATIONS = {
         slope=lambda z, h: (z > 0.0).astype(z.dtype),
         formula="max(0, z)",
         slope_formula="1 if z > 0 else 0",
+        onnx="Relu",
         rectifier=True,
         kinked=True,
     ),
@@ -78,6 +82,7 @@ ACTIVATIONS = {
         slope=lambda z, h: np.maximum(z > 0.0, 0.01, dtype=z.dtype),
         formula="max(0.01 * z, z)",
         slope_formula="1 if z > 0 else 0.01",
+        onnx="LeakyRelu",
         rectifier=True,
         kinked=True,
     ),
@@ -87,6 +92,7 @@ ACTIVATIONS = {
         slope=lambda z, h: np.minimum(h + 1.0, 1.0),
         formula="z if z > 0 else exp(z) - 1",
         slope_formula="1 if z > 0 else exp(z)",
+        onnx="Elu",
         rectifier=True,
     ),
     "softplus": Activation(
@@ -95,6 +101,7 @@ ACTIVATIONS = {
         slope=lambda z, h: -np.expm1(-h),
         formula="log(1 + exp(z))",
         slope_formula="1 / (1 + exp(-z))",
+        onnx="Softplus",
         rectifier=True,
     ),
     "linear": Activation(
@@ -103,6 +110,7 @@ ACTIVATIONS = {
         slope=lambda z, h: np.ones_like(z),
         formula="z",
         slope_formula="1",
+        onnx="Identity",
     ),
 }
 
@@ -114,6 +122,7 @@ OUTPUTS = {
         slope=lambda z, h: h * (1.0 - h),
         formula="exp(z) / powers",
         slope_formula="h * (1 - h)",
+        onnx="Softmax",
         span=(0, 1),
     ),
 }

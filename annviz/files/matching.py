@@ -1,0 +1,138 @@
+"""Finding a run's features among the columns of a new table, and reading them as training did."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from annviz.data import numerals
+from annviz.data.encoding import Category, Number
+from annviz.data.screening import present
+from annviz.data.table import Column, Table, folded, place, quoted
+from annviz.errors import InputError, count
+from annviz.run.setup import Setup
+
+
+def feature_columns(setup: Setup, table: Table) -> tuple[list[Column], list[str]]:
+    """A column for each feature, of the feature's own kind, and notes on what that took."""
+    features = setup.dataset.inputs.features
+    wanted = [feature.name for feature in features]
+    names = [column.name for column in table.columns]
+    notes = []
+    if names == [str(position) for position in range(len(names))]:
+        order = _names_by_position(setup, table)
+        if order != names:
+            notes.append(f"The columns have no names, so they are taken to be {quoted(order)}.")
+        names = order
+    positions = match_names(wanted, names)
+    if missing := [name for name, position in zip(wanted, positions, strict=True) if position < 0]:
+        raise InputError(
+            f"{table.name} has no column {quoted(missing)}, which the network needs. "
+            f"Its columns are {quoted(names, most=12)}."
+        )
+    columns = []
+    for feature, position in zip(features, positions, strict=True):
+        column = replace(table.columns[position], name=feature.name)
+        if isinstance(feature, Number):
+            column = _as_numbers(column, table)
+        else:
+            column = _as_categories(column, feature)
+        columns.append(column)
+        notes += [*column.notes, *_gaps(column, feature)]
+    return columns, notes
+
+
+def match_names(wanted: Sequence[str], names: Sequence[str]) -> list[int]:
+    """Where each wanted name is among the names, or -1. Case and spaces matter only to tell two apart."""
+    exact = {name: position for position, name in enumerate(names)}
+    taken = set(wanted)
+    loose: dict[str, int] = {}
+    for position, name in enumerate(names):
+        if name not in taken:
+            loose[folded(name)] = -1 if folded(name) in loose else position
+    return [exact[name] if name in exact else loose.pop(folded(name), -1) for name in wanted]
+
+
+def label_positions(labels: Sequence[str], known: Sequence[str]) -> list[int]:
+    """Where each label is among the known ones, or -1: as it is written, or else by what it means."""
+    exact = {label: position for position, label in enumerate(known)}
+    loose: dict[str | float, int] = {}
+    for position, label in enumerate(known):
+        loose[_meaning(label)] = -1 if _meaning(label) in loose else position
+    return [exact.get(label, loose.get(_meaning(label), -1)) for label in labels]
+
+
+def written(value: float, column: Column) -> str:
+    """A number as its column had it."""
+    return column.spellings.get(value) or repr(value + 0.0).removesuffix(".0")
+
+
+def _meaning(label: str) -> str | float:
+    value = numerals.number(label, ",") if "," in label else numerals.number(label, ".")
+    return folded(label) if value is None else value
+
+
+def _names_by_position(setup: Setup, table: Table) -> list[str]:
+    """Only the number of columns can tell which of the training table's they are."""
+    problem = setup.dataset.problem
+    every = [c.name for c in (setup.table.columns if setup.table else problem.features + problem.targets)]
+    targets = {column.name for column in problem.targets}
+    features = [column.name for column in problem.features]
+    for names in (features, [name for name in every if name not in targets], every):
+        if len(names) == len(table.columns):
+            return names
+    raise InputError(
+        f"{table.name} has {count(len(table.columns), 'column')} without names, but the network needs "
+        f"{len(features):,}: {quoted(features, most=12)}. Give just those, in that order, or name the columns."
+    )
+
+
+def _as_numbers(column: Column, table: Table) -> Column:
+    if column.fault:
+        raise InputError(column.fault)
+    values = column.values
+    if column.levels is not None:
+        numbers = [np.nan if numerals.lacks_number(w) else numerals.number(w, ".") for w in column.levels]
+        words = np.isin(values, [code for code, number in enumerate(numbers) if number is None])
+        if words.any():
+            row = int(words.argmax())
+            raise InputError(
+                f"Column '{column.name}' held numbers in training, but has {quoted([column.levels[values[row]]])} "
+                f"in {place(row, table.lines)}. Correct or empty the cell."
+            )
+        values = np.array([*numbers, np.nan], float)[values]
+    if (infinite := np.isinf(values)).any():
+        raise InputError(
+            f"Column '{column.name}' has an infinite value in {place(int(infinite.argmax()), table.lines)}. "
+            "Correct or empty the cell."
+        )
+    return replace(column, values=values, levels=None)
+
+
+def _as_categories(column: Column, feature: Category) -> Column:
+    # Words among numbers are no fault here, since training has settled that all of them are categories.
+    levels, codes = column.levels, column.values
+    if levels is None:
+        if column.fault:
+            raise InputError(column.fault)
+        numbers = np.unique(codes[present(column)])
+        levels = tuple(written(number, column) for number in numbers.tolist())
+        codes = np.where(present(column), np.searchsorted(numbers, codes), -1)
+    positions = label_positions(levels, feature.levels)
+    known = (feature.levels[at] if at >= 0 else level for level, at in zip(levels, positions, strict=True))
+    return Column(column.name, codes, tuple(known))
+
+
+def _gaps(column: Column, feature: Number | Category) -> list[str]:
+    notes = []
+    if missing := int((~present(column)).sum()):
+        fill = f"mean, {feature.fill:.6g}" if isinstance(feature, Number) else f"commonest, '{feature.fill}'"
+        notes.append(f"'{column.name}' is missing in {count(missing, 'row')}, and takes the training {fill}.")
+    if isinstance(feature, Category):
+        unseen = {code: word for code, word in enumerate(column.levels or ()) if word not in feature.levels}
+        if rows := int(np.isin(column.values, list(unseen)).sum()):
+            notes.append(
+                f"In {count(rows, 'row')}, '{column.name}' has a category that training did not see "
+                f"({quoted(list(unseen.values()))}), which sets none of its inputs."
+            )
+    return notes

@@ -1,0 +1,160 @@
+"""What a network says of new rows, in the user's own labels and units."""
+
+import csv
+import io
+import math
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from annviz.core.backprop import Backprop
+from annviz.data import numerals
+from annviz.data.encoding import ClassCode, Values
+from annviz.data.table import Column, Reading, Table, folded, place
+from annviz.errors import InputError
+from annviz.files.matching import feature_columns, written
+from annviz.run.blas import one_thread
+from annviz.run.settings import READING
+from annviz.run.trainer import Trainer
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    values: Values  # a label or a number for each row; a row of numbers where there are several targets
+    probabilities: Values | None  # rows × classes
+    notes: tuple[str, ...]
+    names: tuple[str, ...]  # of the classes, or else of the targets
+
+
+@one_thread
+def predict(trainer: Trainer, table: Table) -> Predictions:
+    dataset, network = trainer.setup.dataset, trainer.learner.network
+    columns, notes = feature_columns(trainer.setup, table)
+    with np.errstate(all="ignore"):
+        x = dataset.inputs.encode(columns, slice(None), network.parameters.dtype)
+        outputs = network.activations[-1](Backprop(network).sums(x)).T.astype(float)
+        decoded = dataset.outputs.decode(outputs)
+    if (lost := ~np.isfinite(outputs).all(axis=1)).any():
+        raise InputError(
+            f"The network's sums overflow on {place(int(lost.argmax()), table.lines)}. Check its values."
+        )
+    told = (*table.notes, *notes)
+    if not isinstance(code := dataset.outputs, ClassCode):
+        return Predictions(decoded[:, 0] if len(code.names) == 1 else decoded, None, told, tuple(code.names))
+    # Only a softmax adds up to 1 by itself. The tiny share keeps a row of zeros from dividing by zero.
+    scores = np.maximum(code.scores(outputs), np.finfo(float).tiny)
+    probabilities = scores / scores.sum(axis=1, keepdims=True)
+    return Predictions(np.array(labels(code.classes))[decoded], probabilities, told, code.classes)
+
+
+def labels(classes: Sequence[str]) -> list[Any]:
+    """Class names as the values that they stand for. A code such as 007 is no number."""
+    if {name.casefold() for name in classes} == {"true", "false"}:
+        return [name.casefold() == "true" for name in classes]
+    for kind, pattern in ((int, r"(0|[1-9]\d{0,17})"), (float, r"(0|[1-9]\d{0,14})(\.\d+)?(e[-+]\d\d)?")):
+        if all(re.fullmatch(f"[-+]?{pattern}", name) for name in classes):
+            numbers = [kind(name) for name in classes]
+            if len(set(numbers)) == len(classes):
+                return numbers
+    return list(classes)
+
+
+def table_for_prediction(trainer: Trainer, data: object) -> Table:
+    """From a path, a DataFrame, or an array or list of rows."""
+    if isinstance(data, str | os.PathLike):
+        return _read(trainer, Path(data).expanduser())
+    import pandas as pd  # slow to import
+
+    from annviz.data.frames import table_from_memory
+
+    if isinstance(data, pd.DataFrame):
+        return table_from_memory(data)
+    features = [feature.name for feature in trainer.setup.dataset.inputs.features]
+    if isinstance(data, dict) or (isinstance(data, pd.Series) and features[0] in data.index):
+        is_row = np.ndim(next(iter(dict(data).values()), 0)) == 0
+        data = [dict(data)] if is_row else [dict(zip(data, row)) for row in zip(*dict(data).values())]  # noqa: B905
+    if isinstance(data, list) and data and all(isinstance(row, dict) for row in data):
+        return table_from_memory(pd.DataFrame(data))
+    rows: Any = data.to_numpy() if isinstance(data, pd.Series) else data
+    if not hasattr(rows, "shape"):
+        rows = np.array(rows, dtype=object)  # so that numbers stay numbers beside words
+    if not rows.shape:
+        raise InputError(
+            f"Rows to predict must be a path, a DataFrame or an array, not {type(data).__name__}."
+        )
+    is_flat = len(rows.shape) == 1 and rows.dtype.names is None
+    if is_flat and len(features) > 1 and all(np.ndim(cell) == 0 for cell in rows):
+        rows = rows[None]
+    table = table_from_memory((rows, np.zeros(rows.shape[0])))
+    return replace(table, name="X", columns=table.columns[:-1], target=())
+
+
+def _read(trainer: Trainer, path: Path) -> Table:
+    """The run's reading settings describe its own file, and its skip_rows could drop rows of another.
+
+    So a new file gets only the decimal mark, which it may not show, and the rest if it cannot be read without.
+    """
+    from annviz.data.reading import read_table  # pandas is slow to import
+
+    settings = trainer.settings
+    own = Reading(**{key: getattr(settings, key) for key in READING})
+    is_own = path.resolve() == Path(settings.data).expanduser().resolve()
+    errors = []
+    for reading in dict.fromkeys([own] if is_own else [Reading(decimal=own.decimal), own, Reading()]):
+        try:
+            table = read_table(path, reading)
+            feature_columns(trainer.setup, table)
+        except InputError as error:
+            errors.append(error)
+        else:
+            return table
+    raise errors[0]
+
+
+def predictions_csv(table: Table, predictions: Predictions) -> str:
+    """The table's own columns, then the prediction, then each class's probability."""
+    names, values = predictions.names, predictions.values
+    if predictions.probabilities is not None:
+        spelt = dict(zip(labels(names), map(_as_text, names), strict=True))
+        titles = ["prediction", *(f"probability {name}" for name in names)]
+        added = [[spelt[value] for value in values.tolist()], *predictions.probabilities.T.tolist()]
+    else:
+        titles = ["prediction"] if values.ndim == 1 else [f"prediction {name}" for name in names]
+        added = values.reshape(len(values), -1).T.tolist()
+    header = [column.name for column in table.columns]
+    taken = set(map(folded, header))
+    for title in titles:
+        free = next(
+            name for n in range(1, len(taken) + 2) if folded(name := _numbered(title, n)) not in taken
+        )
+        header.append(free)
+        taken.add(folded(free))
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(map(_as_text, header))
+    writer.writerows(zip(*map(_cells, table.columns), *added, strict=True))
+    return text.getvalue()
+
+
+def _numbered(title: str, copy: int) -> str:
+    return title if copy == 1 else f"{title} ({copy})"
+
+
+def _cells(column: Column) -> list[str]:
+    if column.levels is not None:
+        words = [*map(_as_text, column.levels), ""]
+        return [words[code] for code in column.values.tolist()]
+    numbers, codes = np.unique(column.values, return_inverse=True)
+    words = ["" if math.isnan(number) else written(number, column) for number in numbers.tolist()]
+    return [words[code] for code in codes.tolist()]
+
+
+def _as_text(cell: str) -> str:
+    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
+    is_formula = cell.lstrip().startswith(("=", "+", "-", "@")) and numerals.kind(cell) == "word"
+    return f"'{cell}" if is_formula else cell
