@@ -13,7 +13,7 @@ import tomli_w
 from annviz.files.script import numpy_script
 from annviz.files.writing import replacing, write_file
 from annviz.run.history import LOSS, UPDATES
-from annviz.run.source import BUILT_IN
+from annviz.run.source import BUILT_IN, is_typed
 from annviz.run.trainer import Trainer
 
 
@@ -55,10 +55,12 @@ def _write_history(trainer: Trainer, path: Path) -> None:
 
 
 def _write_experiment(trainer: Trainer, path: Path) -> None:
-    values = msgspec.to_builtins(trainer.chosen)
+    settings = trainer.chosen
+    # Defaults are left out, except the data: a file with no settings is no experiment.
+    values = ({} if is_typed(settings) else {"data": settings.data}) | msgspec.to_builtins(settings)
     folder, comment = path.expanduser().parent.resolve(), ""
-    if "data" in values and values["data"] not in BUILT_IN:
-        data = Path(values["data"]).expanduser()
+    if settings.data not in BUILT_IN and not is_typed(settings):
+        data = Path(settings.data).expanduser()
         if data.suffix or len(data.parts) > 1 or data.is_file():
             values["data"] = _relative(data, folder)
         else:
@@ -66,8 +68,8 @@ def _write_experiment(trainer: Trainer, path: Path) -> None:
             comment = (
                 "# The rows came from memory or a paste. Save them as a table, and set data to its path.\n"
             )
-    if "labels" in values:
-        values["labels"] = _relative(Path(values["labels"]).expanduser(), folder)
+    if settings.labels:
+        values["labels"] = _relative(Path(settings.labels).expanduser(), folder)
     write_file(path, (comment + tomli_w.dumps(values)).encode(errors="replace"))
 
 

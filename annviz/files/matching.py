@@ -33,10 +33,7 @@ def feature_columns(setup: Setup, table: Table) -> tuple[list[Column], list[str]
     columns = []
     for feature, position in zip(features, positions, strict=True):
         column = replace(table.columns[position], name=feature.name)
-        if isinstance(feature, Number):
-            column = _as_numbers(column, table)
-        else:
-            column = _as_categories(column, feature)
+        column = _numbers(column, table) if isinstance(feature, Number) else _categories(column, feature)
         columns.append(column)
         notes += [*column.notes, *_gaps(column, feature)]
     return columns, notes
@@ -87,7 +84,7 @@ def _names_by_position(setup: Setup, table: Table) -> list[str]:
     )
 
 
-def _as_numbers(column: Column, table: Table) -> Column:
+def _numbers(column: Column, table: Table) -> Column:
     if column.fault:
         raise InputError(column.fault)
     values = column.values
@@ -109,7 +106,7 @@ def _as_numbers(column: Column, table: Table) -> Column:
     return replace(column, values=values, levels=None)
 
 
-def _as_categories(column: Column, feature: Category) -> Column:
+def _categories(column: Column, feature: Category) -> Column:
     # Words among numbers are no fault here, since training has settled that all of them are categories.
     levels, codes = column.levels, column.values
     if levels is None:

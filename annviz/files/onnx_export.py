@@ -7,6 +7,7 @@ import numpy as np
 from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
 
 from annviz.core.activations import Softmax
+from annviz.core.arrays import Array
 from annviz.data.encoding import ClassCode, InputCode, Number, ValueCode
 from annviz.errors import InputError
 from annviz.run.trainer import Trainer
@@ -37,7 +38,7 @@ class Graph:
         return name
 
     def constant(self, values: Any, name: str = "", dtype: type = np.float32) -> str:
-        array = np.asarray(values, dtype)
+        array: Array = np.asarray(values, dtype)
         if not np.isfinite(array).all():
             raise InputError("This network has numbers too large for ONNX's float32. Export it as .py.")
         self.constants.append(numpy_helper.from_array(array, name or f"constant{len(self.constants)}"))

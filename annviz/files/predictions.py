@@ -15,7 +15,7 @@ import numpy as np
 from annviz.core.backprop import Backprop
 from annviz.data import numerals
 from annviz.data.encoding import ClassCode, Values
-from annviz.data.table import Column, Reading, Table, folded, place
+from annviz.data.table import Column, Reading, Table, folded, place, quoted
 from annviz.errors import InputError
 from annviz.files.matching import feature_columns, written
 from annviz.run.blas import one_thread
@@ -43,13 +43,21 @@ def predict(trainer: Trainer, table: Table) -> Predictions:
         raise InputError(
             f"The network's sums overflow on {place(int(lost.argmax()), table.lines)}. Check its values."
         )
-    told = (*table.notes, *notes)
+    told = (*table.notes, *notes, *_long_numbers(table))
     if not isinstance(code := dataset.outputs, ClassCode):
         return Predictions(decoded[:, 0] if len(code.names) == 1 else decoded, None, told, tuple(code.names))
     # Only a softmax adds up to 1 by itself. The tiny share keeps a row of zeros from dividing by zero.
     scores = np.maximum(code.scores(outputs), np.finfo(float).tiny)
     probabilities = scores / scores.sum(axis=1, keepdims=True)
     return Predictions(np.array(labels(code.classes))[decoded], probabilities, told, code.classes)
+
+
+def _long_numbers(table: Table) -> list[str]:
+    """A table holds numbers as floats, which would quietly change the last digits of a long identifier."""
+    long = [c.name for c in table.columns if c.levels is None and (abs(c.values) >= 2.0**53).any()]
+    if not long or table.lines is None:
+        return []
+    return [f"Numbers of over 15 digits in {quoted(long)} are rounded. Match those rows by their order."]
 
 
 def labels(classes: Sequence[str]) -> list[Any]:
@@ -75,11 +83,8 @@ def table_for_prediction(trainer: Trainer, data: object) -> Table:
     if isinstance(data, pd.DataFrame):
         return table_from_memory(data)
     features = [feature.name for feature in trainer.setup.dataset.inputs.features]
-    if isinstance(data, dict) or (isinstance(data, pd.Series) and features[0] in data.index):
-        is_row = np.ndim(next(iter(dict(data).values()), 0)) == 0
-        data = [dict(data)] if is_row else [dict(zip(data, row)) for row in zip(*dict(data).values())]  # noqa: B905
-    if isinstance(data, list) and data and all(isinstance(row, dict) for row in data):
-        return table_from_memory(pd.DataFrame(data))
+    if isinstance(data, pd.Series) and data.index.inferred_type == "string" and len(features) > 1:
+        return table_from_memory(data.to_frame().T)  # one row of a DataFrame
     rows: Any = data.to_numpy() if isinstance(data, pd.Series) else data
     if not hasattr(rows, "shape"):
         rows = np.array(rows, dtype=object)  # so that numbers stay numbers beside words

@@ -34,7 +34,7 @@ FEATURES = {{
 def forward(rows):
     """The last layer's outputs, with a row for each of the rows."""
     if hasattr(rows, "columns"):
-        rows = rows[list(FEATURES)].to_numpy(dtype=object, na_value=None)
+        rows = rows.rename(columns=str)[list(FEATURES)].to_numpy(dtype=object, na_value=None)
     cells = np.array(rows, dtype=object, ndmin=2)
     columns = cells.reshape(-1, 1).T if len(FEATURES) == 1 else cells.reshape(len(cells), -1).T
     h = np.column_stack([encode(column) for encode, column in zip(FEATURES.values(), columns, strict=True)])

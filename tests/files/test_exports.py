@@ -1,0 +1,119 @@
+import runpy
+import tomllib
+
+import numpy as np
+import pandas as pd
+import pytest
+from annviz_resources import resource
+
+from annviz.core.activations import ACTIVATIONS, OUTPUTS
+from annviz.data.encoding import EXTRA_INPUTS
+from annviz.errors import InputError
+from annviz.files.experiment import read_experiment
+from annviz.files.exports import EXPORTS
+from annviz.files.predictions import predict, table_for_prediction
+from tests.helpers import start, state, trained
+
+AWKWARD = ["<b>a&b</b>", "=1+1", '"); import os', "'''\"\"\"{x}\\"]
+
+
+def export(trainer, path):
+    EXPORTS[path.suffix].write(trainer, path)
+    return path
+
+
+def assert_script_agrees(trainer, rows, tmp_path):
+    script = runpy.run_path(export(trainer, tmp_path / "net.py"))
+    told = predict(trainer, table_for_prediction(trainer, rows))
+    if told.probabilities is None:
+        np.testing.assert_allclose(script["predict"](rows), told.values, rtol=1e-5)
+    else:
+        assert script["predict"](rows).tolist() == told.values.tolist()
+        np.testing.assert_allclose(script["probabilities"](rows), told.probabilities, atol=1e-6)
+
+
+@pytest.mark.parametrize("output", OUTPUTS)
+@pytest.mark.parametrize("classes", [2, 3])
+def test_the_script_has_every_activation_output_and_extra_input(tmp_path, output, classes):
+    trainer = trained(
+        "blobs",
+        classes=classes,
+        hidden=[4] * len(ACTIVATIONS),
+        activation=list(ACTIVATIONS),
+        output=output,
+        extra_inputs=list(EXTRA_INPUTS),
+        epochs=1,
+    )
+    assert_script_agrees(trainer, np.random.default_rng(0).normal(size=(20, 2)), tmp_path)
+
+
+@pytest.mark.parametrize("name", ["penguins", "auto-mpg"])
+@pytest.mark.parametrize("precision", ["float32", "float64"])
+def test_the_script_takes_a_table_with_gaps(tmp_path, name, precision):
+    rows = pd.read_csv(resource("data", f"{name}.csv"))
+    assert_script_agrees(trained(name, epochs=2, precision=precision), rows, tmp_path)
+
+
+@pytest.mark.parametrize("activation", ACTIVATIONS)
+def test_the_script_takes_far_out_values(tmp_path, activation):
+    assert_script_agrees(start("wave", activation=activation), [-1e5, 0, 1e5], tmp_path)
+
+
+def test_names_stay_text_and_rows_stay_out(tmp_path):
+    frame = pd.DataFrame(dict.fromkeys(AWKWARD, AWKWARD * 3) | {"n": np.arange(12) + 0.13579})
+    trainer = trained(frame, target=[AWKWARD[2]], epochs=2)
+    assert_script_agrees(trainer, frame.replace(AWKWARD[0], "unseen"), tmp_path)
+    for suffix in EXPORTS:
+        assert b"11.13579" not in export(trainer, tmp_path / f"net{suffix}").read_bytes()
+    text = (tmp_path / "net.toml").read_text()
+    assert text.startswith("# The rows came from memory")
+    assert tomllib.loads(text) == {"target": [AWKWARD[2]], "epochs": 2}
+
+
+def test_weights(tmp_path):
+    trainer = trained("iris", hidden=[5], epochs=1)
+    part = trainer.setup.dataset.test
+    with np.load(export(trainer, tmp_path / "net.npz")) as saved:
+        assert list(saved) == ["W0", "b0", "W1", "b1"]
+        z = np.tanh(part.x @ saved["W0"].T + saved["b0"]) @ saved["W1"].T + saved["b1"]
+    np.testing.assert_allclose(z.T, trainer.learner.backprop.sums(part.x))
+
+
+def test_the_history_ends_where_the_run_stands(tmp_path):
+    trainer = trained("iris", epochs=3)
+    trainer.seek_epoch(2)
+    history = pd.read_csv(export(trainer, tmp_path / "loss.csv"))
+    assert history["update"].tolist() == list(range(trainer.progress.updates + 1))
+    assert history.iloc[-1][["epoch", "samples", "train_loss", "test_loss"]].tolist() == pytest.approx(
+        [2, trainer.progress.samples, *(fit.loss for fit in trainer.fits())]
+    )
+    assert history["batch_loss"][1:].notna().all()
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"data": "iris", "hidden": [], "step_size": 1e-3, "ignore": [0]},
+        {"inputs": [[0, 1]], "targets": [1], "weights": [[[0.1, 0.2]]]},
+    ],
+)
+def test_an_experiment_reads_back(tmp_path, settings):
+    trainer = start(**settings)
+    assert read_experiment(export(trainer, tmp_path / "run.toml")) == trainer.chosen
+
+
+def test_an_experiment_finds_its_table_from_its_own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "out").mkdir()
+    (tmp_path / "rows.csv").write_bytes(resource("data", "iris.csv").read_bytes())
+    trainer = trained("rows.csv", target="species", epochs=1)
+    path = export(trainer, tmp_path / "out" / "run.toml")
+    assert tomllib.loads(path.read_text())["data"] == "../rows.csv"
+    assert state(trained(path)) == state(trainer)
+
+
+@pytest.mark.parametrize("suffix", EXPORTS)
+def test_a_folder_that_is_not_there(tmp_path, suffix):
+    with pytest.raises(InputError, match="cannot be written"):
+        export(start(), tmp_path / "gone" / f"net{suffix}")
