@@ -1,19 +1,31 @@
 """annviz from Python."""
 
+import os
 import warnings
 from collections.abc import Sequence
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from numpy.typing import NDArray
 
 from annviz.core.arrays import Array
+from annviz.errors import InputError
 from annviz.files.opening import open_run
+from annviz.files.saved_run import check_run_name, load_run, save_run
 from annviz.files.trace_json import trace_as_json
 from annviz.files.worksheet import DECIMALS, worksheet
+from annviz.files.writing import check_writable
 from annviz.run.findings import findings
-from annviz.run.session import Session
 from annviz.run.settings import Settings
 from annviz.run.summary import status, summarize
 from annviz.run.trace import trace_update
 from annviz.run.trainer import Trainer
+
+if TYPE_CHECKING:
+    from annviz.files.predictions import Predictions
+
+StrPath = str | os.PathLike[str]
+PICTURES = (".svg", ".pdf", ".png", ".gif")
 
 
 class Run:
@@ -51,6 +63,36 @@ class Run:
     def biases(self) -> list[Array]:
         return [biases.copy() for biases in self._trainer.learner.network.biases]
 
+    def predict(self, data: object) -> NDArray[Any]:
+        """The user's own labels, or numbers in the user's units, for a path, a DataFrame or an array of rows."""
+        return self._predictions(data).values
+
+    def probabilities(self, data: object) -> NDArray[Any]:
+        """A row for each of the data's, and a column for each of `summary["classes"]`."""
+        if (probabilities := self._predictions(data).probabilities) is None:
+            raise InputError("Only a classification has probabilities.")
+        return probabilities
+
+    def save(self, path: StrPath) -> None:
+        """The whole run, with its rows, as a file for `load`."""
+        check_run_name(Path(path))
+        save_run(self._trainer, Path(path))
+
+    def export(self, path: StrPath, view: str | None = None, theme: str = "light") -> None:
+        """What the suffix names: the model, its weights, the history, the settings, a picture or a film."""
+        from annviz.files.exports import EXPORTS
+
+        path = Path(path)
+        check_writable(path, spared=self.settings.data)
+        if export := EXPORTS.get(path.suffix.lower()):
+            export.write(self._trainer, path)
+        elif path.suffix.lower() in PICTURES:
+            from annviz.ui.application import export_picture
+
+            export_picture(self._trainer, path, view, theme)
+        else:
+            raise InputError(f"{path.name} must end in one of {', '.join([*EXPORTS, *PICTURES])}.")
+
     def trace(
         self,
         rows: Sequence[int] | None = None,
@@ -72,9 +114,22 @@ class Run:
             else worksheet(trace, format, answers, notation, decimals)
         )
 
+    def _predictions(self, data: object) -> "Predictions":
+        from annviz.files.predictions import predict, table_for_prediction
+
+        predictions = predict(self._trainer, table_for_prediction(self._trainer, data))
+        for note in predictions.notes:
+            warnings.warn(note, stacklevel=3)
+        return predictions
+
+
+def load(path: StrPath) -> Run:
+    """Opens a saved run."""
+    return Run(load_run(Path(path).expanduser()))
+
 
 def train(data: object = None, **settings: Any) -> Run:
-    """Trains on a built-in set, a table's or an experiment's path, a DataFrame or (X, y), or continues a Run."""
+    """Trains on a built-in set, a file's path, a DataFrame or (X, y), or continues a Run."""
     trainer = _start(data, settings)
     trainer.advance(epoch=trainer.settings.epochs)
     if trainer.diverged:
@@ -91,8 +146,4 @@ def show(data: object = None, *, play: bool = False, speed: float | None = None,
 
 
 def _start(data: object, settings: dict[str, Any]) -> Trainer:
-    if not isinstance(data, Run):
-        return open_run(data, settings)
-    session = Session(data._trainer.copy())
-    session.change(settings)
-    return session.trainer
+    return open_run(data._trainer if isinstance(data, Run) else data, settings)

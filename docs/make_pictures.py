@@ -27,7 +27,7 @@ FOLDER = Path(__file__).with_name("pictures")
 def window_on(source: object, updates: int = 0, **settings: Any) -> Iterator[Window]:
     trainer = open_run(source, settings)
     trainer.advance(updates)
-    window = Window(trainer)
+    window = Window(trainer, is_kept=False)
     window.wear(LIGHT)
     window.resize(1440, 900)
     window.show()

@@ -23,12 +23,22 @@ class Parser(argparse.ArgumentParser):
         raise InputError(f"{message}. See {self.prog} --help.")
 
 
+class Version(argparse.Action):
+    """Unlike argparse's own, it looks the version up only when asked, which is slow."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_given: object, **_named: object) -> None:
+        from importlib.metadata import version
+
+        print(f"annviz {version('annviz')}")
+        parser.exit()
+
+
 def parse(name: str, commands: Mapping[str, Command], words: list[str]) -> argparse.Namespace:
     """The namespace's `settings` holds just the settings that were given."""
     others = "\n".join(f"  annviz {other:9}{command.help}" for other, command in commands.items() if other)
     parser = Parser(
         prog=f"annviz {name}".strip(),
-        usage="%(prog)s [FILE] [options]",
+        usage=None if name in ("predict", "export") else "%(prog)s [FILE] [options]",
         description=commands[name].help + ("" if name else f"\n\nother commands:\n{others}"),
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
@@ -49,7 +59,7 @@ def parse(name: str, commands: Mapping[str, Command], words: list[str]) -> argpa
 
 def add_settings(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "file", nargs="?", metavar="FILE", help="an experiment (.toml), a table, or a built-in set"
+        "file", nargs="?", metavar="FILE", help="a table, a built-in set, or a .toml, .annviz or .onnx file"
     )
     group = parser.add_argument_group("settings, which override the file")
     for key, about in ABOUT.items():

@@ -5,14 +5,17 @@ import math
 import signal
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from pathlib import Path
 from threading import Event
 from time import perf_counter
 
 from annviz.api import Run
-from annviz.cli.arguments import Command, add_settings
+from annviz.cli.arguments import Command, Version, add_settings
 from annviz.cli.report import report
 from annviz.files.opening import open_run
+from annviz.files.saved_run import check_run_name, load_run, save_run, saving_note
 from annviz.files.worksheet import DECIMALS, FORMATS
+from annviz.files.writing import check_writable, write_file
 from annviz.run.summary import summarize
 from annviz.run.trainer import Trainer
 
@@ -33,6 +36,7 @@ def row_numbers(text: str) -> list[int]:
 
 
 def window_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--version", action=Version, nargs=0, help="print the version")
     parser.add_argument("--play", action="store_true", help="start training at once")
     parser.add_argument("--speed", type=speed, metavar="N|max", help="updates a second")
     parser.add_argument("--json", action="store_true", help="print the summary when the window closes")
@@ -54,16 +58,22 @@ def window(options: Namespace) -> int:
 
 def train_options(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the summary as JSON")
+    parser.add_argument("--out", type=Path, metavar="RUN.annviz", help="save the run, with its rows")
     add_settings(parser)
 
 
 def train(options: Namespace) -> int:
+    if options.out:
+        check_run_name(options.out)
     trainer = _open(options)
     interrupted = _train_with_progress(trainer)
     summary = summarize(trainer)
     print(json.dumps(summary) if options.json else report(summary))
     for finding in summary["findings"]:
         print(finding["message"], file=sys.stderr)
+    if options.out:
+        save_run(trainer, options.out)
+        print(saving_note(trainer, options.out), file=sys.stderr)
     return _exit_status(trainer, interrupted)
 
 
@@ -86,6 +96,50 @@ def trace(options: Namespace) -> int:
     ways = {"answers": not options.no_answers, "notation": options.notation, "decimals": options.decimals}
     result = Run(_open(options)).trace(options.rows, options.format, **ways)
     sys.stdout.write(json.dumps(result) + "\n" if options.format == "json" else result)
+    return DONE
+
+
+def predict_options(parser: ArgumentParser) -> None:
+    parser.add_argument("run", type=Path, metavar="RUN.annviz")
+    parser.add_argument(
+        "table", type=Path, metavar="TABLE", help="new rows, whose columns are matched by name"
+    )
+    parser.add_argument(
+        "--out", type=Path, metavar="OUT.csv", help="where to write (default: standard output)"
+    )
+
+
+def predict(options: Namespace) -> int:
+    from annviz.files import predictions
+
+    trainer = load_run(options.run)
+    for source in (options.table, options.run, trainer.settings.data) if options.out else ():
+        check_writable(options.out, spared=source)
+    table = predictions.table_for_prediction(trainer, options.table)
+    predicted = predictions.predict(trainer, table)
+    for note in predicted.notes:
+        print(note, file=sys.stderr)
+    text = predictions.predictions_csv(table, predicted)
+    write_file(options.out, text.encode()) if options.out else sys.stdout.write(text)
+    return DONE
+
+
+def export_options(parser: ArgumentParser) -> None:
+    parser.add_argument("run", type=Path, metavar="RUN.annviz")
+    parser.add_argument(
+        "out",
+        type=Path,
+        metavar="OUT",
+        help="ends in .onnx, .py, .npz, .csv, .toml, .svg, .pdf, .png or .gif",
+    )
+    parser.add_argument(
+        "--view", help="for a picture: network, output, a tab's name such as loss, or all (the default)"
+    )
+    parser.add_argument("--theme", choices=["light", "dark"], default="light")
+
+
+def export(options: Namespace) -> int:
+    Run(load_run(options.run)).export(options.out, options.view, options.theme)
     return DONE
 
 
@@ -123,5 +177,7 @@ COMMANDS = {
         "Open the window: watch a network learn, stop it, and follow every number.", window_options, window
     ),
     "train": Command("Train without a window, and print the summary.", train_options, train),
+    "predict": Command("Predict new rows with a saved run.", predict_options, predict),
+    "export": Command("Write a saved run's model, history, settings or picture.", export_options, export),
     "trace": Command("Write one update out as a worksheet, or as JSON.", trace_options, trace),
 }

@@ -18,6 +18,8 @@ def read_experiment(path: Path) -> Settings:
             beside = path.parent / Path(data).expanduser()
             if beside.suffix or beside.exists():  # anything else is a misspelt name, and is told so
                 values["data"] = str(beside)
+        if isinstance(labels := values.get("labels"), str):
+            values["labels"] = str(path.parent / Path(labels).expanduser())
         return changed(DEFAULTS, values)
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from error

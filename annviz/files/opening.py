@@ -9,21 +9,36 @@ from annviz_resources import resource
 
 from annviz.errors import InputError
 from annviz.files.experiment import read_experiment
+from annviz.files.saved_run import load_run
 from annviz.run.changes import changed
+from annviz.run.session import Session
 from annviz.run.settings import DEFAULTS
 from annviz.run.setup import prepare
 from annviz.run.trainer import Trainer
 
 WORKED_EXAMPLE = resource("experiments", "worked-example.toml")
+NOT_TABLES = (".toml", ".annviz", ".onnx")
 
 
 def open_run(source: object, changes: Mapping[str, Any]) -> Trainer:
-    """The source is None, a built-in name, the path of an experiment or a table, a DataFrame, or (X, y)."""
+    """The source is None, a built-in name, a file's path, a DataFrame, (X, y), or a run to carry on with."""
     if source is None:
         return Trainer(prepare(changed(DEFAULTS, changes)))
+    if isinstance(source, Trainer):
+        session = Session(source.copy())
+        session.change(changes)
+        return session.trainer
     is_named = isinstance(source, str | os.PathLike)
-    if is_named and (path := Path(str(source)).expanduser()).suffix.lower() == ".toml":
-        return Trainer(prepare(changed(read_experiment(path), changes)))
+    path = Path(str(source) if is_named else "").expanduser()
+    match path.suffix.lower():
+        case ".toml":
+            return Trainer(prepare(changed(read_experiment(path), changes)))
+        case ".annviz":
+            return open_run(load_run(path), changes)
+        case ".onnx":
+            from annviz.files.onnx_import import open_model
+
+            return open_model(path, changes)
     if twice := {"data", "inputs"} & changes.keys():
         raise InputError(f"The data is given twice: as the first argument, and as {twice.pop()}.")
     if is_named:

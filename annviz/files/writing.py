@@ -29,3 +29,18 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_file(path: Path, content: bytes) -> None:
     with replacing(path) as draft:
         draft.write_bytes(content)
+
+
+def check_writable(path: Path, spared: str | Path = "") -> None:
+    """To refuse before the work, and not after it. `spared` is a source, which a slip must not overwrite."""
+    target = path.expanduser().resolve()
+    if target.is_file() and target == Path(spared).expanduser().resolve():
+        raise InputError(
+            f"{path} is where the data comes from, so it is not overwritten. Choose another name."
+        )
+    try:
+        TemporaryDirectory(prefix=".annviz-", dir=target.parent).cleanup()
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror or error}.") from error
+    if target.is_dir():
+        raise InputError(f"{path} cannot be written: it is a folder.")

@@ -9,7 +9,8 @@ import msgspec
 
 from annviz.data.generated import GENERATED
 from annviz.errors import InputError, nearest
-from annviz.run.settings import ABOUT, DEFAULTS, READING, TYPES, Settings, differences
+from annviz.run.settings import ABOUT, COLUMN_LISTS, DEFAULTS, READING, TYPES, Settings, differences
+from annviz.run.source import DRAWN
 
 ALIASES = {"lr": "step_size"}
 # What other libraries call things, for the hint in a message.
@@ -28,7 +29,7 @@ def changed(settings: Settings, changes: Mapping[str, Any]) -> Settings:
     """The settings with the changes made, or an InputError that names the first bad one."""
     named = {ALIASES.get(key, key): value for key, value in changes.items()}
     given = {key: checked(key, value) for key, value in named.items()}
-    if "data" in given and given.get("inputs") is not None:
+    if given.get("data", DEFAULTS.data) not in (DEFAULTS.data, DRAWN) and given.get("inputs") is not None:
         raise InputError("Give either data, or inputs and targets, but not both.")
     withdrawn = {
         other: getattr(DEFAULTS, other)
@@ -44,12 +45,12 @@ def adapted(settings: Settings, changes: Mapping[str, Any]) -> Settings:
     new = changed(settings, changes)
     keys = differences(settings, new).keys()
     outdated: set[str] = set()
-    if keys & {"data", "hidden", "extra_inputs", "output", "seed", "task", "target", "ignore", "classes"}:
+    if keys & {"data", "hidden", "extra_inputs", "output", "seed", "task", "classes", *COLUMN_LISTS}:
         outdated |= {"weights", "biases"}
     if keys & {"data", "inputs", "targets", "task", "target"}:
         outdated |= {"output", "loss"}
-    if keys & {"data", "inputs"}:
-        outdated |= {"target", "ignore", "task", "scale", *READING}
+    if keys & {"data", "inputs"} and not new.data == settings.data == DRAWN:
+        outdated |= {"task", "scale", *COLUMN_LISTS, *READING}
         if new.data not in GENERATED or new.data == "wave" or new.inputs:
             outdated.add("extra_inputs")
     repairs = {key: getattr(DEFAULTS, key) for key in outdated - changes.keys()}
@@ -96,9 +97,9 @@ def _builtin(value: Any) -> Any:
 
 def _from_text(key: str, text: str) -> Any:
     about = ABOUT[key]
-    if key in ("target", "ignore"):
+    if key in COLUMN_LISTS:
         return text.split(",") if text else []
-    if text.strip().lower() == "auto" and key != "data":
+    if text.strip().lower() == "auto" and key not in ("data", "sheet", "labels"):
         return None
     if about.nested:
         return msgspec.json.decode(text)

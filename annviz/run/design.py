@@ -39,7 +39,7 @@ def choose_design(settings: Settings, problem: Problem, inputs: int) -> Design:
         typed = settings.weights or settings.biases
         hidden = tuple(map(len, typed[:-1])) if typed else _suitable_hidden(inputs, outputs)
     sizes = (inputs, *hidden, outputs)
-    _check_limits(sizes)
+    check_limits(sizes)
     if output == "softmax" and outputs == 1:
         raise InputError("A softmax over one output is always 1. Use output = sigmoid, or one-hot targets.")
 
@@ -61,9 +61,14 @@ def choose_design(settings: Settings, problem: Problem, inputs: int) -> Design:
     )
 
 
-def starting_network(settings: Settings, design: Design) -> Network:
+def network_of(design: Design) -> Network:
+    """With every parameter 0."""
     activations = (*(ACTIVATIONS[name] for name in design.activation), OUTPUTS[design.output])
-    network = Network(design.sizes, activations, np.zeros(count_parameters(design.sizes), design.precision))
+    return Network(design.sizes, activations, np.zeros(count_parameters(design.sizes), design.precision))
+
+
+def starting_network(settings: Settings, design: Design) -> Network:
+    network = network_of(design)
     for layer, weights in enumerate(network.weights):
         weights[:] = INITIALIZERS[design.init].draw(Stream.WEIGHTS.rng(settings.seed, layer), *weights.shape)
     shape = "-".join(map(str, design.sizes))
@@ -126,7 +131,7 @@ def _suitable_hidden(inputs: int, outputs: int) -> tuple[int, ...]:
     return (6, 4) if inputs <= 7 and outputs == 1 else (8, 6)
 
 
-def _check_limits(sizes: tuple[int, ...]) -> None:
+def check_limits(sizes: tuple[int, ...]) -> None:
     if max(sizes) > MAX_NEURONS:
         raise InputError(f"A layer of {max(sizes):,} neurons is past the limit of {MAX_NEURONS:,} a layer.")
     if (count := count_parameters(sizes)) > MAX_PARAMETERS:

@@ -1,5 +1,7 @@
 """Made-up inputs that cover the data's line or plane, to see what a network does between the rows."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from annviz.core.arrays import Array
@@ -8,15 +10,15 @@ from annviz.core.network import Network
 from annviz.data.generated import REACH
 from annviz.data.table import Column
 from annviz.run.setup import Setup
-from annviz.run.source import is_generated
+from annviz.run.source import DRAWN, is_generated
 
 
-def bounds(setup: Setup) -> list[tuple[float, float]]:
-    """The range to show of each of the one or two inputs, in the user's units."""
+def bounds(setup: Setup, features: Sequence[int]) -> list[tuple[float, float]]:
+    """The range to show of each of those columns, in the user's units."""
     ranges = []
-    for column in setup.dataset.problem.features:
+    for column in (setup.dataset.problem.features[i] for i in features):
         low, high = float(np.nanmin(column.values)), float(np.nanmax(column.values))
-        if is_generated(setup.settings):
+        if is_generated(setup.settings) or setup.settings.data == DRAWN:
             reach = max(1.1 * REACH, -low, high)
             ranges.append((-reach, reach))
         else:
@@ -25,10 +27,21 @@ def bounds(setup: Setup) -> list[tuple[float, float]]:
     return ranges
 
 
-def grid(setup: Setup, side: int) -> Array:
-    """Encoded inputs at the middles of `side` cells along each input, row by row from the lowest."""
-    axes = [low + (np.arange(side) + 0.5) / side * (high - low) for low, high in bounds(setup)]
-    columns = [Column("", values.ravel()) for values in np.meshgrid(*axes)]
+def grid(setup: Setup, features: Sequence[int], side: int) -> Array:
+    """Encoded inputs at the middles of `side` cells along each of those columns, row by row from the lowest.
+
+    Any other column is missing, and so takes its mean or its commonest value.
+    """
+    axes = [low + (np.arange(side) + 0.5) / side * (high - low) for low, high in bounds(setup, features)]
+    varied, count = dict(zip(features, np.meshgrid(*axes), strict=True)), side ** len(features)
+    columns = [
+        Column(
+            "",
+            varied[i].ravel() if i in varied else np.full(count, -1 if column.levels else np.nan),
+            column.levels,
+        )
+        for i, column in enumerate(setup.dataset.problem.features)
+    ]
     return setup.dataset.inputs.encode(columns, slice(None), np.float32)
 
 

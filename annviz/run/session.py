@@ -6,9 +6,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from annviz.core.arrays import Array, Indices
 from annviz.errors import InputError
 from annviz.run import walkthrough
 from annviz.run.changes import adapted, read_number
+from annviz.run.drawing import redrawn
 from annviz.run.settings import ABOUT, differences
 from annviz.run.setup import prepare_after
 from annviz.run.spots import Spot
@@ -116,6 +118,16 @@ class Session:
     def _put_in(self, trainer: Trainer, name: str, continued: bool = False) -> None:
         self._set_aside(name, continued)
         self.trainer, self.walk, self.rushing_to = trainer, None, None
+
+    def draw(self, points: Array, labels: Indices) -> None:
+        self._put_in(Trainer(redrawn(self.trainer, points, labels)), "drawing")
+        self.play()
+
+    def rewind(self, update: int) -> None:
+        """To any update that the run has reached."""
+        self.pause()
+        self.walk = None
+        self.trainer.seek(min(max(update, 0), self.trainer.furthest))
 
     def undo(self) -> None:
         self._swap(self.undoable, self.redoable)

@@ -40,7 +40,7 @@ class About:
     nested: bool = False  # lists of lists, written as JSON on the command line
 
 
-def labels(table: Mapping[str, Any], auto: bool = False) -> dict[str, str]:
+def labelled(table: Mapping[str, Any], auto: bool = False) -> dict[str, str]:
     return ({"auto": "Auto"} if auto else {}) | {name: entry.label for name, entry in table.items()}
 
 
@@ -85,6 +85,14 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     ignore: Annotated[tuple[str | int, ...], About(
         "Ignore", "Columns to leave out, by name or by position from 0.", "column names or positions", many=True,
     )] = ()
+    numbers: Annotated[tuple[str | int, ...], About(
+        "Numbers", "Columns to use as numbers, though they would be left out.", "column names or positions",
+        many=True,
+    )] = ()
+    categories: Annotated[tuple[str | int, ...], About(
+        "Categories", "Columns to use as categories, with one input for each value.", "column names or positions",
+        many=True,
+    )] = ()
     task: Annotated[str, About(
         "Task", "Whether the target is a class to choose or a number to estimate.",
         choices=plain_labels(["classification", "regression"]),
@@ -101,6 +109,12 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     skip_rows: Annotated[Count | None, About(
         "Skip rows", "How many lines stand above a table.", "a whole number, 0 or more",
     )] = None
+    sheet: Annotated[str | int | None, About(
+        "Sheet", "Which sheet of a workbook to read.", "a name, or a position from 0",
+    )] = None
+    labels: Annotated[str | None, About(
+        "Labels", "The labels file that goes with an IDX file of images.", "a path",
+    )] = None
     test_share: Annotated[float, Meta(ge=0, le=0.9), About(
         "Test share", "The share of rows kept out of training, to see how the network does on new ones.",
         "a number from 0 to 0.9",
@@ -116,18 +130,18 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     )] = None
     activation: Annotated[tuple[str, ...], Meta(min_length=1), About(
         "Activation", "The bend in each hidden neuron, without which layers would add nothing.",
-        "one activation, or one for each hidden layer", labels(ACTIVATIONS), many=True,
+        "one activation, or one for each hidden layer", labelled(ACTIVATIONS), many=True,
     )] = ("tanh",)
     output: Annotated[str, About(
         "Output", "The last layer's activation: sigmoid and softmax give probabilities.",
-        choices=labels(OUTPUTS, auto=True),
+        choices=labelled(OUTPUTS, auto=True),
     )] = "auto"
     loss: Annotated[str, About(
         "Loss", "The measure of error that training makes smaller.", choices=plain_labels(LOSSES),
     )] = "auto"
     init: Annotated[str, About(
         "Start weights", "How the starting weights are drawn; zeros and constant fail on purpose.",
-        choices=labels(INITIALIZERS, auto=True),
+        choices=labelled(INITIALIZERS, auto=True),
     )] = "auto"
     weights: Annotated[tuple[tuple[Vector, ...], ...] | None, About(
         "Weights", "Starting weights; weights[l][j][i] runs from neuron i to neuron j.",
@@ -139,7 +153,7 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     method: Annotated[str, About(
         "Method", "Whether an update learns from all rows, from one at random, or from a small batch.",
-        choices=labels(METHODS), live=True,
+        choices=labelled(METHODS), live=True,
     )] = "minibatch"
     batch_size: Annotated[int, Meta(ge=1, le=2**63 - 1), About(
         "Batch size", "The rows averaged in one update: more give a smoother path but fewer updates.",
@@ -147,14 +161,14 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     )] = 10
     optimizer: Annotated[str, About(
         "Update rule", "How a gradient becomes a step: as it is, with momentum, or scaled weight by weight.",
-        choices=labels(RULES), live=True,
+        choices=labelled(RULES), live=True,
     )] = "plain"
     step_size: Annotated[Annotated[float, Meta(gt=0, le=1e300)] | None, About(
         "Step size", "The learning rate: too small crawls, too large overshoots.", "a number above 0", live=True,
     )] = None
     schedule: Annotated[str, About(
         "Schedule", "How the step size shrinks, which lets a noisy descent settle.",
-        choices=labels(SCHEDULES, auto=True), live=True,
+        choices=labelled(SCHEDULES, auto=True), live=True,
     )] = "auto"
     decay: Annotated[Amount, About(
         "Decay", "How fast the inverse-time and exponential schedules shrink the step, per epoch.",
@@ -187,7 +201,8 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
 TYPES: dict[str, Any] = get_type_hints(Settings, include_extras=True)
 ABOUT: dict[str, About] = {key: hint.__metadata__[-1] for key, hint in TYPES.items()}
 DEFAULTS = Settings()
-READING = ("separator", "decimal", "header", "skip_rows")
+READING = ("separator", "decimal", "header", "skip_rows", "sheet", "labels")
+COLUMN_LISTS = ("target", "ignore", "numbers", "categories")
 
 
 def differences(old: Settings, new: Settings) -> dict[str, Any]:

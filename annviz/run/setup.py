@@ -1,8 +1,10 @@
 """Everything that is fixed for the length of a run: the data, the shape, and the starting weights."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
+from msgspec.structs import replace
 
 from annviz.core.losses import LOSSES, Loss
 from annviz.core.network import Network
@@ -23,7 +25,16 @@ from annviz.data.table import MAX_CELLS, Problem, Table
 from annviz.errors import InputError
 from annviz.run.design import Design, choose_design, starting_network
 from annviz.run.settings import ABOUT, DEFAULTS, Settings, differences
-from annviz.run.source import TABLE_KEYS, is_generated, is_typed, load_problem, load_table, unused
+from annviz.run.source import (
+    BUILT_IN,
+    SELECTION_KEYS,
+    TABLE_KEYS,
+    is_generated,
+    is_typed,
+    load_problem,
+    load_table,
+    unused,
+)
 from annviz.run.streams import Stream
 
 NETWORK_KEYS = {"hidden", "activation", "init", "weights", "biases", "loss"}
@@ -61,10 +72,13 @@ class Setup:
         return notes
 
 
-def prepare(settings: Settings, table: Table | None = None) -> Setup:
-    """Reads the data, unless its table is given, and builds the network."""
-    table = table or load_table(settings)
-    problem = load_problem(settings, table)
+def prepare(settings: Settings, table: Table | None = None, problem: Problem | None = None) -> Setup:
+    """Reads the data, unless its table or its problem is given, and builds the network."""
+    if problem is None:
+        if table is None and (table := load_table(settings)) and settings.data not in BUILT_IN:
+            # In full, so that the run still names its file from another folder.
+            settings = replace(settings, data=str(Path(settings.data).expanduser().resolve()))
+        problem = load_problem(settings, table)
     if not is_typed(settings) and len(problem.classes or ()) == len(problem.rows) > 20:
         raise InputError(
             f"Every row has its own '{problem.targets[0].name}', so there are no classes to learn."
@@ -97,7 +111,7 @@ def prepare(settings: Settings, table: Table | None = None) -> Setup:
 
 
 def prepare_after(old: Setup, settings: Settings) -> Setup:
-    """The setup for changed settings. It keeps the table, whose file may be gone, and if it can the dataset."""
+    """The setup for changed settings. It keeps what it can of the data, whose file may be gone."""
     keys = {key for key in differences(old.settings, settings) if not ABOUT[key].live}
     if keys <= NETWORK_KEYS:
         design = choose_design(settings, old.dataset.problem, old.design.sizes[0])
@@ -105,7 +119,9 @@ def prepare_after(old: Setup, settings: Settings) -> Setup:
             return Setup(
                 settings, old.table, old.dataset, design, old.scale, starting_network(settings, design)
             )
-    return prepare(settings, old.table if keys.isdisjoint(TABLE_KEYS) else None)
+    if not keys.isdisjoint(TABLE_KEYS) or is_generated(settings) or is_typed(settings):
+        return prepare(settings)
+    return prepare(settings, old.table, old.dataset.problem if keys.isdisjoint(SELECTION_KEYS) else None)
 
 
 def _scale(settings: Settings, problem: Problem) -> str:

@@ -1,5 +1,7 @@
 """From the settings that name the data to the problem to learn."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from annviz.data.generated import GENERATED, Pattern, generate
@@ -8,10 +10,12 @@ from annviz.data.selection import select
 from annviz.data.table import Problem, Reading, Table
 from annviz.data.typed import typed_problem
 from annviz.errors import InputError, nearest
-from annviz.run.settings import READING, Settings
+from annviz.run.settings import COLUMN_LISTS, READING, Settings
 from annviz.run.streams import Stream
 
 BUILT_IN: dict[str, Pattern | RealSet] = {**GENERATED, **REAL}
+DRAWN = "drawn"  # as `data`, beside typed rows that were drawn with the mouse
+SELECTION_KEYS = ("task", *COLUMN_LISTS)
 TABLE_KEYS = (
     "data",
     "inputs",
@@ -35,7 +39,7 @@ def unused(settings: Settings) -> set[str]:
     elif not GENERATED[settings.data].any_classes:
         keys.add("classes")
     if is_typed(settings):
-        keys |= {"target", "ignore", "test_share", "scale"}
+        keys |= {"test_share", "scale", *COLUMN_LISTS}
     if is_typed(settings) or settings.data in BUILT_IN:
         keys |= set(READING)
     return keys
@@ -52,17 +56,24 @@ def load_table(settings: Settings) -> Table | None:
         raise InputError(
             f"There is no data set or file '{settings.data}'. {nearest(settings.data, BUILT_IN)}"
         )
+    return read_file(path, settings)
+
+
+def read_file(path: Path, settings: Settings, progress: Callable[[float], None] | None = None) -> Table:
     from annviz.data.reading import read_table  # pandas is slow to import
 
-    return read_table(path, Reading(**{key: getattr(settings, key) for key in READING}))
+    return read_table(path, Reading(**{key: getattr(settings, key) for key in READING}), progress)
 
 
 def load_problem(settings: Settings, table: Table | None) -> Problem:
     if is_typed(settings):
         if settings.inputs is None or settings.targets is None:
             raise InputError("Typed rows need both inputs and targets.")
-        return typed_problem(settings.inputs, settings.targets, settings.task)
+        problem = typed_problem(settings.inputs, settings.targets, settings.task)
+        return replace(problem, name="drawing") if settings.data == DRAWN else problem
     if table is None:
         rng = Stream.DATA.rng(settings.seed)
         table = generate(settings.data, settings.samples, settings.noise, settings.classes, rng)
-    return select(table, settings.target, settings.ignore, settings.task)
+    return select(
+        table, settings.target, settings.ignore, settings.task, settings.numbers, settings.categories
+    )

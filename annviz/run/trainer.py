@@ -127,6 +127,19 @@ class Trainer:
         learner.settings = self._extended()
         return learner
 
+    def resume(
+        self, states: list[Learner], curves: dict[str, Array], seconds: float, furthest: int, diverged: bool
+    ) -> None:
+        """Takes up a saved run at the last of those states."""
+        *earlier, self.learner = states
+        for state in earlier:
+            self.checkpoints.add(state)
+        for name, points in curves.items():
+            self.curves[name] = Curve()
+            self.curves[name].add(points)
+        self.seconds, self.furthest = seconds, furthest
+        self.diverged_with = self.settings if diverged else None
+
     def copy(self) -> Self:
         twin = copy(self)
         twin.learner = self.learner.copy()

@@ -6,8 +6,11 @@ import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
+from annviz.errors import InputError
 from annviz.run.session import Session
+from annviz.run.settings import DEFAULTS
 from annviz.run.trainer import Trainer
 from annviz.ui.display import start_qt
 
@@ -27,6 +30,17 @@ def run_window(trainer: Trainer, play: bool = False, speed: float | None = None)
     if was_interrupted:
         raise Interrupted(trainer)
     return trainer
+
+
+def export_picture(trainer: Trainer, path: Path, view: str | None = None, theme: str = "light") -> None:
+    """A view as SVG, PDF or PNG, or the training as a GIF. It needs no display."""
+    if theme not in ("light", "dark"):
+        raise InputError(f"theme must be light or dark, not '{theme}'.")
+    start_qt(needs_display=False)
+    from annviz.ui.figures import export
+
+    with _careful_collection():
+        export(trainer, path, view, theme.capitalize())
 
 
 @contextmanager
@@ -70,6 +84,8 @@ def _show(trainer: Trainer, play: bool, speed: float | None) -> tuple[Trainer, b
     handler, hook, sys.excepthook = signal.signal(signal.SIGINT, interrupt), sys.excepthook, report
     try:
         window.show()
+        if trainer.setup.settings == DEFAULTS and not play:  # nothing else was asked for
+            window.documents.offer_last_run()
         if play:
             window.bench.ask(Session.play)
         loop.exec()

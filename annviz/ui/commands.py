@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtGui import QAction, QActionGroup, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QLineEdit, QMenu
 
 from annviz.files.opening import WORKED_EXAMPLE, open_run
@@ -19,6 +19,14 @@ from annviz.ui.workbench import Workbench
 
 if TYPE_CHECKING:
     from annviz.ui.window import Window
+
+
+PICTURES = {
+    "network": "the network",
+    "lower": "the view below it",
+    "output": "the output",
+    "all": "all three",
+}
 
 
 @dataclass(frozen=True)
@@ -37,6 +45,10 @@ def ask(job: Callable[[Session], object]) -> Callable[["Window"], None]:
 
 def step(direction: int, grain: Grain | None = None) -> Callable[["Window"], None]:
     return lambda window: window.bench.step(direction, grain)
+
+
+def picture(name: str) -> Callable[["Window"], None]:
+    return lambda window: window.documents.export_figure(name)
 
 
 def wear(theme: str) -> Callable[["Window"], None]:
@@ -61,13 +73,29 @@ def select_next(bench: Workbench, direction: int) -> None:
 
 # fmt: off
 COMMANDS = {
-    "open": Command("&File", "&Open…", "Opens a table of your own, or an experiment file.",
-                    dialogs.open_file, ("Ctrl+O",)),
+    "open": Command("&File", "&Open…", "Opens a table of your own, a saved run, an experiment or an ONNX model.",
+                    lambda window: window.documents.choose(), ("Ctrl+O",)),
+    "save": Command("&File", "&Save", "Saves the whole run, with its rows, in one file.",
+                    lambda window: window.documents.save(), ("Ctrl+S",), True),
+    "save-as": Command("&File", "Save &as…", "Saves the run under another name.",
+                       lambda window: window.documents.save(is_renamed=True), ("Ctrl+Shift+S",)),
+    "predict": Command("&File", "&Predict a table…", "Writes the network's predictions for new rows.",
+                       lambda window: window.documents.predict(), (), True),
+    "export": Command("&File", "&Export the model, history or settings…", "Writes ONNX, a script, weights or a table.",
+                      lambda window: window.documents.export(), ("Ctrl+E",)),
+    **{f"picture-{name}": Command("&File", f"Export a picture of {what}…", "Writes SVG, PDF or PNG.", picture(name))
+       for name, what in PICTURES.items()},
+    "film": Command("&File", "Export the training as a &GIF…", "Replays the run into an animation.",
+                    lambda window: window.documents.export_animation()),
     "quit": Command("&File", "&Quit", "Closes the window.", lambda window: window.close(), ("Ctrl+Q",), True),
 
     "undo": Command("&Edit", "&Undo", "Takes back a change, and brings back the run that it replaced.",
                     ask(Session.undo), ("Ctrl+Z",)),
     "redo": Command("&Edit", "&Redo", "Makes that change again.", ask(Session.redo), ("Ctrl+Shift+Z", "Ctrl+Y")),
+    "paste": Command("&Edit", "&Paste a table", "Imports cells that were copied from a spreadsheet.",
+                     lambda window: window.documents.take(QGuiApplication.clipboard().mimeData()), ("Ctrl+V",), True),
+    "draw": Command("&Edit", "&Draw your own data", "Lets you draw points of several classes while the network learns.",
+                    lambda window: window.results.drawing.begin()),
     "add-layer": Command("&Edit", "&Add a layer", "Adds a hidden layer.", ask(Session.add_layer), (), True),
     "remove-layer": Command("&Edit", "Remove a &layer", "Removes the last hidden layer.", ask(Session.remove_layer)),
 
@@ -129,6 +157,9 @@ def install_commands(window: "Window") -> dict[str, QAction]:
         menus[command.menu].addAction(action)
         if name.startswith("theme-"):
             themes.addAction(action).setCheckable(True)
+    recent = QMenu("Open &recent", window)
+    recent.aboutToShow.connect(partial(window.documents.fill_recent, recent))
+    menus["&File"].insertMenu(menus["&File"].actions()[1], recent)
     actions["practice"].setCheckable(True)
     return actions
 

@@ -13,8 +13,8 @@ from PySide6.QtWidgets import QDialog, QFileDialog, QGridLayout, QLayout
 from annviz.data.real import REAL
 from annviz.files.worksheet import DECIMALS, FORMATS, worksheet
 from annviz.files.writing import write_file
-from annviz.run.session import Session
 from annviz.run.trace import trace_update
+from annviz.run.trainer import Trainer
 from annviz.ui.theme import font
 from annviz.ui.widgets import button, column, label, row
 
@@ -29,11 +29,12 @@ POINTER = {
 }
 
 
-def open_file(window: "Window") -> None:
-    dialog = QFileDialog(window, "Open a table or an experiment")
+def ask_which(window: "Window", title: str, kinds: str, choose: Callable[[Path], None]) -> None:
+    dialog = QFileDialog(window, title)
     dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+    dialog.setNameFilters(list(dict.fromkeys([kinds, "All files (*)"])))
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    dialog.fileSelected.connect(window.opener.open)
+    dialog.fileSelected.connect(lambda name: choose(Path(name)))
     dialog.open()
 
 
@@ -42,17 +43,17 @@ def save_worksheet(window: "Window", answers: bool) -> None:
     study = window.bench.study
     notation, decimals = "batch" if study.in_batch_notation else "auto", max(study.decimals, DECIMALS)
 
-    def write(session: Session, path: Path) -> None:
-        trace = session.walk.trace if session.walk else trace_update(session.trainer.coming())
+    walk = window.bench.snapshot.walk
+
+    def write(trainer: Trainer, path: Path) -> None:
+        trace = walk.trace if walk else trace_update(trainer.coming())
         write_file(path, worksheet(trace, formats[path.suffix.lower()], answers, notation, decimals).encode())
 
-    kinds = {".md": "Markdown", ".tex": "LaTeX", ".txt": "Text"}
+    def save(path: Path) -> None:
+        window.documents.write(path, partial(write, path=path))
+
     ask_where(
-        window,
-        "Save a worksheet",
-        "worksheet",
-        kinds,
-        lambda path: window.bench.ask(partial(write, path=path)),
+        window, "Save a worksheet", "worksheet", {".md": "Markdown", ".tex": "LaTeX", ".txt": "Text"}, save
     )
 
 

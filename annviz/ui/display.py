@@ -18,12 +18,13 @@ PACKAGES = (
 )
 
 
-def start_qt() -> "QApplication":
+def start_qt(needs_display: bool = True) -> "QApplication":
+    is_unseen = not needs_display and sys.platform == "linux" and not os.environ.get("DISPLAY")
     is_x11 = sys.platform == "linux" and not (
-        os.environ.get("QT_QPA_PLATFORM") or os.environ.get("WAYLAND_DISPLAY")
+        is_unseen or os.environ.get("QT_QPA_PLATFORM") or os.environ.get("WAYLAND_DISPLAY")
     )
     try:
-        from PySide6.QtCore import QLibraryInfo, QtMsgType, qInstallMessageHandler
+        from PySide6.QtCore import QLibraryInfo, QLoggingCategory, QtMsgType, qInstallMessageHandler
         from PySide6.QtWidgets import QApplication
 
         if isinstance(running := QApplication.instance(), QApplication):
@@ -52,7 +53,9 @@ def start_qt() -> "QApplication":
             os._exit(2)
 
     previous = qInstallMessageHandler(listen)
-    application = QApplication(["annviz"])
+    application = QApplication(["annviz", *["-platform", "offscreen"] * is_unseen])
     qInstallMessageHandler(previous)
+    if is_unseen:  # which would otherwise report each thing that a window without a screen cannot do
+        QLoggingCategory.setFilterRules("default.warning=false")
     application.setStyle("Fusion")
     return application

@@ -21,6 +21,12 @@ def pen(colour: str | QColor, width: float = 1.0, style: Qt.PenStyle = Qt.PenSty
     return pg.mkPen(colour, width=width, style=style)
 
 
+def add_points(scatter: pg.ScatterPlotItem, places: Array, **style: object) -> None:
+    """In a style of their own. Given as single values, pyqtgraph would make it the style of all earlier points."""
+    if len(places):
+        scatter.addPoints(pos=places, **{key: [value] * len(places) for key, value in style.items()})
+
+
 def linear_ticks(low: float, high: float, most: int) -> list[tuple[float, str]]:
     least = (high - low) / max(most, 2)
     power = 10.0 ** math.floor(math.log10(least))
@@ -52,12 +58,16 @@ class Plot(pg.PlotWidget):
     """Its ranges are set by hand, and its axes are cached: moving axes would be most of a frame's cost."""
 
     clicked = Signal(QPointF)  # at that pixel
+    dragged = Signal(QPointF)
+    released = Signal()
 
     def __init__(self, name: str, is_small: bool = False) -> None:
         super().__init__(enableMenu=False)
         self._least_ticks = 4 if is_small else 7
         self.setAccessibleName(name)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setAcceptDrops(False)  # a file dropped here is for the window
+        self.viewport().setAcceptDrops(False)
         self.setMouseEnabled(False, False)
         self.hideButtons()
         self.disableAutoRange()
@@ -66,6 +76,7 @@ class Plot(pg.PlotWidget):
         self.read_out: Callable[[QPointF], Sequence[str]] = lambda point: ()  # takes a point of the data
         self._pointer: QPointF | None = None
         self.rule: float | None = None  # where along the horizontal axis that read-out is from
+        self.key: dict[str, str] = {}  # each curve's name and colour
         self._framed: object = None
         for axis in self.axes:
             axis.enableAutoSIPrefix(False)
@@ -120,6 +131,27 @@ class Plot(pg.PlotWidget):
         self.axes[1].setWidth(max(widest, 34 if log_y else 12) + 20)
         self.setRange(xRange=x, yRange=y, padding=0)
 
+    def draw(self, painter: QPainter) -> None:
+        """For print: without cached pictures, and with the key that the window keeps in its buttons."""
+        items, self._pointer = self.scene().items(), None
+        cached = [item for item in items if item.cacheMode() == CACHED]
+        drawn = [item for item in items if hasattr(item, "setExportMode")]
+        for is_printing in (True, False):
+            for item in cached:
+                item.setCacheMode(QGraphicsItem.CacheMode.NoCache if is_printing else CACHED)
+            for item in drawn:
+                item.setExportMode(is_printing, {"antialias": True, "painter": painter})
+            if is_printing:
+                painter.setRenderHints(self.renderHints())
+                self.scene().render(painter, QRectF(self.rect()), self.mapToScene(self.rect()).boundingRect())
+        painter.setFont(font(11))
+        right = self.width() - 20.0
+        for name, colour in reversed(self.key.items()):
+            right -= painter.fontMetrics().horizontalAdvance(name) + 30
+            painter.fillRect(QRectF(right, 12, 14, 2.5), QColor(colour))
+            painter.setPen(QColor(self.theme.soft))
+            painter.drawText(QPointF(right + 19, 17), name)
+
     def drawForeground(self, painter: QPainter, rect: QRectF) -> None:
         if self._pointer is not None and (lines := self.reading):
             if self.rule is not None:
@@ -130,11 +162,19 @@ class Plot(pg.PlotWidget):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         is_inside = self.plotItem.vb.sceneBoundingRect().contains(self.mapToScene(event.position().toPoint()))
+        if event.buttons():
+            self.dragged.emit(event.position())
         self._pointer = event.position() if is_inside else None
         self.viewport().update()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.clicked.emit(event.position())
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.clicked.emit(event.position())
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self.released.emit()
 
     def leaveEvent(self, event: QEvent) -> None:
         self._pointer = None

@@ -3,6 +3,7 @@
 import html
 import math
 
+from annviz.data.table import Column
 from annviz.run.setup import Setup
 from annviz.run.source import is_generated, is_typed
 
@@ -37,6 +38,13 @@ def compact(value: float) -> str:
         mantissa, power = f"{value:e}".split("e")
         return f"{float(mantissa):g}e{int(power)}"
     return f"{value:g}"
+
+
+def cell_text(column: Column, row: int) -> str:
+    value = column.values[row]
+    if column.levels is not None:
+        return column.levels[value] if value >= 0 else ""
+    return "" if math.isnan(value) else f"{value:.10g}"
 
 
 def as_html(text: str) -> str:

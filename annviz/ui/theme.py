@@ -32,6 +32,10 @@ class Theme:
     bad_wash: str
     more_classes: str  # after orange and blue, colours that stay apart for colour-blind eyes
 
+    @property
+    def is_dark(self) -> bool:
+        return QColor(self.surface).lightnessF() < 0.5
+
     def class_colours(self, count: int) -> list[QColor]:
         named = [QColor(name) for name in (self.negative, self.positive, *self.more_classes.split())]
         golden = [QColor.fromHsvF(i * 0.618 % 1, 0.6, 0.8) for i in range(len(named), count)]

@@ -1,16 +1,17 @@
 """The main window, which only puts the parts together."""
 
 from annviz_resources import resource
-from PySide6.QtCore import QSettings, QSize, Qt, Signal
-from PySide6.QtGui import QCloseEvent, QGuiApplication, QIcon
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QIcon
 from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter, QWidget
 
 from annviz.run.trainer import Trainer
 from annviz.ui.commands import install_commands
-from annviz.ui.opener import Opener
+from annviz.ui.documents import Documents
 from annviz.ui.panels.banner import Banner
 from annviz.ui.panels.settings import SettingsPanel
 from annviz.ui.panels.toolbar import Toolbar
+from annviz.ui.preferences import preferences
 from annviz.ui.theme import THEMES, Theme, font, system_theme
 from annviz.ui.views.findings import FindingsView
 from annviz.ui.views.inspector import Inspector
@@ -22,19 +23,17 @@ from annviz.ui.widgets import Tabs, column, frame, order_tabs
 from annviz.ui.workbench import Workbench
 
 
-def preferences() -> QSettings:
-    return QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "annviz", "annviz")
-
-
 class Window(QMainWindow):
     closed = Signal()
 
-    def __init__(self, trainer: Trainer, speed: float | None = None) -> None:
+    def __init__(self, trainer: Trainer, speed: float | None = None, is_kept: bool = True) -> None:
+        """A window that only serves to make a picture is not kept for the next start."""
         super().__init__()
+        self.setAcceptDrops(True)
         QApplication.setFont(font())
         bench = Workbench(trainer, speed)
         self.bench: Workbench = bench
-        self.opener = Opener(bench, self)
+        self.documents: Documents = Documents(self, is_kept)
         self.commands = install_commands(self)
         self.choose_theme(str(preferences().value("theme", "System")))
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._wear_theme)
@@ -45,7 +44,8 @@ class Window(QMainWindow):
         self.graph: NetworkView = NetworkView(bench)
         self.loss, self.steps = LossView(bench), StepView(bench, self.commands)
         self.below = Tabs("Loss and steps", {"Loss": self.loss, "Step": self.steps})
-        self.results, self.findings = Results(bench), FindingsView(bench)
+        self.results: Results = Results(bench)
+        self.findings = FindingsView(bench)
         self.inspector = Inspector(bench)
         self.beside = Tabs("Findings and inspector", {"Findings": self.findings, "Inspector": self.inspector})
 
@@ -80,8 +80,15 @@ class Window(QMainWindow):
         self._wear_theme()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        self.bench.close()
+        self.documents.close(self.bench.close())
         self.closed.emit()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if event.mimeData().hasUrls() or event.mimeData().hasText():
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.documents.take(event.mimeData())
 
     def _wear_theme(self) -> None:
         self.wear(THEMES[self._theme] or system_theme())

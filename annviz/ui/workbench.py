@@ -1,6 +1,7 @@
 """What the controls talk to and the views read: the latest snapshot, and the way to the worker."""
 
 from collections.abc import Callable, Mapping
+from concurrent.futures import Future
 from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -12,6 +13,7 @@ from annviz.run.spots import Spot
 from annviz.run.stages import INPUT, Grain
 from annviz.run.trainer import Trainer
 from annviz.ui.study import Study
+from annviz.ui.tasks import Tasks
 from annviz.ui.theme import Theme, system_theme
 from annviz.ui.worker import Job, Worker
 
@@ -45,6 +47,8 @@ class Workbench(QObject):
         self._after_painting.timeout.connect(self._release_worker)
         self._stage_player = QTimer(self)
         self._stage_player.timeout.connect(self._play_a_stage)
+        self.tasks = Tasks(self)
+        self.tasks.failed.connect(self.failed)
         self._worker.start()
 
     @property
@@ -70,6 +74,13 @@ class Workbench(QObject):
         self.asked.emit()
         self._jobs_sent += 1
         self._worker.jobs.put(Job(job, about))
+
+    def borrow(self) -> Future[Trainer]:
+        """A copy of the run, for a task to wait for."""
+        copy: Future[Trainer] = Future()
+        self._jobs_sent += 1
+        self._worker.jobs.put(Job(lambda session: copy.set_result(session.trainer.copy())))
+        return copy
 
     def change(self, changes: Mapping[str, Any], continued: bool = False) -> None:
         self.ask(lambda session: session.change(changes, continued), about=next(iter(changes)))
@@ -125,6 +136,7 @@ class Workbench(QObject):
         self._after_painting.stop()
         self._stage_player.stop()
         self._worker.stop()
+        self.tasks.close()
         return self._worker.session.trainer
 
     def _receive(self, snapshot: Snapshot, jobs: int) -> None:

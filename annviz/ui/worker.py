@@ -63,10 +63,11 @@ class Worker(QThread):
                 self.session.pause()
                 self.failed.emit(traceback.format_exc())
                 self.jobs.put(self.jobs.get())  # trying again unasked would only fail again
+        self._do_jobs(0)  # a last-moment save may be waiting for its copy of the run
 
     def _take_turn(self) -> None:
         session, was_running = self.session, self.session.running
-        had_jobs = self._do_jobs()
+        had_jobs = self._do_jobs(self._idle_time())
         if not was_running:
             self._owed = 1.0
             self._clock = self._stopped = perf_counter()
@@ -79,9 +80,9 @@ class Worker(QThread):
             if not self.isInterruptionRequested():
                 self.painted.wait(0.25)
 
-    def _do_jobs(self) -> bool:
-        """Waits for a job for as long as there is nothing else to do, then does all that have come."""
-        done, patience = self._jobs_done, self._idle_time()
+    def _do_jobs(self, patience: float | None) -> bool:
+        """Waits that long for a job, then does all that have come."""
+        done = self._jobs_done
         with suppress(Empty):
             while True:
                 job, patience = self.jobs.get(timeout=patience), 0

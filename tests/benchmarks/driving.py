@@ -31,7 +31,7 @@ def until_shown(window):
 def open_window(trainer, speed=None):
     """Also gives a list that gets the time and the snapshot of each painting of the graph."""
     gc.disable()
-    window, frames = Window(trainer, speed), []
+    window, frames = Window(trainer, speed, is_kept=False), []
     window.resize(1440, 900)
     window.show()
     wait(0.3)

@@ -5,6 +5,7 @@ from PySide6.QtCore import QCoreApplication, QEvent, QSettings, QThread, QTimer
 from PySide6.QtWidgets import QApplication, QDialog, QMainWindow
 from shiboken6 import isValid
 
+from annviz.ui import preferences
 from annviz.ui.window import Window
 from tests.helpers import trained
 from tests.ui.user import User
@@ -15,6 +16,7 @@ def no_leaks(qapp, tmp_path, monkeypatch):
     """Fails a test that leaves a thread or a timer running, or a window alive."""
     qapp.setStyle("Fusion")
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "preferences"))
+    monkeypatch.setattr(preferences, "data_folder", lambda: tmp_path / "data")
     made = []
     for kind in (QThread, QTimer):
 

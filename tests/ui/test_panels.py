@@ -141,20 +141,6 @@ def test_text_contrast_is_at_least_4_5(theme):
     assert min(max(ratio := luminance(ink) / luminance(ground), 1 / ratio) for ink, ground in pairs) >= 4.5
 
 
-def test_a_table_is_opened_from_the_window(open_window, tmp_path):
-    user, path = open_window(updates=5), tmp_path / "rows.csv"
-    user.window.opener.open(str(path))
-    user.settle()
-    assert "no file" in user.window.banner.message.text()
-    assert user.window.toolbar.updates.text == "5"
-    path.write_text("size,kind\n" + "".join(f"{i * 7 % 11}.5,k{i % 2}\n" for i in range(20)))
-    user.window.opener.open(str(path))
-    user.wait_until(lambda: user.window.findChild(QDialog))
-    user.click_button("OK", user.window.findChild(QDialog))
-    assert user.snapshot.setup.dataset.problem.classes == ("k0", "k1")
-    assert user.control("data").choice.currentText() == "rows.csv"
-
-
 def test_fields_show_what_is_in_effect_and_take_what_they_show(open_window):
     user = open_window(updates=3)
     user.type(user.control("step_size").field, "0.000125")

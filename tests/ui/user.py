@@ -29,7 +29,7 @@ class User:
         assert not self.failures
 
     def settle(self):
-        self.wait_until(lambda: self.bench.is_settled)
+        self.wait_until(lambda: self.bench.is_settled and not self.bench.tasks.running)
         QApplication.processEvents()
 
     def press(self, keys, times=1):
@@ -96,6 +96,7 @@ class User:
         at = view.visualRect(index).center()
         self.move(view.viewport(), at + QPoint(30, 0))
         self.click(view.viewport(), at)
+        assert box.currentText() == text
         self.window.activateWindow()
         self.wait_until(self.window.isActiveWindow)
 

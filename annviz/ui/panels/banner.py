@@ -1,24 +1,28 @@
-"""Errors that belong to no one control appear above the graph, and interrupt nothing."""
+"""News, and errors that belong to no one control, appear above the graph and interrupt nothing."""
+
+from collections.abc import Callable
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFrame
 
-from annviz.ui.widgets import button, label, round_button, row
+from annviz.ui.widgets import button, label, round_button, row, set_role
 from annviz.ui.workbench import Workbench
+
+Offer = tuple[str, Callable[[], object]]  # a button's text, and what it does
 
 
 class Banner(QFrame):
     def __init__(self, bench: Workbench) -> None:
         super().__init__()
         self.setObjectName("banner")
-        self.message = label(role="error", wrap=True)
+        self.message = label(wrap=True)
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.message.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._details = ""
-        self.copy = button("Copy details", "Copies the traceback, for a bug report.", self._copy)
+        self._offer: Offer | None = None
+        self._button = button("Offer", "Does what the message offers.", self._accept)
         layout = row(
-            self.message, self.copy, round_button("close", "Dismiss", self.hide), margins=(16, 8, 12, 8)
+            self.message, self._button, round_button("close", "Dismiss", self.hide), margins=(16, 6, 12, 6)
         )
         layout.setStretch(0, 1)
         self.setLayout(layout)
@@ -27,18 +31,31 @@ class Banner(QFrame):
         bench.failed.connect(self.show_failure)
         bench.asked.connect(self.hide)
 
-    def show_message(self, message: str, details: str = "") -> None:
+    def show_news(self, message: str, offer: Offer | None = None, role: str = "") -> None:
         self.message.setText(message)
-        self._details = details
-        self.copy.setVisible(bool(details))
+        set_role(self.message, role)
+        set_role(self, role)
+        self._offer = offer
+        self._button.setVisible(offer is not None)
+        if offer:
+            self._button.setText(offer[0])
+            self._button.setAccessibleName(offer[0])
         self.show()
 
+    def show_message(self, message: str) -> None:
+        self.show_news(message, role="error")
+
     def show_failure(self, traceback: str) -> None:
-        self.show_message(f"An unexpected error: {traceback.strip().splitlines()[-1]}", traceback)
+        message = f"An unexpected error, after which the run can still be saved: {traceback.strip().splitlines()[-1]}"
+        self.show_news(
+            message, ("Copy the details", lambda: QGuiApplication.clipboard().setText(traceback)), "error"
+        )
 
     def _refuse(self, key: str, message: str) -> None:
         if not key:
             self.show_message(message)
 
-    def _copy(self) -> None:
-        QGuiApplication.clipboard().setText(self._details)
+    def _accept(self) -> None:
+        self.hide()
+        if self._offer:
+            self._offer[1]()

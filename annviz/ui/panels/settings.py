@@ -83,11 +83,16 @@ class SettingsPanel(View):
         self.thumbnails.edited.connect(partial(self._edit, "data"))
         self.epoch_hint = label(role="muted", wrap=True)
         self.epoch_hint.setFont(font(12))
-        self.open_table = button("Open your own table…", actions["open"].toolTip(), actions["open"].trigger)
+        self.open_table = button("Open your table…", actions["open"].toolTip(), actions["open"].trigger)
+        draw = button("Draw points", actions["draw"].toolTip(), actions["draw"].trigger)
         self.new_seed = button("New seed", actions["seed"].toolTip(), actions["seed"].trigger)
         rows = self._rows
         sections = {
-            "Data": [self.thumbnails, *rows("data", "noise", "test_share"), self.open_table],
+            "Data": [
+                self.thumbnails,
+                *rows("data", "noise", "test_share"),
+                frame(row(self.open_table, draw, spacing=6)),
+            ],
             "More about the data": rows("samples", "classes", "scale", "task", "extra_inputs"),
             "Optimizer": [
                 *rows("method", "batch_size", "step_size", "schedule", "decay", "optimizer"),
@@ -181,7 +186,7 @@ def _in_effect(state: Learner) -> dict[str, Any]:
     effects["data"] = problem.name if is_typed(settings) else settings.data
     effects["task"] = "classification" if problem.classes else "regression"
     if settings.weights:
-        effects["init"] = "as typed"
+        effects["init"] = "as given"
     sizes = {
         "samples": len(problem.rows),
         "noise": None,

@@ -33,9 +33,10 @@ class ConfusionView(View):
 
     @property
     def box(self) -> QRectF:
-        names = min(max(map(self.fontMetrics().horizontalAdvance, self.classes[:40])), 0.26 * self.width())
-        side = min(self.width() - names - 44, self.height() - 56)
-        return QRectF((self.width() - side + names + 16) // 2, 10, side, side)
+        names = min(max(map(self.fontMetrics().horizontalAdvance, self.classes[:40])), 0.24 * self.width())
+        names = max(names, 26)
+        side = min(self.width() - names - 72, self.height() - 84)
+        return QRectF((self.width() - side + names - 14) // 2, (self.height() - side - 40) // 2, side, side)
 
     def cell_at(self, point: QPointF) -> tuple[int, int] | None:
         box = self.box
@@ -60,6 +61,7 @@ class ConfusionView(View):
                 if self._pointer is not None and (cell := self.cell_at(self._pointer)):
                     true, predicted = (self.classes[i] for i in cell)
                     lines = [count(self.counts[cell], "row"), f"true: {true}", f"predicted: {predicted}"]
+                    lines += ["precision {}, recall {}".format(*self.shares(cell[0]))] * (true == predicted)
                     draw_card(painter, lines, self._pointer, QRectF(self.rect()), self.theme)
 
     def draw(self, painter: QPainter) -> None:
@@ -96,9 +98,11 @@ class ConfusionView(View):
             ):
                 text = painter.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, int(place.width()))
                 painter.drawText(place, alignment, text)
+        if side >= 17:
+            self._draw_shares(painter, side)
         rows = "test" if self.snapshot.measured.judged is self.snapshot.measured.test else "training"
         painter.drawText(
-            QRectF(box.left() - 40, box.bottom() + 21, box.width() + 80, 16),
+            QRectF(box.left() - 40, box.bottom() + 38, box.width() + 80, 16),
             CENTRE,
             f"predicted class of {rows} rows",
         )
@@ -106,6 +110,31 @@ class ConfusionView(View):
         painter.rotate(-90)
         painter.drawText(QRectF(-box.bottom(), 4, box.height(), 16), CENTRE, "true class")
         painter.restore()
+
+    def _draw_shares(self, painter: QPainter, side: float) -> None:
+        box = self.box
+        painter.setFont(font(10))
+        painter.drawText(QRectF(box.right() + 2, box.top() - 16, 38, 14), CENTRE, "recall")
+        painter.drawText(QRectF(box.left() - 62, box.bottom() + 20, 58, 14), RIGHT, "precision")
+        painter.setPen(QColor(self.theme.text))
+        for i in range(len(self.counts)):
+            precision, recall = self.shares(i)
+            painter.drawText(QRectF(box.right() + 2, box.top() + i * side, 38, side), CENTRE, recall)
+            painter.drawText(
+                QRectF(box.left() + i * side, box.bottom() + 20, side, 14),
+                CENTRE,
+                precision if side > 32 else precision.rstrip("%"),
+            )
+        painter.setFont(font(11))
+        painter.setPen(QColor(self.theme.muted))
+
+    def shares(self, i: int) -> tuple[str, str]:
+        """A class's precision and recall: of the rows called it and of those that are it, the share that are both."""
+        right, totals = self.counts[i, i], (self.counts[:, i].sum(), self.counts[i].sum())
+        precision, recall = (
+            f"{min(right / total, 0.99 + (right == total) / 100):.0%}" if total else "–" for total in totals
+        )
+        return precision, recall
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self._pointer = event.position()

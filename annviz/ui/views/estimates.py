@@ -1,4 +1,4 @@
-"""For regression: each row's prediction against its true value."""
+"""For regression: each row's prediction against its true value, or its residual against its prediction."""
 
 import numpy as np
 import pyqtgraph as pg
@@ -7,40 +7,53 @@ from PySide6.QtGui import QResizeEvent
 
 from annviz.core.arrays import Array
 from annviz.run.evaluation import Fit
-from annviz.ui.plot import Plot, pen
+from annviz.ui.colours import largest, round_up
+from annviz.ui.plot import Plot, add_points, pen
 from annviz.ui.text import output_names
 from annviz.ui.view import View
-from annviz.ui.widgets import column
+from annviz.ui.widgets import Choice, column, control, row
 from annviz.ui.workbench import Workbench
 
 MOST_POINTS = 500
 
 
 class EstimatesView(View):
-    def __init__(self, bench: Workbench) -> None:
+    def __init__(self, bench: Workbench, of_residuals: bool = False) -> None:
         super().__init__(bench)
-        self.plot = Plot("Predicted against true")
+        self._of_residuals = of_residuals
+        self.plot = Plot("Residuals" if of_residuals else "Predicted against true")
+        self.printed = [self.plot]
         self.perfect = pg.PlotCurveItem(antialias=True)
         self.train, self.test = pg.ScatterPlotItem(), pg.ScatterPlotItem()
         for item in (self.perfect, self.train, self.test):
             self.plot.addItem(item)
-        self.setLayout(column(self.plot))
+        self.target = control(Choice({}), "Target", "Which of the targets to plot.", "quiet")
+        self.target.chosen.connect(self.catch_up)
+        self.setLayout(column(row(self.target, None, margins=(10, 0)), self.plot, spacing=0))
         self.plot.clicked.connect(self._follow)
 
     def rebuild(self) -> None:
         self.plot.wear(self.theme)
-        values = self.setup.dataset.problem.targets[0].values
-        margin = 0.08 * np.ptp(values) or 1.0
-        self._range = (float(values.min() - margin), float(values.max() + margin))
-        self.perfect.setData(
-            np.array(self._range), np.array(self._range), pen=pen(self.theme.muted, 1, Qt.PenStyle.DashLine)
-        )
+        self.target.offer(dict(enumerate(output_names(self.setup))))
+        self.target.setVisible(len(self.target.values) > 1)
 
     def refresh(self) -> None:
         if self.setup.dataset.problem.classes:
             return
-        name, measured, theme = output_names(self.setup)[0], self.snapshot.measured, self.theme
-        self.plot.frame(self._range, self._range, (f"true {name}", f"predicted {name}"))
+        measured, theme, name = self.snapshot.measured, self.theme, self.target.currentText()
+        true = self.setup.dataset.problem.targets[self.target.value].values
+        low, high = float(true.min()), float(true.max())
+        margin = 0.08 * (high - low) or 1.0
+        self._across = self._up = (low - margin, high + margin)
+        titles = (f"true {name}", f"predicted {name}")
+        if self._of_residuals:
+            reach = 1.05 * round_up(
+                min(largest((measured.train.true - measured.train.predicted)[:, self.target.value]), 1e30)
+            )
+            self._up, titles = (-reach, reach), (titles[1], "true − predicted")
+        ideal = np.zeros(2) if self._of_residuals else np.array(self._up)
+        self.perfect.setData(np.array(self._across), ideal, pen=pen(theme.muted, 1, Qt.PenStyle.DashLine))
+        self.plot.frame(self._across, self._up, titles)
         for points, fit, style in (
             (
                 self.train,
@@ -50,18 +63,32 @@ class EstimatesView(View):
             (self.test, measured.test, {"size": 6, "brush": theme.surface, "pen": pen(theme.test, 1.5)}),
         ):
             places = self._places(fit)[:: len(fit.part) // MOST_POINTS + 1]
-            below, above = (places[:, 1] == end for end in self._range)
-            points.setData(pos=places[~(below | above)], **style)
-            for is_off, arrow in ((below, "t"), (above, "t1")):
-                if is_off.any():
-                    points.addPoints(pos=places[is_off], symbol=arrow, size=16, brush=theme.bad, pen=None)
+            arrows = np.select(
+                [
+                    places[:, 1] == self._up[0],
+                    places[:, 1] == self._up[1],
+                    places[:, 0] == self._across[0],
+                    places[:, 0] == self._across[1],
+                ],
+                ["t", "t1", "t3", "t2"],
+                "",
+            )
+            points.setData(pos=places[arrows == ""], **style)
+            for arrow in set(arrows.tolist()) - {""}:
+                add_points(
+                    points, places[arrows == arrow], symbol=arrow, size=16, brush=pg.mkBrush(theme.bad)
+                )
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.catch_up()
 
     def _places(self, fit: Fit) -> Array:
-        """A prediction that is off the chart is at its edge, where it is drawn as an arrow."""
-        return np.column_stack([fit.true[:, 0], np.clip(np.nan_to_num(fit.predicted[:, 0]), *self._range)])
+        """A point that is off the chart is at its edge, where it is drawn as an arrow."""
+        true, predicted = (
+            np.nan_to_num(values[:, self.target.value]) for values in (fit.true, fit.predicted)
+        )
+        x, y = (predicted, true - predicted) if self._of_residuals else (true, predicted)
+        return np.column_stack([np.clip(x, *self._across), np.clip(y, *self._up)])
 
     def _follow(self, pixel: QPointF) -> None:
         fits = (self.snapshot.measured.train, self.snapshot.measured.test)

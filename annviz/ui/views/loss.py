@@ -32,6 +32,7 @@ class LossView(View):
         super().__init__(bench)
         self.plot = Plot("Loss curves")
         self.plot.read_out = self._read
+        self.printed = [self.plot]
         self.plot.axes[1].setGrid(255)
         self.plot.axes[1].setZValue(-200)
         self.curves = {
@@ -86,6 +87,7 @@ class LossView(View):
                 ends.append({"pos": (points[-1, axis], y[-1]), "brush": self.colours[name]})
             heights.append(y[np.isfinite(y)])
         self.tips.setData(ends)
+        self.plot.key = {NAMES[name]: self.colours[name] for name in NAMES if len(self.curves[name].xData)}
         self.plot.frame(
             (0, x_end), self._fit_range(np.concatenate(heights)), (AXES[axis], "loss"), self.scale.value
         )

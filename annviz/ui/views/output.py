@@ -1,19 +1,23 @@
 """What the network computes, drawn over the data: regions over two inputs, or a curve over one."""
 
+from functools import partial
+
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter, QResizeEvent
+from PySide6.QtWidgets import QSizePolicy
 
 from annviz.core.arrays import Array
 from annviz.data.dataset import Part
-from annviz.data.encoding import ClassCode
+from annviz.data.encoding import ClassCode, Number
 from annviz.run.probes import Probe, affordable_side, bounds, grid
+from annviz.run.source import DRAWN
 from annviz.ui.colours import Pixels, pack, rgb, shade, signed
-from annviz.ui.plot import CACHED, Plot, pen
+from annviz.ui.plot import CACHED, Plot, add_points, pen
 from annviz.ui.text import input_names, output_names
 from annviz.ui.view import View
-from annviz.ui.widgets import column
+from annviz.ui.widgets import Choice, column, control, row
 from annviz.ui.workbench import Workbench
 
 MOST_POINTS = 1_500
@@ -32,21 +36,29 @@ class OutputView(View):
         self.curves: list[pg.PlotCurveItem] = []
         for item in (self.regions, self.points, self.followed):
             self.plot.addItem(item)
-        self.setLayout(column(self.plot))
+        self.printed = [self.plot]
+        self._column = column(self.plot, spacing=0)
+        self.setLayout(self._column)
         self.plot.clicked.connect(self._follow)
+
+    @property
+    def features(self) -> list[int]:
+        """The columns along the axes."""
+        inputs = self.setup.dataset.inputs
+        return list(range(len(inputs.features))) if inputs.is_drawable else []
 
     def rebuild(self) -> None:
         setup, dataset = self.setup, self.setup.dataset
-        if not dataset.inputs.is_drawable:
+        if not self.features:
             return
         self.plot.wear(self.theme)
-        self._ranges = bounds(setup)
+        self._ranges = bounds(setup, self.features)
         self._drawn: object = None
         self._ringed: int | None = -1
         self._is_plane = len(self._ranges) == 2
         self._side = affordable_side(setup, 80 if self._is_plane else 160)
-        self._probe = Probe(setup.start, grid(setup, self._side))
-        names = input_names(setup)
+        self._probe = Probe(setup.start, grid(setup, self.features, self._side))
+        names = [input_names(setup)[self._input_of(i)] for i in self.features]
         self._titles = (names[0], names[1] if self._is_plane else output_names(setup)[0])
         self._colours = self.theme.class_colours(len(dataset.problem.classes or dataset.problem.targets))
         targets = dataset.train.y[:, 0]
@@ -71,7 +83,7 @@ class OutputView(View):
                 self._titles = (self._titles[0], "output")
 
     def refresh(self) -> None:
-        if not self.setup.dataset.inputs.is_drawable:
+        if not self.features:
             return
         (left, right), (bottom, top) = self._ranges
         self.plot.frame((left, right), (bottom, top), self._titles)
@@ -106,14 +118,23 @@ class OutputView(View):
     def places(self, part: Part) -> Array:
         """Where the rows are drawn, in the user's units."""
         inputs, code = self.setup.dataset.inputs, self.setup.dataset.outputs
-        places = [number.decode(part.x[:, i]) for i, number in enumerate(inputs.numbers)]
+        places = [
+            each.decode(part.x[:, self._input_of(i)])
+            for i in self.features
+            if isinstance(each := inputs.features[i], Number)
+        ]
         if len(places) == 1:
             places.append(part.y.max(axis=1) if isinstance(code, ClassCode) else code.decode(part.y)[:, 0])
             if isinstance(code, ClassCode) and not code.single:  # a row of points for each class
                 places[1] = code.decode(part.y) / (len(code.classes) - 1)
         return np.column_stack(places)
 
+    def _input_of(self, feature: int) -> int:
+        return sum(len(earlier.names) for earlier in self.setup.dataset.inputs.features[:feature])
+
     def _follow(self, pixel: QPointF) -> None:
+        if self.setup.settings.data == DRAWN and not self.snapshot.walk:  # a click draws, unless stepping
+            return
         index = self.plot.nearest(np.vstack([self.places(part) for part in self.parts]), pixel)
         if index is not None:
             self.bench.follow_row(int(np.concatenate([part.rows for part in self.parts])[index]))
@@ -155,6 +176,41 @@ class OutputView(View):
                 if is_test
                 else (colours[kind], pen(theme.surface, 0.8))
             )
-            self.points.addPoints(
-                pos=places[kinds == kind], size=size - is_test, brush=pg.mkBrush(fill), pen=edge
+            add_points(
+                self.points, places[kinds == kind], size=size - is_test, brush=pg.mkBrush(fill), pen=edge
             )
+
+
+class SliceView(OutputView):
+    """For more than two inputs: the output over any two of them, with the others held at their usual values."""
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self.axes = [
+            control(Choice({}), name, f"The column along the {name.lower()}.", "quiet")
+            for name in ("Horizontal axis", "Vertical axis")
+        ]
+        for axis in self.axes:
+            axis.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+            axis.chosen.connect(partial(self._turn, axis))
+        self._column.insertLayout(0, row(*self.axes, margins=(10, 2, 10, 0)))
+
+    @property
+    def features(self) -> list[int]:
+        return [axis.value for axis in self.axes if len(axis.values) > 1]
+
+    def rebuild(self) -> None:
+        features = self.setup.dataset.inputs.features
+        numbers = {i: each.name for i, each in enumerate(features) if isinstance(each, Number)}
+        for axis in self.axes:
+            axis.offer(numbers)
+        if len(set(self.features)) == 1:
+            self.axes[1].setCurrentIndex(1)
+        super().rebuild()
+
+    def _turn(self, chosen: Choice, _value: int) -> None:
+        if len(set(self.features)) == 1:
+            other = next(axis for axis in self.axes if axis is not chosen)
+            other.setCurrentIndex(0 if chosen.currentIndex() else 1)
+        self.rebuild()
+        self.refresh()

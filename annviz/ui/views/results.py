@@ -3,12 +3,14 @@
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 
+from annviz.run.source import DRAWN
 from annviz.ui.text import as_html, class_names, number, output_names
 from annviz.ui.theme import font
 from annviz.ui.view import View
 from annviz.ui.views.confusion import ConfusionView
+from annviz.ui.views.drawing import DrawingBar
 from annviz.ui.views.estimates import EstimatesView
-from annviz.ui.views.output import OutputView
+from annviz.ui.views.output import OutputView, SliceView
 from annviz.ui.views.rows import RowsView
 from annviz.ui.widgets import Figure, Tabs, column, label, row
 from annviz.ui.workbench import Workbench
@@ -24,10 +26,15 @@ class Results(View):
             EstimatesView(bench),
         )
         self.rows = RowsView(bench)
-        self.tabs = Tabs(
-            "Output",
-            {"Output": self.output, "Confusion": self.confusion, "Fit": self.estimates, "Rows": self.rows},
-        )
+        self.slice, self.residuals = SliceView(bench), EstimatesView(bench, of_residuals=True)
+        pages = {
+            "Output": self.output,
+            "Confusion": self.confusion,
+            "Fit": self.estimates,
+            "Residuals": self.residuals,
+        }
+        self.tabs = Tabs("Output", pages | {"Slice": self.slice, "Rows": self.rows})
+        self.drawing = DrawingBar(bench, self.output.plot)
         self.confusion.chosen.connect(self._list_rows)
         self.key = label(role="muted", wrap=True)
         self.key.setTextFormat(Qt.TextFormat.RichText)
@@ -39,23 +46,35 @@ class Results(View):
         figures = row(
             *(column(self.figures[name], self.captions[name], spacing=0) for name in self.figures), spacing=4
         )
-        self.setLayout(column(self.tabs, column(self.key, figures, margins=(16, 0, 8, 6)), spacing=2))
+        self.setLayout(
+            column(self.tabs, column(self.drawing, self.key, figures, margins=(16, 0, 8, 6)), spacing=2)
+        )
         self.tabs.bar.currentChanged.connect(self._write_key)
+        self.tabs.bar.currentChanged.connect(self.refresh)
 
     def rebuild(self) -> None:
         dataset = self.setup.dataset
         has_classes = bool(dataset.problem.classes)
-        self.tabs.offer(
-            [*["Output"] * dataset.inputs.is_drawable, "Confusion" if has_classes else "Fit", "Rows"]
+        has_slices = len(dataset.inputs.numbers) >= 2 and not (
+            dataset.inputs.is_drawable or dataset.problem.image_side
         )
+        judging = ["Confusion"] if has_classes else ["Fit", "Residuals"]
+        self.tabs.offer([*["Output"] * dataset.inputs.is_drawable, *judging, *["Slice"] * has_slices, "Rows"])
         score = f"{'test' if len(dataset.test) else 'training'} {'accuracy' if has_classes else 'R²'}"
         for name, text in (("train", "training loss"), ("test", "test loss"), ("score", score)):
             self.captions[name].setText(text)
             self.figures[name].setAccessibleName(text)
+        for each in (self.figures["test"], self.captions["test"]):
+            each.setVisible(bool(len(dataset.test)))
         self._write_key()
 
     def refresh(self) -> None:
         measured, theme = self.snapshot.measured, self.theme
+        is_drawing = (
+            self.setup.settings.data == DRAWN and self.tabs.current == "Output" and not self.snapshot.walk
+        )
+        self.drawing.setVisible(is_drawing)
+        self.key.setVisible(not is_drawing)
         about, score = "≈" * measured.is_estimate, measured.judged.score
         if self.setup.dataset.problem.classes:  # 100% means every row
             text = f"{min(score, 0.999):.1%}" if score < 1 else "100%"
@@ -81,13 +100,14 @@ class Results(View):
     def _write_key(self) -> None:
         theme, page, dataset = self.theme, self.tabs.current, self.setup.dataset
         marks: dict[str, str] = {}
-        if page == "Output" and (names := class_names(self.setup)):
+        is_map = page in ("Output", "Slice")
+        if is_map and (names := class_names(self.setup)):
             shown = [
                 self.key.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, 110)
                 for name in names[:10]
             ]
             marks = dict(zip(shown, (colour.name() for colour in theme.class_colours(10)), strict=False))
-        elif page == "Output" and len(dataset.inputs.features) == 2:
+        elif is_map and len(dataset.inputs.features) > 1:
             low, high = dataset.outputs.decode(dataset.train.y)[:, 0].take(
                 dataset.train.y[:, 0].argsort()[[0, -1]]
             )
@@ -98,10 +118,12 @@ class Results(View):
         entries = [
             f'<span style="color:{colour}">■</span>&nbsp;{as_html(name)}' for name, colour in marks.items()
         ]
-        if page == "Output" and len(names) > 10:
+        if is_map and len(names) > 10:
             entries.append(f"and&nbsp;{len(names) - 10}&nbsp;more")
-        if page in ("Output", "Fit") and len(dataset.test):
+        if page not in ("Confusion", "Rows") and len(dataset.test):
             entries.append("●&nbsp;training &nbsp;○&nbsp;test")
+        if page == "Slice":
+            entries.append("Other columns are held at their mean.")
         hints = {"Confusion": "Click a cell to list its rows.", "Rows": "Click a row to follow it."}
         self.key.setText(" &nbsp;".join(entries) or hints.get(page, ""))
 

@@ -1,6 +1,5 @@
 """The rows of the data under their own column names, worst first. A click follows one through the network."""
 
-import math
 from time import perf_counter
 from typing import Any
 
@@ -13,7 +12,7 @@ from annviz.errors import count
 from annviz.run.evaluation import Fit
 from annviz.run.snapshot import Measured
 from annviz.ui.colours import picture_of
-from annviz.ui.text import number
+from annviz.ui.text import cell_text, number
 from annviz.ui.view import View
 from annviz.ui.widgets import Choice, column, control, label, row, table_view, tool_button
 from annviz.ui.workbench import Workbench
@@ -75,10 +74,7 @@ class RowsModel(QAbstractTableModel):
         if which == 3:
             return number(self.fit.losses[at])
         feature = self._features[which - len(LEADING)]
-        value = feature.values[np.searchsorted(self._problem.rows, self.row_number(index.row()))]
-        if feature.levels:
-            return feature.levels[value] if value >= 0 else ""
-        return "" if math.isnan(value) else f"{value:.7g}"
+        return cell_text(feature, int(np.searchsorted(self._problem.rows, self.row_number(index.row()))))
 
 
 class RowsView(View):

@@ -61,6 +61,7 @@ class StepView(View):
         parts = (self.sentence, self.starts, self.sheet, self.practice, self.code, self.verdict, None)
         page = column(*parts, spacing=6, margins=(16, 0, 12, 6))
         self.area = scrolling(page)
+        self.printed = [self.sentence, self.sheet, self.sheet.plot, self.code]
         self.setLayout(column(row(self.strip, margins=(16, 9, 16, 0)), self.area, spacing=7))
         self._pointed: Spot | None = None
         self._shown: object = None

@@ -103,7 +103,7 @@ class Canvas(View):
                 (self.bench.study.selected, self.theme.test),
                 (self.bench.hovered, self.theme.text),
             ):
-                if spot:
+                if spot and spot != self._changed:
                     self._outline(painter, spot, colour)
             if self.bench.hovered and self.pointer is not None:
                 draw_card(painter, self.readout, self.pointer, QRectF(self.rect()), self.theme)
@@ -137,7 +137,7 @@ class Canvas(View):
         scene.draw_image(painter, layout, shown.x[0], int(shown.rows[0]))
         has_targets = walk and walk.stage.phase not in (Phase.INPUT, Phase.FORWARD)
         scene.draw_names(painter, layout, self.width(), shown.y[0] if has_targets else None)
-        if walk and is_update and (changed := study.explanation(walk).parameter):
+        if walk and (changed := self._changed):
             self._outline(painter, changed, self.theme.violet)
             stage.draw_change(painter, layout, walk, changed, bool(study.question(walk)), self.theme)
 
@@ -145,6 +145,16 @@ class Canvas(View):
         if self.isVisible() and self._own_camera:
             self._stage = None
         self.catch_up()
+
+    @property
+    def _changed(self) -> Spot | None:
+        """The parameter whose update is on show."""
+        walk = self.snapshot.walk
+        return (
+            self.bench.study.explanation(walk).parameter
+            if walk and walk.stage.phase is Phase.UPDATE
+            else None
+        )
 
     def _repaint(self) -> None:
         self.update()

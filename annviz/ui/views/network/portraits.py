@@ -24,7 +24,7 @@ class Portraits:
         self._side = affordable_side(setup, SIDE) if inputs.is_drawable else SIDE
         self._averages: Array | None = None
         if inputs.is_drawable:
-            x = grid(setup, self._side)
+            x = grid(setup, range(len(inputs.features)), self._side)
         else:
             part = setup.dataset.train.sample(min(max(10**7 // len(setup.start.parameters), 100), 400))
             x, self._averages = part.x.astype(np.float32), _group_averages(setup, part.y)

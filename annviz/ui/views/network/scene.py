@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPainterPath, QPen, QPixmap
+from PySide6.QtGui import QColor, QFontMetricsF, QPaintEngine, QPainter, QPainterPath, QPen, QPixmap
 
 from annviz.core.arrays import Array
 from annviz.core.network import Network
@@ -78,8 +78,11 @@ class Scene:
             for i, neuron in enumerate(column.visible):
                 box = column.box(neuron)
                 painter.drawImage(box, atlas, QRectF(0, i * side + inset, side, side - 2 * inset))
-                ratio = painter.device().devicePixelRatio()
-                painter.drawPixmap(box.topLeft(), _frame(box.width(), box.height(), ratio, self.theme))
+                if painter.paintEngine().type() == QPaintEngine.Type.Raster:
+                    ratio = painter.device().devicePixelRatio()
+                    painter.drawPixmap(box.topLeft(), _frame(box.width(), box.height(), ratio, self.theme))
+                else:
+                    _draw_frame(painter, box, self.theme)
 
     def draw_values(self, painter: QPainter, column: Column, values: Array, limit: float) -> None:
         """Each neuron in the one colour of its value; NaN is not computed yet."""
@@ -149,18 +152,23 @@ def draw_box(painter: QPainter, box: QRectF) -> None:
     painter.drawRoundedRect(box, radius, radius)
 
 
+def _draw_frame(painter: QPainter, box: QRectF, theme: Theme) -> None:
+    """An outline that also covers a square picture's corners, which is far cheaper than clipping it."""
+    inner, corners, radius = box.adjusted(0.5, 0.5, -0.5, -0.5), QPainterPath(), min(box.height() / 5, 9)
+    corners.addRect(box.adjusted(-0.9, -0.9, 0.9, 0.9))
+    corners.addRoundedRect(inner, radius, radius)
+    painter.fillPath(corners, QColor(theme.surface))
+    painter.setPen(QColor(theme.muted))
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    painter.drawRoundedRect(inner, radius, radius)
+
+
 @lru_cache(maxsize=32)
 def _frame(width: float, height: float, ratio: float, theme: Theme) -> QPixmap:
-    """An outline that also covers a square picture's corners, which is far cheaper than clipping it."""
     frame = QPixmap(round(width * ratio), round(height * ratio))
     frame.setDevicePixelRatio(ratio)
     frame.fill(Qt.GlobalColor.transparent)
-    box, corners, radius = QRectF(0.5, 0.5, width - 1, height - 1), QPainterPath(), min(height / 5, 9)
-    corners.addRect(box.adjusted(-2, -2, 2, 2))
-    corners.addRoundedRect(box, radius, radius)
     with QPainter(frame) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.fillPath(corners, QColor(theme.surface))
-        painter.setPen(QColor(theme.muted))
-        painter.drawRoundedRect(box, radius, radius)
+        _draw_frame(painter, QRectF(0, 0, width, height), theme)
     return frame

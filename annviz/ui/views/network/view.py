@@ -92,6 +92,7 @@ class NetworkView(QWidget):
         layout = column(bar, self.header, self.canvas, spacing=0)
         layout.setStretch(2, 1)
         self.setLayout(layout)
+        self.printed: list[QWidget] = [self.legend, self.header, self.canvas]
         self.canvas.arranged.connect(self._follow)
 
     def _follow(self) -> None:

@@ -1,0 +1,185 @@
+"""The views as pictures for a paper or a slide, and the training as a film."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QCoreApplication, QEvent, QEventLoop, QMarginsF, QPoint, QRect, QSizeF, Qt
+from PySide6.QtGui import QColor, QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter, QPicture, QRegion
+from PySide6.QtSvg import QSvgGenerator
+from PySide6.QtWidgets import QWidget
+
+from annviz.errors import InputError, nearest
+from annviz.files.writing import replacing
+from annviz.run.session import Session
+from annviz.run.stages import Phase, Stage
+from annviz.run.trainer import Trainer
+from annviz.ui.theme import LIGHT, THEMES
+
+if TYPE_CHECKING:
+    from annviz.ui.window import Window
+
+STILLS = {".svg": "SVG picture", ".pdf": "PDF picture", ".png": "PNG picture"}
+MARGIN = 8
+FRAMES, FRAME_TIME = 50, 80  # and milliseconds each
+
+
+def _page(window: "Window", name: str) -> list[QWidget]:
+    """A page of any row of tabs, by its title, or whichever is open in the row of that name."""
+    rows = {"output": window.results.tabs, "lower": window.below}
+    for key, tabs in rows.items():
+        for title in tabs.titles:
+            if name == title.lower().replace(" ", "-") or (name == key and title == tabs.current):
+                tabs.open(title)
+                _settle()
+                page = tabs.pages[title]
+                parts = [
+                    *getattr(page, "printed", [page]),
+                    *[window.results.key] * (key == "output" and title != "Confusion"),
+                ]
+                return [part for part in parts if part.isVisible()]
+    titles = [title.lower().replace(" ", "-") for tabs in rows.values() for title in tabs.titles]
+    raise InputError(f"This run has no view '{name}'. {nearest(name, ['network', 'all', 'output', *titles])}")
+
+
+def parts_of(window: "Window", name: str) -> list[QWidget]:
+    """The widgets of a figure, which keep the places that they have in the window."""
+    if name == "network":
+        return window.graph.printed
+    if name == "all":
+        results = window.results
+        return [
+            *window.graph.printed,
+            *_page(window, "lower"),
+            *_page(window, "output"),
+            *(each for each in (*results.figures.values(), *results.captions.values()) if each.isVisible()),
+        ]
+    return _page(window, name)
+
+
+def save_figure(window: "Window", name: str, path: Path) -> None:
+    parts, resolution = (
+        parts_of(window, name),
+        QPicture().logicalDpiX(),
+    )  # at another, axes would miss their curves
+    size = _bounds(window, parts).size()
+    with replacing(path) as draft:
+        match path.suffix.lower():
+            case ".svg":
+                svg = QSvgGenerator()
+                svg.setFileName(str(draft))
+                svg.setResolution(resolution)
+                svg.setSize(size)
+                svg.setViewBox(QRect(QPoint(), size))
+                svg.setTitle(name)
+                _paint(window, parts, svg)
+                del svg
+                draft.write_bytes(
+                    draft.read_bytes().replace(b'font-family="Inter"', b'font-family="Inter, sans-serif"')
+                )
+            case ".pdf":
+                pdf = QPdfWriter(str(draft))
+                pdf.setResolution(resolution)
+                points = QSizeF(size) * 72 / resolution
+                pdf.setPageSize(
+                    QPageSize(points, QPageSize.Unit.Point, "", QPageSize.SizeMatchPolicy.ExactMatch)
+                )
+                pdf.setPageMargins(QMarginsF())
+                _paint(window, parts, pdf)
+                del pdf
+            case _:
+                if not _photograph(window, parts, 3).save(str(draft)):
+                    raise OSError("the disk may be full")
+
+
+def save_film(window: "Window", name: str, path: Path) -> None:
+    """From the first update to the present one, slowly at first, when most happens."""
+    from PIL import Image
+
+    bench, frames = window.bench, []
+    last = bench.snapshot.state.progress.updates
+    if not last:
+        raise InputError("There is no training to film yet.")
+    for update in sorted({round(last * (i / (FRAMES - 1)) ** 1.6) for i in range(FRAMES)}):
+        bench.ask(partial(Session.rewind, update=update))
+        _wait_for(lambda: bench.is_settled)
+        picture = _photograph(window, parts_of(window, name), 1).convertToFormat(
+            QImage.Format.Format_RGBX8888
+        )
+        frames.append(
+            Image.frombytes("RGBX", picture.size().toTuple(), bytes(picture.constBits())).convert("RGB")
+        )
+    # One palette for all frames, or what stands still would shimmer.
+    both_ends = Image.new("RGB", (frames[0].width, 2 * frames[0].height))
+    both_ends.paste(frames[len(frames) // 3])
+    both_ends.paste(frames[-1], (0, frames[0].height))
+    palette = both_ends.quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=1)
+    first, *others = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
+    with replacing(path) as draft:
+        first.save(
+            draft, save_all=True, append_images=others, duration=[FRAME_TIME] * len(others) + [2000], loop=0
+        )
+
+
+def export(trainer: Trainer, path: Path, view: str | None, theme: str) -> None:
+    """Through a window that is never seen."""
+    from annviz.ui.window import Window
+
+    window = Window(trainer.copy(), is_kept=False)
+    window.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
+    window.wear(THEMES[theme] or LIGHT)
+    window.resize(1440, 900 if view else 760)
+    window.show()
+    try:
+        if view == "step":
+            window.bench.ask(partial(Session.go_to, stage=Stage(Phase.BACKWARD, 1)))
+        _wait_for(lambda: window.bench.is_settled and not window.bench.snapshot.measured.is_estimate)
+        (save_film if path.suffix.lower() == ".gif" else save_figure)(window, view or "all", path)
+    finally:
+        window.close()
+        window.deleteLater()
+        QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+
+def _wait_for(condition: Callable[[], bool]) -> None:
+    while not condition():
+        QCoreApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
+    _settle()
+
+
+def _settle() -> None:
+    for _ in range(3):  # each pass of laying out can call for another
+        QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+
+
+def _bounds(window: QWidget, parts: list[QWidget]) -> QRect:
+    bounds = QRect()
+    for part in parts:
+        bounds |= QRect(part.mapTo(window, QPoint()), part.size())
+    return bounds.adjusted(-MARGIN, -MARGIN, MARGIN, MARGIN)
+
+
+def _photograph(window: "Window", parts: list[QWidget], sharpness: int) -> QImage:
+    picture = QImage(_bounds(window, parts).size() * sharpness, QImage.Format.Format_RGB32)
+    picture.setDevicePixelRatio(sharpness)
+    _paint(window, parts, picture)
+    return picture
+
+
+def _paint(window: "Window", parts: list[QWidget], device: QPaintDevice) -> None:
+    bounds, painter = _bounds(window, parts), QPainter()
+    if not painter.begin(device):
+        raise OSError("it cannot be opened")
+    with painter:
+        painter.fillRect(QRect(QPoint(), bounds.size()), QColor(window.bench.theme.surface))
+        for part in parts:
+            corner = part.mapTo(window, QPoint()) - bounds.topLeft()
+            painter.save()
+            painter.translate(corner)
+            painter.setClipRect(part.rect())
+            if hasattr(part, "draw"):  # as on screen, but without buttons and what is under the pointer
+                part.draw(painter)
+            else:
+                part.render(painter, QPoint(), QRegion(), QWidget.RenderFlag.DrawChildren)
+            painter.restore()

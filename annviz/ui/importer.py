@@ -1,0 +1,252 @@
+"""The import dialog: a table as it was read, what each column is for, and how to read it otherwise."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QDialog, QFormLayout, QMenu, QProgressBar, QTableView, QWidget
+
+from annviz.data.kinds import ColumnKind, column_kinds, suggest_target
+from annviz.data.table import Table
+from annviz.errors import count
+from annviz.run.changes import changed
+from annviz.run.settings import ABOUT, DEFAULTS
+from annviz.run.setup import prepare
+from annviz.run.source import read_file
+from annviz.run.trainer import Trainer
+from annviz.ui.panels.controls import Field
+from annviz.ui.tasks import Progress, Task
+from annviz.ui.text import as_html, cell_text
+from annviz.ui.theme import Theme, font
+from annviz.ui.widgets import (
+    Choice,
+    button,
+    column,
+    control,
+    frame,
+    label,
+    row,
+    scrolling,
+    set_role,
+    table_view,
+)
+from annviz.ui.workbench import Workbench
+
+Cell = QModelIndex | QPersistentModelIndex
+TOP = QModelIndex()
+SHOWN_ROWS = 100
+KINDS = {
+    "target": "target",
+    "number": "numbers",
+    "category": "categories",
+    "ignored": "ignore",
+}  # to settings
+CHOICES: dict[str, dict[Any, str]] = {
+    "separator": {None: "Auto", ",": "Comma", ";": "Semicolon", "tab": "Tab", "space": "Spaces", "|": "Bar"},
+    "decimal": {None: "Auto", ".": "Dot", ",": "Comma"},
+    "header": {None: "Auto", True: "Yes", False: "No"},
+    "sheet": {None: "Auto"},
+    "task": dict(ABOUT["task"].choices),
+}
+
+
+class Preview(QAbstractTableModel):
+    """The first line holds each column's kind, and the others the first rows."""
+
+    def __init__(self, theme: Theme, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._theme = theme
+        self.table: Table | None = None
+        self.kinds: list[ColumnKind] = []
+
+    def show_table(self, table: Table | None, kinds: list[ColumnKind]) -> None:
+        if table is not self.table:
+            self.beginResetModel()
+            self.table, self.kinds = table, kinds
+            self.endResetModel()
+        elif table:
+            self.kinds = kinds
+            self.dataChanged.emit(self.index(0, 0), self.index(self.rowCount() - 1, len(kinds) - 1))
+
+    def rowCount(self, parent: Cell = TOP) -> int:
+        return 1 + min(len(self.table.columns[0].values), SHOWN_ROWS) if self.table else 0
+
+    def columnCount(self, parent: Cell = TOP) -> int:
+        return len(self.kinds)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
+        is_name = role == Qt.ItemDataRole.DisplayRole and orientation == Qt.Orientation.Horizontal
+        return self.table.columns[section].name if self.table and is_name else None
+
+    def data(self, index: Cell, role: int = 0) -> Any:
+        theme, (kind, reason), is_kind = self._theme, self.kinds[index.column()], index.row() == 0
+        match role:
+            case Qt.ItemDataRole.DisplayRole if self.table:
+                return (
+                    f"{kind.capitalize()} ▾"
+                    if is_kind
+                    else cell_text(self.table.columns[index.column()], index.row() - 1)
+                )
+            case Qt.ItemDataRole.ForegroundRole:
+                return QColor({"target": theme.violet, "ignored": theme.muted}.get(kind, theme.text))
+            case Qt.ItemDataRole.BackgroundRole if is_kind or kind == "target":
+                return QColor(theme.violet_wash if kind == "target" else theme.well)
+            case Qt.ItemDataRole.FontRole if is_kind:
+                return font(12, strong=kind != "ignored")
+            case Qt.ItemDataRole.ToolTipRole if reason:
+                return as_html(reason)
+        return None
+
+
+class ImportDialog(QDialog):
+    imported = Signal(object)  # a Trainer
+
+    def __init__(self, bench: Workbench, parent: QWidget, path: Path, name: str | None = None) -> None:
+        """`name` stands for a path that will not last, as a paste's does not."""
+        super().__init__(parent)
+        self._bench, self._path = bench, path
+        self.setWindowTitle(f"Import {name or path.name}")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.changes: dict[str, Any] = {"data": name or str(path.resolve())}
+        self.trainer: Trainer | None = None
+        self._task: Task | None = None
+
+        self.preview = Preview(bench.theme, self)
+        self.table = table_view(self.preview, "Preview", "Click a column to say what it is for.")
+        self.table.setSelectionBehavior(QTableView.SelectionBehavior.SelectItems)
+        self.table.horizontalHeader().setDefaultSectionSize(112)
+        self.table.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.table.clicked.connect(self._offer_kinds)
+        self.table.activated.connect(self._offer_kinds)
+        self.menu = QMenu(self)
+        self.choices = {
+            key: control(Choice(CHOICES[key]), ABOUT[key].label, ABOUT[key].help) for key in CHOICES
+        }
+        for key, choice in self.choices.items():
+            choice.chosen.connect(partial(self._set, key))
+        self.skip = control(Field(), ABOUT["skip_rows"].label, ABOUT["skip_rows"].help)
+        self.skip.setPlaceholderText("auto")
+        self.skip.entered.connect(lambda text: self._set("skip_rows", text.strip() or None))
+        form = QFormLayout()
+        *reading, task = self.choices.values()
+        for field in (*reading, self.skip, task):
+            form.addRow(label(field.accessibleName(), "muted"), field)
+        side = frame(column(form, None))
+        side.setFixedWidth(226)
+
+        self.message = label(wrap=True)
+        notes = scrolling(column(self.message, None))
+        notes.setFixedHeight(86)
+        self.progress = QProgressBar(textVisible=False)
+        self.start = button("Import", "Starts a new run on this table.", self._import, "primary")
+        cancel = button("Cancel", "Stops reading, and closes this window.", self.close)
+        for each in (self.start, cancel):
+            each.setAutoDefault(False)
+        hint = label("Click a column to make it the target, a number, a category, or ignored.", "muted")
+        body = row(column(hint, self.table), side, spacing=20)
+        self.setLayout(column(body, notes, row(self.progress, None, cancel, self.start), margins=(18,)))
+        self.resize(980, 560)
+        self._update(None)
+
+    def done(self, result: int) -> None:
+        if self._task:
+            self._task.cancel()
+        super().done(result)
+
+    def _set(self, key: str, value: Any) -> None:
+        self.changes[key] = value
+        if key != "task":  # the columns may now be other ones
+            self.changes = {key: value for key, value in self.changes.items() if key not in KINDS.values()}
+        self._update(self.preview.table if key == "task" else None)
+
+    def _offer_kinds(self, index: QModelIndex) -> None:
+        self.menu.clear()
+        which = index.column()
+        for kind in KINDS:
+            self.menu.addAction(kind.capitalize(), partial(self._set_kind, which, kind))
+        if self.preview.kinds[which].kind == "number":
+            self.menu.addAction("One more target", partial(self._set_kind, which, "target", True))
+        self.menu.popup(self.table.viewport().mapToGlobal(self.table.visualRect(index).bottomLeft()))
+
+    def _set_kind(self, which: int, kind: str, is_added: bool = False) -> None:
+        if table := self.preview.table:
+            name = table.columns[which].name
+            for key in KINDS.values():
+                self.changes[key] = [other for other in self.changes.get(key, ()) if other != name]
+            others = [] if kind == "target" and not is_added else self.changes[KINDS[kind]]
+            self.changes[KINDS[kind]] = [*others, name]
+            self._update(table)
+
+    def _update(self, table: Table | None) -> None:
+        """Reads the file unless its table is given, and then tries it out, all in the background."""
+        changes, path = dict(self.changes), self._path
+
+        def look(progress: Progress) -> tuple[Table, dict[str, Any], list[ColumnKind]]:
+            settings = changed(DEFAULTS, changes)
+            read = table or read_file(path, settings, progress)
+            changes.setdefault("target", [suggest_target(read)])
+            settings = changed(DEFAULTS, changes)
+            return (
+                read,
+                changes,
+                column_kinds(read, settings.target, settings.ignore, settings.numbers, settings.categories),
+            )
+
+        self._begin("Reading…")
+        self._task = self._bench.tasks.start(look, self._try, partial(self._refuse, is_unread=table is None))
+        self._task.progressed.connect(self._show_progress)
+
+    def _try(self, looked: tuple[Table, dict[str, Any], list[ColumnKind]]) -> None:
+        table, self.changes, kinds = looked
+        self.preview.show_table(table, kinds)
+        sheets = self.choices["sheet"]
+        sheets.offer(CHOICES["sheet"] | {name: name for name in table.sheets})
+        sheets.show_value(self.changes.get("sheet"))
+        sheets.setEnabled(bool(table.sheets))
+        if not self.changes["target"]:
+            self._refuse("Click the column that the network should predict, and make it the target.")
+            return
+        settings = changed(DEFAULTS, self.changes)
+        self._begin("Preparing…")
+        self._task = self._bench.tasks.start(
+            lambda _: Trainer(prepare(settings, table)), self._accept, self._refuse
+        )
+
+    def _begin(self, message: str) -> None:
+        if self._task:
+            self._task.cancel()
+        self._say(message, "muted", None)
+        self.progress.setValue(0)
+        self.progress.show()
+
+    def _show_progress(self, share: float) -> None:
+        self.progress.setValue(round(100 * share))
+
+    def _accept(self, trainer: Trainer) -> None:
+        problem = trainer.setup.dataset.problem
+        targets = " and ".join(f"'{target.name}'" for target in problem.targets)
+        aim = (
+            f"Tells apart {len(problem.classes):,} classes of {targets}"
+            if problem.classes
+            else f"Estimates {targets}"
+        )
+        size = f"from {count(len(problem.features), 'column')}, on {count(len(problem.rows), 'row')}."
+        self._say("\n".join([f"{aim} {size}", *trainer.setup.notes]), "", trainer)
+
+    def _refuse(self, message: str, is_unread: bool = False) -> None:
+        if is_unread:
+            self.preview.show_table(None, [])
+        self._say(message, "error", None)
+
+    def _say(self, message: str, role: str, trainer: Trainer | None) -> None:
+        self.trainer = trainer
+        self.message.setText(message)
+        set_role(self.message, role)
+        self.start.setEnabled(trainer is not None)
+        self.progress.hide()
+
+    def _import(self) -> None:
+        self.imported.emit(self.trainer)
+        self.accept()

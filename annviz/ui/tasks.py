@@ -1,0 +1,85 @@
+"""Slow work on files, off both the window's thread and the trainer's."""
+
+import traceback
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QObject, QThread, Signal
+
+from annviz.errors import InputError
+
+Progress = Callable[[float], None]
+
+
+class Cancelled(Exception):
+    pass
+
+
+class Task(QThread):
+    progressed = Signal(float)
+
+    def __init__(
+        self, work: Callable[[Progress], Any], done: Callable[[Any], object], refused: Callable[[str], object]
+    ) -> None:
+        super().__init__()
+        self._work, self._done, self._refused = work, done, refused
+        self._is_cancelled = False
+        self.failure = ""
+        self._outcome: Callable[[], object] | None = None
+
+    def cancel(self) -> None:
+        """Work that reports progress stops there. Other work, such as saving, is finished, but unheard."""
+        self._is_cancelled = True
+
+    def run(self) -> None:
+        try:
+            self._outcome = partial(self._done, self._work(self._report))
+        except InputError as error:
+            self._outcome = partial(self._refused, str(error))
+        except Cancelled:
+            pass
+        except Exception:
+            self.failure = traceback.format_exc()
+
+    def conclude(self) -> None:
+        if self._outcome and not self._is_cancelled:
+            self._outcome()
+
+    def _report(self, share: float) -> None:
+        if self._is_cancelled:
+            raise Cancelled
+        self.progressed.emit(share)
+
+
+class Tasks(QObject):
+    failed = Signal(str)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.running: list[Task] = []
+
+    def start(
+        self, work: Callable[[Progress], Any], done: Callable[[Any], object], refused: Callable[[str], object]
+    ) -> Task:
+        """`done` gets the result, or `refused` an InputError's message, on the window's thread."""
+        task = Task(work, done, refused)
+        task.finished.connect(self._conclude)
+        self.running.append(task)
+        task.start()
+        return task
+
+    def close(self) -> None:
+        for task in self.running:
+            task.cancel()
+            task.wait()
+        self.running.clear()
+
+    def _conclude(self) -> None:
+        task = self.sender()
+        if isinstance(task, Task) and task in self.running:
+            task.wait()
+            self.running.remove(task)
+            task.conclude()
+            if task.failure:
+                self.failed.emit(task.failure)

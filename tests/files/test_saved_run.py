@@ -1,0 +1,188 @@
+import json
+import zipfile
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import annviz
+from annviz.cli import main
+from annviz.files import saved_run
+from annviz.files.opening import WORKED_EXAMPLE, open_run
+from annviz.files.saved_run import load_run, save_run
+from annviz.run.changes import changed
+from annviz.run.session import Session
+from annviz.run.snapshot import take_snapshot
+from annviz.run.summary import summarize
+from tests.helpers import history, state, trained
+
+VERSION_1 = Path(__file__).with_name("version-1.annviz")
+
+
+def edited(source, **settings):
+    trainer = trained(source, 35, optimizer="adam", **settings)
+    trainer.edit(changed(trainer.settings, {"optimizer": "momentum", "batch_size": 7}))
+    trainer.advance(12)
+    trainer.edit(parameter=(2, 0.125))
+    trainer.advance(9)
+    return trainer
+
+
+def write_table(path):
+    rows = (
+        f"{900 + i},{i * 7 % 11}.5,{'ab'[i % 3 > 0]},secret {i},{'' if i == 4 else f'k{i % 3}'}\n"
+        for i in range(40)
+    )
+    path.write_text("id,size,kind,remark,y\n" + "".join(rows))
+    return path
+
+
+@pytest.mark.parametrize(
+    ("source", "settings"),
+    [
+        ("penguins", {}),
+        ("auto-mpg", {"precision": "float32"}),
+        ("digits", {}),
+        ("moons", {"extra_inputs": "x1^2"}),
+        (WORKED_EXAMPLE, {}),
+    ],
+)
+def test_resuming_equals_an_unbroken_run(tmp_path, source, settings):
+    unbroken = edited(source, **settings)
+    save_run(unbroken, tmp_path / "run.annviz")
+    resumed = load_run(tmp_path / "run.annviz")
+    assert (summarize(resumed), resumed.settings) == (summarize(unbroken), unbroken.settings)
+    assert take_snapshot(Session(resumed)).measured.marks == take_snapshot(Session(unbroken)).measured.marks
+    for go in (
+        lambda run: run.advance(40),
+        lambda run: run.seek(41),
+        lambda run: run.seek(3),
+        lambda run: run.advance(200),
+    ):
+        go(unbroken)
+        go(resumed)
+        assert (state(resumed), history(resumed)) == (state(unbroken), history(unbroken))
+
+
+def test_the_command_continues_a_run_without_its_table(tmp_path, capsys):
+    table, saved = write_table(tmp_path / "rows.csv"), tmp_path / "run.annviz"
+    expected = annviz.train(table, epochs=9)
+    assert main(["train", str(table), "--epochs", "4", "--out", str(saved)]) == 0
+    assert "holds 39 rows of rows.csv" in capsys.readouterr().err
+    table.unlink()
+    assert main(["train", str(saved), "--epochs", "9", "--out", str(saved)]) == 0
+    assert np.array_equal(annviz.load(saved).weights[0], expected.weights[0])
+    assert annviz.load(saved).trace([5]) == expected.trace([5])
+    assert annviz.train(saved, seed=3, hidden=[2], epochs=1).summary["layers"] == [3, 2, 3]
+    with zipfile.ZipFile(saved) as archive:
+        assert not any(b"secret" in archive.read(name) for name in archive.namelist())
+
+
+def test_version_1_opens_whole_and_for_good():
+    trainer = load_run(VERSION_1)
+    summary = summarize(trainer)
+    assert (summary["updates"], summary["layers"], summary["rows"]) == (
+        56,
+        [3, 3, 3],
+        {"train": 29, "test": 10, "dropped": 1},
+    )
+    assert (summary["features"], summary["classes"]) == (["size", "kind"], ["k0", "k1", "k2"])
+    assert summary["test_loss"] == pytest.approx(1.179258894449, rel=1e-9)
+    assert take_snapshot(Session(trainer)).measured.marks == [
+        (35, "batch size 7, Momentum"),
+        (47, "weights edited"),
+    ]
+    assert len(trainer.curves["batch"].points) == 56
+    saved = trainer.learner.network.parameters
+    trainer.checkpoints = trainer.checkpoints.cut(0)  # so that the whole run is replayed
+    trainer.seek(56)
+    np.testing.assert_allclose(trainer.learner.network.parameters, saved, rtol=1e-9)
+    trainer.advance(10)
+    assert summarize(trainer)["test_loss"] == pytest.approx(1.081937059682, rel=1e-9)
+
+
+def rewritten(folder, change):
+    with zipfile.ZipFile(VERSION_1) as old, zipfile.ZipFile(folder / "changed.annviz", "w") as new:
+        manifest = json.loads(old.read("run.json"))
+        change(manifest)
+        for name in old.namelist():
+            new.writestr(name, json.dumps(manifest) if name == "run.json" else old.read(name))
+    return folder / "changed.annviz"
+
+
+def test_a_newer_file_says_to_update(tmp_path):
+    with pytest.raises(annviz.InputError, match="A newer annviz saved it, in format 2"):
+        annviz.load(rewritten(tmp_path, lambda manifest: manifest.update(version=2, design="unheard of")))
+
+
+@given(st.data())
+def test_a_damaged_file_gives_a_run_or_a_message(tmp_path_factory, data):
+    folder, content = tmp_path_factory.mktemp("damaged"), bytearray(VERSION_1.read_bytes())
+    at = data.draw(st.integers(0, len(content) - 1))
+    (folder / "cut.annviz").write_bytes(content[:at])
+    with pytest.raises(annviz.InputError, match="damaged"):
+        load_run(folder / "cut.annviz")
+    content[at] ^= 0xFF
+    (folder / "flipped.annviz").write_bytes(content)
+    with suppress(annviz.InputError):
+        assert state(load_run(folder / "flipped.annviz")) == state(load_run(VERSION_1))
+
+    def spoil(node):
+        key = data.draw(st.sampled_from(list(node) if isinstance(node, dict) else range(len(node))))
+        if isinstance(node[key], dict | list) and node[key]:
+            spoil(node[key])
+        else:
+            node[key] = data.draw(st.sampled_from([-1, 0, 10**12, "x", None, []]))
+
+    with suppress(annviz.InputError):
+        trainer = load_run(rewritten(folder, spoil))
+        trainer.advance(3)
+        assert summarize(trainer)["layers"] == [3, 3, 3]
+
+
+def test_a_failed_save_leaves_the_old_file_whole(tmp_path, monkeypatch):
+    path = tmp_path / "run.annviz"
+    annviz.train(epochs=1).save(path)
+    before = path.read_bytes()
+
+    def full_disk(*_given, **_named):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(saved_run.np, "save", full_disk)
+    with pytest.raises(annviz.InputError, match="No space left"):
+        annviz.train(epochs=2).save(path)
+    assert (path.read_bytes(), list(tmp_path.iterdir())) == (before, [path])
+
+
+def test_a_bad_out_is_refused_before_training_and_no_source_is_overwritten(tmp_path, capsys):
+    table, saved = write_table(tmp_path / "rows.csv"), tmp_path / "run.annviz"
+    save_run(open_run(table, {}), saved)
+    before = table.read_bytes()
+    for words in (
+        ["train", "--epochs", 10**9, "--out", tmp_path / "nowhere" / "run.annviz"],
+        ["train", table, "--out", table],
+        ["predict", saved, table, "--out", table],
+        ["export", saved, table],
+        ["export", saved, tmp_path / "model.h5"],
+    ):
+        assert main([str(word) for word in words]) == 2
+        assert capsys.readouterr().out == ""
+    assert table.read_bytes() == before
+
+
+def test_predict_and_export_from_the_command_line_and_python(tmp_path, capsys):
+    table, saved = write_table(tmp_path / "rows.csv"), tmp_path / "run.annviz"
+    run = annviz.train(table, epochs=30)
+    run.save(saved)
+    assert main(["predict", str(saved), str(table)]) == 0
+    header, *lines = capsys.readouterr().out.splitlines()
+    assert [line.split(",")[header.split(",").index("prediction")] for line in lines] == run.predict(
+        table
+    ).tolist()
+    np.testing.assert_allclose(run.probabilities(table).sum(axis=1), 1)
+    assert main(["export", str(saved), str(tmp_path / "weights.npz")]) == 0
+    with np.load(tmp_path / "weights.npz") as arrays:
+        assert np.array_equal(arrays["W0"], run.weights[0])
