@@ -69,7 +69,7 @@ ACTIVATIONS = {
     "relu": Activation(
         "ReLU",
         apply=lambda z, h: np.maximum(z, 0.0, out=h),
-        slope=lambda z, h: (z > 0.0).astype(z.dtype),
+        slope=lambda z, h: np.sign(h),
         formula="max(0, z)",
         slope_formula="1 if z > 0 else 0",
         onnx="Relu",

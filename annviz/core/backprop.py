@@ -1,6 +1,6 @@
 """The forward and the backward pass. Training, stepping and drawing all use these two."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -89,10 +89,11 @@ class Backprop:
         done.forward(x)
         return done
 
-    def sums(self, x: Array) -> Array:
-        """The output layer's z, with a column for each row of x."""
+    def sums(self, x: Array, between_blocks: Callable[[], None] = lambda: None) -> Array:
+        """The output layer's z, with a column for each row of x. `between_blocks` may raise, to give up."""
         z = np.empty((self.network.sizes[-1], len(x)), self.network.parameters.dtype)
         for block in self.blocks(len(x)):
+            between_blocks()
             z[:, block] = self.forward(x[block]).output.z
         return z
 

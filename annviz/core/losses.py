@@ -21,6 +21,10 @@ class Loss:
         """Q for each sample."""
         return self.terms(z, h, y).sum(axis=-2)
 
+    def of_sums(self, output: Activation, z: Array, y: Array) -> Array:
+        """The same from z alone, which is all that a loss that cancels looks at."""
+        return self(z, z if self.cancels else output(z), y)
+
     def delta(self, output: Activation, z: Array, h: Array, y: Array) -> Array:
         """δ = ∂Q/∂z of the output layer."""
         return h - y if self.cancels else output.backward(z, h, self.gradient(h, y))

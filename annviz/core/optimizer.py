@@ -36,6 +36,13 @@ class Optimizer:
                 theta -= step_size * l2 * self._is_weight * theta
         self.steps += 1
         self.rule.update(theta, gradient, step_size, self.steps, *self.memory)
+        if self.steps % 100 == 0:
+            self._forget_the_tiny()
+
+    def _forget_the_tiny(self) -> None:
+        """The memory of a dead neuron fades for ever, into numbers so small that processors crawl on them."""
+        for values in self.memory:
+            values[np.abs(values) < 1e5 * np.finfo(values.dtype).tiny] = 0
 
     def is_finite(self) -> bool:
         return all(np.isfinite(values).all() for values in (self.network.parameters, *self.memory))

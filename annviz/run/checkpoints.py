@@ -7,14 +7,14 @@ from typing import Self
 
 from annviz.run.learner import Learner
 
-BUDGET = 48 * 2**20  # bytes
+BUDGET = 64 * 2**20  # bytes
 
 
 class Checkpoints:
     """Evenly spread ones make any update quick to reach, and the latest ones make a step back instant."""
 
     def __init__(self, start: Learner) -> None:
-        room = BUDGET // (3 * start.network.parameters.nbytes)  # a rule remembers up to two more vectors
+        room = BUDGET // (5 * start.network.parameters.nbytes)  # with a rule's memory, and the last step
         self._most = min(max(room, 2), 1024)
         self._spread = [start]
         self._spacing = 1

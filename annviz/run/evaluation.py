@@ -1,6 +1,7 @@
 """How well a network does on some rows."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -52,9 +53,11 @@ class Fit:
 
 
 @one_thread
-def measure(setup: Setup, backprop: Backprop, part: Part) -> Fit:
+def measure(
+    setup: Setup, backprop: Backprop, part: Part, between_blocks: Callable[[], None] = lambda: None
+) -> Fit:
     with np.errstate(all="ignore"):
-        z = backprop.sums(part.x)
+        z = backprop.sums(part.x, between_blocks)
         h = backprop.network.activations[-1](z)
         losses = setup.loss(z, h, part.y.T)
         return Fit(setup, part, h.T, losses, float(losses.sum(dtype=float) / len(part)))

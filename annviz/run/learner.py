@@ -1,9 +1,10 @@
 """A network in the middle of gradient descent. A copy of it is a checkpoint."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -37,6 +38,13 @@ class Edit:
     carries_on: bool = False  # the epochs were added by training on, and not chosen
 
 
+class Step(NamedTuple):
+    """What an update did, parameter by parameter."""
+
+    gradient: Array  # of the batch's mean loss, without penalties
+    change: Array
+
+
 class Descent(NamedTuple):
     """The batch size, step size and schedule in effect."""
 
@@ -47,8 +55,9 @@ class Descent(NamedTuple):
     @classmethod
     def of(cls, settings: Settings, rows: int) -> Self:
         automatic = "inverse-time" if settings.method == "stochastic" else "constant"
+        suitable = 10 if rows <= 3_000 else 32 if rows <= 10_000 else 64  # many rows give updates enough
         return cls(
-            METHODS[settings.method].batch_size(rows, settings.batch_size),
+            METHODS[settings.method].batch_size(rows, settings.batch_size or suitable),
             settings.step_size or RULES[settings.optimizer].step_size,
             automatic if settings.schedule == "auto" else settings.schedule,
         )
@@ -69,6 +78,7 @@ class Learner:
         self.optimizer = Optimizer(setup.start.copy(), RULES[self.settings.optimizer])
         self.progress = Progress()
         self.edits_made = 0
+        self.last_step: Step | None = None
         self._backprop: Backprop | None = None
 
     @property
@@ -105,11 +115,8 @@ class Learner:
         if self.descent.batch_size == self.rows:
             return np.arange(self.rows)[None]
         size = min(self.descent.batch_size, self.rows - position)  # a short last batch is its own batch
-        # Few enough to take a few milliseconds and little memory.
-        quick = min(
-            256, 10**8 // len(self.network.parameters) // size, BLOCK_CELLS // sum(self.network.sizes) // size
-        )
-        count = max(1, min(most, quick, (self.rows - position) // size))
+        few = min(256, BLOCK_CELLS // 8 // (size * self.network.sizes[-1]))  # whose outputs are kept together
+        count = max(1, min(most, few, (self.rows - position) // size))
         order = epoch_order(self.settings.method, self.rows, self.settings.seed, epoch)
         return order[position : position + count * size].reshape(count, size)
 
@@ -124,8 +131,14 @@ class Learner:
         """Makes up to `most` updates, and returns the loss of each one's batch."""
         train, batches = self.setup.dataset.train, self.next_batches(most)
         count, size = batches.shape
-        x = train.x[None] if size == self.rows else train.x.take(batches, axis=0)
-        losses, _ = self.learn(x, train.y.take(batches, axis=0), self.step_sizes(count, size))
+        if size == self.rows:
+            inputs: Iterable[Array] = [train.x]
+        else:  # gathered a few batches at a time, which is one call for many and still fits the cache
+            few = max(1, 2**14 // (size * self.network.sizes[0]))
+            inputs = chain.from_iterable(
+                train.x.take(batches[i : i + few], axis=0) for i in range(0, count, few)
+            )
+        losses = self.learn(inputs, train.y.take(batches, axis=0), self.step_sizes(count, size))
         updates, epoch, position, samples = self.progress
         position += batches.size
         if position >= self.rows:
@@ -133,15 +146,18 @@ class Learner:
         self.progress = Progress(updates + count, epoch, position, samples + batches.size)
         return losses
 
-    def learn(self, inputs: Array, targets: Array, step_sizes: Sequence[float]) -> tuple[Array, Array]:
-        """One update for each batch of rows. Returns the batches' losses and the last gradient."""
+    def learn(self, inputs: Iterable[Array], targets: Array, step_sizes: Sequence[float]) -> Array:
+        """One update for each batch of rows. Returns the batches' losses."""
         loss, l1, l2 = self.setup.loss, self.settings.l1, self.settings.l2
-        backprop, optimizer = self.backprop, self.optimizer
+        backprop, optimizer, theta = self.backprop, self.optimizer, self.network.parameters
         columns = np.ascontiguousarray(targets.swapaxes(1, 2))
-        sums = np.empty_like(columns)
+        sums, last = np.empty_like(columns), optimizer.steps + len(columns) - 1
         for x, y, z, step_size in zip(inputs, columns, sums, step_sizes, strict=True):
             gradient = backprop.gradient(loss, x, y, z)
+            if optimizer.steps == last:
+                before = theta.copy()
             optimizer.step(gradient, step_size, l1, l2)
+        self.last_step = Step(gradient.copy(), np.subtract(theta, before, out=before))
         # No update needs its loss, and they cost far less all at once.
-        losses = loss(sums, self.network.activations[-1](sums), columns)
-        return losses.sum(axis=1, dtype=float) / losses.shape[1], gradient
+        losses = loss.of_sums(self.network.activations[-1], sums, columns)
+        return losses.sum(axis=1, dtype=float) / losses.shape[1]

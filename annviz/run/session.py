@@ -19,7 +19,7 @@ from annviz.run.trace import follow
 from annviz.run.trainer import FOREVER, Trainer
 from annviz.run.walkthrough import Walk
 
-UNDO_DEPTH = 30
+UNDO_DEPTH, UNDO_BYTES = 30, 2**30
 
 
 class Session:
@@ -39,9 +39,6 @@ class Session:
 
     def pause(self) -> None:
         self.running, self.rushing_to = False, None
-
-    def toggle(self) -> None:
-        self.pause() if self.running else self.play()
 
     def train(self, updates: int = FOREVER, deadline: float = float("inf")) -> None:
         trainer = self.trainer
@@ -187,9 +184,19 @@ class Session:
         if not (continued and self.undoable and self.undoable[-1][0] == name):
             self.undoable.append((name, self.trainer))
         self.redoable.clear()
-        if len(self.undoable) > UNDO_DEPTH:  # many small changes must not push out a run that took time
-            older = list(self.undoable)[:-5]
+        # Many small changes must not push out a run that took time.
+        while len(self.undoable) > UNDO_DEPTH or (len(self.undoable) > 2 and self._undo_bytes() > UNDO_BYTES):
+            older = list(self.undoable)[:-2]
             self.undoable.remove(next((entry for entry in older if not entry[1].furthest), older[0]))
+
+    def _undo_bytes(self) -> int:
+        """Roughly: the data, which runs may share, and each run's states."""
+        datasets = {trainer.setup.dataset for _, trainer in self.undoable}
+        states = {
+            id(state): state for _, trainer in self.undoable for state in trainer.checkpoints.sample(1024)
+        }
+        data = sum(dataset.train.x.nbytes + dataset.test.x.nbytes for dataset in datasets)
+        return data + sum(5 * state.network.parameters.nbytes for state in states.values())
 
     def _swap(self, source: deque[tuple[str, Trainer]], other: deque[tuple[str, Trainer]]) -> None:
         if source:

@@ -155,10 +155,10 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
         "Method", "Whether an update learns from all rows, from one at random, or from a small batch.",
         choices=labelled(METHODS), live=True,
     )] = "minibatch"
-    batch_size: Annotated[int, Meta(ge=1, le=2**63 - 1), About(
+    batch_size: Annotated[Annotated[int, Meta(ge=1, le=2**63 - 1)] | None, About(
         "Batch size", "The rows averaged in one update: more give a smoother path but fewer updates.",
         "a whole number, 1 or more", live=True,
-    )] = 10
+    )] = None
     optimizer: Annotated[str, About(
         "Update rule", "How a gradient becomes a step: as it is, with momentum, or scaled weight by weight.",
         choices=labelled(RULES), live=True,

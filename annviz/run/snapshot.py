@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import groupby
+from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from annviz.core.arrays import Array
 from annviz.core.network import Network
 from annviz.run.evaluation import Fit
 from annviz.run.findings import Finding, findings
+from annviz.run.history import UPDATES
 from annviz.run.learner import Learner
 from annviz.run.session import Session
 from annviz.run.settings import ABOUT, Settings, differences
@@ -29,6 +31,8 @@ class Measured:
     curves: dict[str, Array]
     marks: list[tuple[int, str]]  # each edited update, and what changed there
     seconds: float
+    tips: dict[str, Array]  # the two fits' losses, as points of their curves
+    good_until: float  # during training, fits that are slow to make serve several frames
     past: list[Learner]  # some earlier states
 
     @property
@@ -44,7 +48,8 @@ class Measured:
 
     def is_of(self, trainer: Trainer) -> bool:
         now = (trainer.progress, trainer.learner.edits_made)
-        return trainer is self.trainer and now == (self.state.progress, self.state.edits_made)
+        is_fitted = self.tips["train"][0, UPDATES] == trainer.progress.updates
+        return trainer is self.trainer and is_fitted and now == (self.state.progress, self.state.edits_made)
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,11 +80,17 @@ class Snapshot:
         return self.state.network
 
 
-def take_snapshot(session: Session, last: Snapshot | None = None, whole: bool = False) -> Snapshot:
+def take_snapshot(
+    session: Session, last: Snapshot | None = None, whole_fits: tuple[Fit, Fit] | None = None
+) -> Snapshot:
     trainer = session.trainer
-    is_current = last and last.measured.is_of(trainer) and not whole
+    measured = last.measured if last else None
+    if whole_fits or not (measured and measured.is_of(trainer)):
+        is_fresh = measured and measured.trainer is trainer and perf_counter() < measured.good_until
+        measured = _measure(trainer, whole_fits, measured if is_fresh and session.running else None)
+    assert measured
     return Snapshot(
-        last.measured if last and is_current else _measure(trainer, whole),
+        measured,
         session.running,
         trainer.finished,
         trainer.diverged,
@@ -90,23 +101,24 @@ def take_snapshot(session: Session, last: Snapshot | None = None, whole: bool = 
     )
 
 
-def _measure(trainer: Trainer, whole: bool) -> Measured:
-    now = trainer.progress.updates
-    train, test = trainer.fits(whole)
-    curves = {"batch": trainer.curves["batch"].until(now)}
-    for name, fit in (("train", train), ("test", test)):
+def _measure(trainer: Trainer, fits: tuple[Fit, Fit] | None, recent: Measured | None) -> Measured:
+    if recent:
+        train, test, tips, good_until = recent.train, recent.test, recent.tips, recent.good_until
+    else:
+        began = perf_counter()
+        train, test = fits or trainer.fits()
+        good_until = began + 20 * (perf_counter() - began) if not fits else 0.0
+        tips = {
+            name: trainer.point(fit.loss)[: len(fit.part)] for name, fit in (("train", train), ("test", test))
+        }
+    curves = {"batch": trainer.curves["batch"].until(trainer.progress.updates)}
+    for name, tip in tips.items():
         # The curve is carried up to this moment for show; the history holds only its own regular points.
-        tip = trainer.point(fit.loss) if len(fit.part) else np.empty((0, 5))
-        curves[name] = np.concatenate([trainer.curves[name].until(now - 1), tip])
+        curves[name] = np.concatenate([trainer.curves[name].until(tips["train"][0, UPDATES] - 1), tip])
+    past = trainer.checkpoints.sample(80)
+    state = trainer.learner.copy()
     return Measured(
-        trainer,
-        trainer.learner.copy(),
-        train,
-        test,
-        curves,
-        _marks(trainer),
-        trainer.seconds,
-        trainer.checkpoints.sample(80),
+        trainer, state, train, test, curves, _marks(trainer), trainer.seconds, tips, good_until, past
     )
 
 
@@ -129,7 +141,7 @@ def _marks(trainer: Trainer) -> list[tuple[int, str]]:
 
 def _in_words(key: str, value: Any, rows: int) -> str:
     about = ABOUT[key]
-    value = min(value, rows) if key == "batch_size" else value
+    value = min(value, rows) if key == "batch_size" and value else value
     if isinstance(value, str):
         return about.choices[value] if value != "auto" else f"{about.label.lower()} auto"
     return f"{about.label.lower()} {'auto' if value is None else format(value, 'g')}"

@@ -80,6 +80,7 @@ def trace_update(learner: Learner, batch: Part | None = None) -> Trace:
         batch = train if len(rows) == len(train) else train.take(rows)
     after, step_sizes = learner.copy(), learner.step_sizes(1, len(batch))
     with np.errstate(all="ignore"):
-        losses, gradient = after.learn(batch.x[None], batch.y[None], step_sizes)
-    before = learner.copy()
+        losses = after.learn(batch.x[None], batch.y[None], step_sizes)
+    assert after.last_step
+    before, gradient = learner.copy(), after.last_step.gradient
     return Trace(before, after, batch, step_sizes[0], float(losses[0]), before.network.holding(gradient))

@@ -10,7 +10,6 @@ import numpy as np
 from msgspec.structs import replace
 
 from annviz.core.arrays import Array
-from annviz.data.dataset import Part
 from annviz.run.blas import one_thread
 from annviz.run.checkpoints import Checkpoints
 from annviz.run.evaluation import Fit, measure
@@ -34,9 +33,10 @@ class Trainer:
         self.curves = {"train": Curve(), "test": Curve(), "batch": Curve()}
         self.seconds = 0.0
         self.diverged_with: Settings | None = None
+        self._update_time = 1e9  # in seconds, as last measured: how many updates fit before a deadline
         self.furthest = 0  # updates up to here are in the curves already
         # Large data is followed on a fixed sample of its rows, so that the curves cost little.
-        most = min(max(5 * 10**7 // len(setup.start.parameters), 500), 2_000)
+        most = min(max(10**8 // len(setup.start.parameters), 500), 2_000)
         self.watched = (setup.dataset.train.sample(most), setup.dataset.test.sample(most))
         self._make_edits()
         self._record_fits(self.fits())
@@ -71,13 +71,11 @@ class Trainer:
     def finished(self) -> bool:
         return self.progress.epoch >= self.settings.epochs
 
-    def fit(self, part: Part) -> Fit:
-        return measure(self.setup, self.learner.backprop, part)
-
-    def fits(self, whole: bool = False) -> tuple[Fit, Fit]:
+    def fits(self, whole: bool = False, between_blocks: Callable[[], None] = lambda: None) -> tuple[Fit, Fit]:
         """For the training and the test rows: the watched ones, or the whole sets."""
-        train, test = (self.setup.dataset.train, self.setup.dataset.test) if whole else self.watched
-        return self.fit(train), self.fit(test)
+        parts = (self.setup.dataset.train, self.setup.dataset.test) if whole else self.watched
+        train, test = (measure(self.setup, self.learner.backprop, part, between_blocks) for part in parts)
+        return train, test
 
     @one_thread
     def advance(self, updates: int = FOREVER, epoch: int = FOREVER, deadline: float = math.inf) -> None:
@@ -85,8 +83,12 @@ class Trainer:
         goal = self.progress.updates + updates
         with np.errstate(all="ignore"):
             while self.progress.updates < goal and self.progress.epoch < epoch and not self.diverged:
-                self._stretch(goal - self.progress.updates)
-                if perf_counter() >= deadline:
+                began, before = perf_counter(), self.progress.updates
+                edits = self.learner.edits_made
+                self._stretch(int(min(goal - before, max(1, (deadline - began) / self._update_time))))
+                if self.learner.edits_made == edits:
+                    self._update_time = (perf_counter() - began) / max(1, self.progress.updates - before)
+                if perf_counter() >= deadline - 0.001:
                     break
 
     def seek(self, update: int) -> None:
@@ -174,6 +176,7 @@ class Trainer:
             if edit.update > self.progress.updates:
                 break
             self.learner.apply(edit)
+            self._update_time = 1e9
 
     def _stretch(self, most: int) -> None:
         """A few updates in one go. Checking and recording them together keeps each one cheap."""
@@ -201,9 +204,9 @@ class Trainer:
     def _next_measurement(self) -> int:
         """Besides each epoch's end: often at first, when the loss falls fast, and now and then in a long epoch."""
         now = self.progress.updates
-        every = math.ceil(16 * len(self.watched[0]) / self.learner.descent.batch_size)
+        every = math.ceil(24 * len(self.watched[0]) / self.learner.descent.batch_size)
         within_epoch = (
-            (now // every + 1) * every if self.learner.rows > 16 * len(self.watched[0]) else FOREVER
+            (now // every + 1) * every if self.learner.rows > 24 * len(self.watched[0]) else FOREVER
         )
         return min(1 << now.bit_length(), within_epoch)
 

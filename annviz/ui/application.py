@@ -81,6 +81,9 @@ def _show(trainer: Trainer, play: bool, speed: float | None) -> tuple[Trainer, b
         print(text, file=sys.stderr)
         window.banner.show_failure(text)
 
+    # A frame gives up the GIL hundreds of times. Beside a file being read, each would cost the default 5 ms.
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-4)
     handler, hook, sys.excepthook = signal.signal(signal.SIGINT, interrupt), sys.excepthook, report
     try:
         window.show()
@@ -92,6 +95,7 @@ def _show(trainer: Trainer, play: bool, speed: float | None) -> tuple[Trainer, b
     finally:
         signal.signal(signal.SIGINT, handler)
         sys.excepthook = hook
+        sys.setswitchinterval(interval)
         trainer = window.bench.close()
         window.deleteLater()
         QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)

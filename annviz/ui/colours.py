@@ -1,7 +1,9 @@
 """Numbers as colours: orange is negative, blue is positive, and strength is magnitude."""
 
 import math
+from collections import deque
 from functools import lru_cache
+from statistics import median
 from typing import Any
 
 import numpy as np
@@ -43,7 +45,7 @@ def signed(theme: Theme) -> Pixels:
 def shade(values: NDArray[Any], colours: Pixels) -> Pixels:
     """Values from −1 to 1 along a ramp. Those beyond take its ends, and NaN its middle."""
     with np.errstate(all="ignore"):
-        places = np.clip(values, -1, 1) * 127 + 127.5
+        places = np.minimum(np.maximum(values * 127 + 127.5, 0), 254)
         return colours.take(np.where(np.isnan(places), 127, places).astype(np.intp))
 
 
@@ -79,8 +81,14 @@ class SteadyScale:
 
     def __init__(self) -> None:
         self.limit = 0.0
+        self._recent: deque[float] = deque(maxlen=30)  # gradients jump from one batch to the next
 
     def follow(self, top: float) -> float:
-        if not self.limit / 4 <= top <= self.limit * 1.7:
-            self.limit = round_up(0.9 * top)
+        self._recent.append(top)
+        usual = median(self._recent)
+        if not self.limit / 30 <= top <= self.limit * 10:  # not noise, but another state of the run
+            self._recent.clear()
+            usual = top
+        if not self.limit / 4 <= usual <= self.limit * 1.7:
+            self.limit = round_up(0.9 * usual)
         return self.limit

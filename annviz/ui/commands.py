@@ -99,7 +99,8 @@ COMMANDS = {
     "add-layer": Command("&Edit", "&Add a layer", "Adds a hidden layer.", ask(Session.add_layer), (), True),
     "remove-layer": Command("&Edit", "Remove a &layer", "Removes the last hidden layer.", ask(Session.remove_layer)),
 
-    "play": Command("&Run", "&Train or pause", "Trains the network, or pauses it.", ask(Session.toggle), ("Space",)),
+    "play": Command("&Run", "&Train or pause", "Trains the network, or pauses it.",
+                    lambda window: window.bench.toggle(), ("Space",)),
     "restart": Command("&Run", "&Restart", "Starts again from the same weights.", ask(Session.restart), ("Ctrl+R",)),
     "seed": Command("&Run", "&New seed", "Starts again with new random data, weights and batches.",
                     ask(Session.new_seed), ("Ctrl+Shift+R",)),

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -91,6 +90,8 @@ def show_keys(window: "Window") -> None:
 
 
 def show_about(window: "Window") -> None:
+    from importlib.metadata import version  # slow to import
+
     title = label(f"annviz {version('annviz')}")
     title.setFont(font(20, strong=True))
     credits = [label(f"{each.label}: {each.credit}. {each.licence}.", "muted") for each in REAL.values()]

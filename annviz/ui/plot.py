@@ -54,24 +54,33 @@ def log_ticks(low: float, high: float, most: int) -> list[tuple[float, str]]:
     return ticks[:: math.ceil(len(ticks) / most)]
 
 
-class Plot(pg.PlotWidget):
-    """Its ranges are set by hand, and its axes are cached: moving axes would be most of a frame's cost."""
+class Plot(pg.GraphicsView):
+    """Its ranges are set by hand, and its axes are cached: moving axes would be most of a frame's cost.
+
+    It is a bare view box with two axes, since a PlotWidget takes five times as long to make.
+    """
 
     clicked = Signal(QPointF)  # at that pixel
     dragged = Signal(QPointF)
     released = Signal()
 
     def __init__(self, name: str, is_small: bool = False) -> None:
-        super().__init__(enableMenu=False)
+        super().__init__()
         self._least_ticks = 4 if is_small else 7
         self.setAccessibleName(name)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setAcceptDrops(False)  # a file dropped here is for the window
         self.viewport().setAcceptDrops(False)
-        self.setMouseEnabled(False, False)
-        self.hideButtons()
-        self.disableAutoRange()
-        self.plotItem.layout.setContentsMargins(4, 8, 16, 4)
+        self.box = pg.ViewBox(enableMenu=False, enableMouse=False, defaultPadding=0)
+        self.box.disableAutoRange()
+        self.axes = tuple(pg.AxisItem(side, linkView=self.box) for side in ("bottom", "left"))
+        grid = pg.GraphicsLayout()
+        grid.setContentsMargins(4, 8, 16, 4)
+        grid.setSpacing(0)
+        for item, place in ((self.axes[1], (0, 0)), (self.box, (0, 1)), (self.axes[0], (1, 1))):
+            grid.addItem(item, *place)
+        self.setCentralItem(grid)
+        self.dots: list[tuple[float, float, str]] = []  # a few that move in every frame, and their colours
         self.theme = LIGHT
         self.read_out: Callable[[QPointF], Sequence[str]] = lambda point: ()  # takes a point of the data
         self._pointer: QPointF | None = None
@@ -85,23 +94,25 @@ class Plot(pg.PlotWidget):
             axis.label.setFont(font(11))
             axis.label.setCacheMode(CACHED)
 
-    @property
-    def axes(self) -> tuple[pg.AxisItem, pg.AxisItem]:
-        return self.getAxis("bottom"), self.getAxis("left")
+    def addItem(self, item: QGraphicsItem) -> None:
+        self.box.addItem(item, ignoreBounds=True)
+
+    def removeItem(self, item: QGraphicsItem) -> None:
+        self.box.removeItem(item)
 
     @property
     def reading(self) -> Sequence[str]:
         return () if self._pointer is None else self.read_out(self.data_at(self._pointer))
 
     def data_at(self, pixel: QPointF) -> QPointF:
-        return self.plotItem.vb.mapSceneToView(self.mapToScene(pixel.toPoint()))
+        return self.box.mapSceneToView(self.mapToScene(pixel.toPoint()))
 
     def pixel_of(self, x: float, y: float) -> QPointF:
-        return QPointF(self.mapFromScene(self.plotItem.vb.mapViewToScene(QPointF(x, y))))
+        return QPointF(self.mapFromScene(self.box.mapViewToScene(QPointF(x, y))))
 
     def nearest(self, places: Array, pixel: QPointF, reach: float = 9) -> int | None:
         """Which of those points of the data is under a pixel."""
-        at, size = self.data_at(pixel), self.plotItem.vb.viewPixelSize()
+        at, size = self.data_at(pixel), self.box.viewPixelSize()
         distances = np.hypot(*((places - (at.x(), at.y())) / size).T)
         return int(distances.argmin()) if len(places) and distances.min() <= reach else None
 
@@ -129,7 +140,7 @@ class Plot(pg.PlotWidget):
         widest = max((self.fontMetrics().horizontalAdvance(text) for _, text in up), default=0)
         self.axes[0].setHeight(34)
         self.axes[1].setWidth(max(widest, 34 if log_y else 12) + 20)
-        self.setRange(xRange=x, yRange=y, padding=0)
+        self.box.setRange(xRange=x, yRange=y, padding=0)
 
     def draw(self, painter: QPainter) -> None:
         """For print: without cached pictures, and with the key that the window keeps in its buttons."""
@@ -144,6 +155,7 @@ class Plot(pg.PlotWidget):
             if is_printing:
                 painter.setRenderHints(self.renderHints())
                 self.scene().render(painter, QRectF(self.rect()), self.mapToScene(self.rect()).boundingRect())
+        self._draw_dots(painter)
         painter.setFont(font(11))
         right = self.width() - 20.0
         for name, colour in reversed(self.key.items()):
@@ -153,15 +165,24 @@ class Plot(pg.PlotWidget):
             painter.drawText(QPointF(right + 19, 17), name)
 
     def drawForeground(self, painter: QPainter, rect: QRectF) -> None:
+        self._draw_dots(painter)
         if self._pointer is not None and (lines := self.reading):
             if self.rule is not None:
-                area, x = self.plotItem.vb.sceneBoundingRect(), self.pixel_of(self.rule, 0).x()
+                area, x = self.box.sceneBoundingRect(), self.pixel_of(self.rule, 0).x()
                 painter.setPen(QColor(self.theme.muted))
                 painter.drawLine(QPointF(x, area.top()), QPointF(x, area.bottom()))
             draw_card(painter, lines, self.mapToScene(self._pointer.toPoint()), self.sceneRect(), self.theme)
 
+    def _draw_dots(self, painter: QPainter) -> None:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        for x, y, colour in self.dots:
+            if math.isfinite(y):
+                painter.setBrush(QColor(colour))
+                painter.drawEllipse(self.box.mapViewToScene(QPointF(x, y)), 3, 3)
+
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        is_inside = self.plotItem.vb.sceneBoundingRect().contains(self.mapToScene(event.position().toPoint()))
+        is_inside = self.box.sceneBoundingRect().contains(self.mapToScene(event.position().toPoint()))
         if event.buttons():
             self.dragged.emit(event.position())
         self._pointer = event.position() if is_inside else None

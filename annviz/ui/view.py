@@ -1,5 +1,7 @@
 """What every widget that shows the run has in common."""
 
+from time import perf_counter
+
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame
 
@@ -12,11 +14,14 @@ from annviz.ui.workbench import Workbench
 class View(QFrame):
     """Follows the workbench while it is visible. A hidden view does no work, and catches up when shown."""
 
+    interval = 0.0  # the least time between its frames during training, for a view that needs fewer
+
     def __init__(self, bench: Workbench) -> None:
         super().__init__()
         self.bench = bench
         self._built_for: tuple[Setup, Theme] | None = None
-        bench.changed.connect(self.catch_up)
+        self._caught_up_at = 0.0
+        bench.changed.connect(self._follow_the_bench)
 
     @property
     def snapshot(self) -> Snapshot:
@@ -41,7 +46,12 @@ class View(QFrame):
             if self._built_for != (self.setup, self.theme):
                 self._built_for = (self.setup, self.theme)
                 self.rebuild()
+            self._caught_up_at = perf_counter()
             self.refresh()
+
+    def _follow_the_bench(self) -> None:
+        if not self.bench.is_plain_frame or perf_counter() >= self._caught_up_at + self.interval:
+            self.catch_up()
 
     def showEvent(self, event: QShowEvent) -> None:
         self.catch_up()

@@ -16,6 +16,7 @@ from annviz.ui.theme import THEMES, Theme, font, system_theme
 from annviz.ui.views.findings import FindingsView
 from annviz.ui.views.inspector import Inspector
 from annviz.ui.views.loss import LossView
+from annviz.ui.views.matrix import MatrixView
 from annviz.ui.views.network.view import NetworkView
 from annviz.ui.views.results import Results
 from annviz.ui.views.step import StepView
@@ -43,7 +44,8 @@ class Window(QMainWindow):
         self.banner = Banner(bench)
         self.graph: NetworkView = NetworkView(bench)
         self.loss, self.steps = LossView(bench), StepView(bench, self.commands)
-        self.below = Tabs("Loss and steps", {"Loss": self.loss, "Step": self.steps})
+        self.matrix = MatrixView(bench)
+        self.below = Tabs("Loss and steps", {"Loss": self.loss, "Step": self.steps, "Matrix": self.matrix})
         self.results: Results = Results(bench)
         self.findings = FindingsView(bench)
         self.inspector = Inspector(bench)
@@ -67,7 +69,10 @@ class Window(QMainWindow):
         self._was_stepping = False
         self._selected: object = None
         self._findings: object = None
-        self._other_split = [54_000, 46_000]  # formulas need more room than curves
+        self._is_tall, self._other_split = (
+            False,
+            [54_000, 46_000],
+        )  # the other views need more room than the loss
         self.below.bar.currentChanged.connect(self._swap_split)
         bench.changed.connect(self._follow)
         self._follow()
@@ -116,8 +121,10 @@ class Window(QMainWindow):
                 self.beside.open("Findings")
 
     def _swap_split(self) -> None:
-        sizes, self._other_split = self._other_split, self.middle.sizes()
-        self.middle.setSizes(sizes)
+        if (is_tall := self.below.current != "Loss") != self._is_tall:
+            self._is_tall = is_tall
+            sizes, self._other_split = self._other_split, self.middle.sizes()
+            self.middle.setSizes(sizes)
 
 
 def _split(orientation: Qt.Orientation, shares: dict[QWidget, int]) -> QSplitter:

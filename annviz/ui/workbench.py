@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from typing import Any
 
+import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from annviz.core.network import Network
@@ -17,6 +18,7 @@ from annviz.ui.tasks import Tasks
 from annviz.ui.theme import Theme, system_theme
 from annviz.ui.worker import Job, Worker
 
+QUANTITIES = {"weight": "Weights", "gradient": "Gradients", "update": "Updates"}
 DEFAULT_SPEED = 300.0  # the default run's 3,000 updates take ten seconds
 
 
@@ -37,6 +39,9 @@ class Workbench(QObject):
         self.grain = Grain.LAYER
         self.study = Study()
         self.hovered: Spot | None = None
+        self.quantity = "weight"
+        self.is_plain_frame = False  # during `changed`: training has gone on, and nothing else has happened
+        self._asked_to_run: bool | None = None
         self._jobs_sent = self._jobs_shown = 0
         self._worker = Worker(session, self.snapshot, speed or DEFAULT_SPEED)
         self._worker.produced.connect(self._receive)
@@ -58,6 +63,22 @@ class Workbench(QObject):
         return walk.trace.network if walk and self.study.question(walk) else self.snapshot.network
 
     @property
+    def is_running(self) -> bool:
+        """As asked: the worker may still be in the middle of a slow update."""
+        return self.snapshot.running if self._asked_to_run is None else self._asked_to_run
+
+    @property
+    def shown_values(self) -> Network:
+        """Every parameter's weight, gradient or update: of the update being stepped through, or else the last."""
+        network, walk = self.network, self.snapshot.walk
+        if self.quantity == "weight":
+            return network
+        step = walk.trace.after.last_step if walk else self.snapshot.state.last_step
+        if step is None or self.study.is_practice:
+            return network.holding(np.zeros_like(network.parameters))
+        return network.holding(step.gradient if self.quantity == "gradient" else step.change)
+
+    @property
     def speed(self) -> float:
         return self._worker.speed
 
@@ -74,6 +95,11 @@ class Workbench(QObject):
         self.asked.emit()
         self._jobs_sent += 1
         self._worker.jobs.put(Job(job, about))
+
+    def toggle(self) -> None:
+        self._asked_to_run = not self.is_running
+        self.ask(Session.play if self._asked_to_run else Session.pause)
+        self.changed.emit()
 
     def borrow(self) -> Future[Trainer]:
         """A copy of the run, for a task to wait for."""
@@ -144,10 +170,14 @@ class Workbench(QObject):
             return
         if snapshot.network.sizes != self.snapshot.network.sizes:
             self.hovered = self.study.selected = None
+        self.is_plain_frame = snapshot.running and jobs == self._jobs_shown
         self.snapshot, self._jobs_shown = snapshot, jobs
-        if self.is_settled and snapshot.walk is None:
-            self._stage_player.stop()
+        if self.is_settled:
+            self._asked_to_run = None
+            if snapshot.walk is None:
+                self._stage_player.stop()
         self.changed.emit()
+        self.is_plain_frame = False
         self._after_painting.start()
 
     def _play_a_stage(self) -> None:

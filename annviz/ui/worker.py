@@ -22,7 +22,7 @@ from annviz.run.snapshot import Snapshot, take_snapshot
 from annviz.run.trainer import FOREVER
 
 SHORTEST_FRAME = 1 / 62
-LONGEST_FRAME = 1 / 34  # training that wants more time gets all of a frame this long that painting leaves
+LONGEST_FRAME = 1 / 32  # training that wants more time gets all of a frame this long that painting leaves
 SHORTEST_TURN = 0.008
 SETTLING_TIME = 0.3  # after this long at rest, figures that were estimated on a sample are made exact
 
@@ -30,6 +30,10 @@ SETTLING_TIME = 0.3  # after this long at rest, figures that were estimated on a
 class Job(NamedTuple):
     do: Callable[[Session], object]
     about: str = ""  # the setting to show a refusal beside
+
+
+class Wanted(Exception):
+    """A job has come, and work that was only filling the time must stop."""
 
 
 class Worker(QThread):
@@ -72,13 +76,20 @@ class Worker(QThread):
             self._owed = 1.0
             self._clock = self._stopped = perf_counter()
         has_trained = session.running and self._train()
-        is_at_rest = not (had_jobs or was_running)
-        if had_jobs or has_trained or is_at_rest:
-            self._last = take_snapshot(session, self._last, whole=is_at_rest)
+        whole_fits = None
+        if not (had_jobs or was_running):
+            with suppress(Wanted):
+                whole_fits = session.trainer.fits(whole=True, between_blocks=self._give_way)
+        if had_jobs or has_trained or whole_fits:
+            self._last = take_snapshot(session, self._last, whole_fits)
             self.painted.clear()
             self.produced.emit(self._last, self._jobs_done)
             if not self.isInterruptionRequested():
                 self.painted.wait(0.25)
+
+    def _give_way(self) -> None:
+        if not self.jobs.empty():
+            raise Wanted
 
     def _do_jobs(self, patience: float | None) -> bool:
         """Waits that long for a job, then does all that have come."""

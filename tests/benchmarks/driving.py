@@ -1,12 +1,14 @@
 """A real window at 1440×900 for the benchmarks to drive."""
 
 import gc
+import sys
 from contextlib import contextmanager
 from time import perf_counter
 
 from annviz.ui.display import start_qt
 
 start_qt()
+sys.setswitchinterval(1e-4)  # as the application does
 
 from PySide6.QtCore import QCoreApplication, QEventLoop, QTimer  # noqa: E402
 

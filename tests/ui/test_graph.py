@@ -1,8 +1,11 @@
+import numpy as np
 import pandas as pd
 import pytest
 from PySide6.QtCore import QLineF, QPointF
 
+import annviz
 from annviz.run.spots import Spot
+from tests.helpers import trained
 from tests.ui.user import blueness, pixels
 
 ONE_NEURON = {"inputs": [[1, 1], [-1, -1]], "targets": [1, -1], "weights": [[[2, -0.6]]], "biases": [[-2]]}
@@ -89,3 +92,52 @@ def test_any_shape_can_be_drawn_and_stepped(open_window, hidden):
         user.press(keys)
         assert pixels(user.canvas).std() > 3
     assert user.window.width() == 1280
+
+
+def test_any_edge_of_a_large_network_can_be_brought_into_view_and_read(open_window):
+    user = open_window(hidden=[300, 300])
+    canvas = user.canvas
+    assert user.window.graph.legend.edge_count == "strongest 120 of 90,900 edges"
+    user.wheel(canvas, canvas.arrangement.columns[1].box(0).center(), 20)
+    second = canvas.arrangement.columns[2]
+    at = second.box(second.visible[2]).center()
+    user.drag(canvas, at, at - QPointF(0, 10**6))
+    assert (canvas.arrangement.columns[1].visible[0], canvas.arrangement.columns[2].visible[-1]) == (0, 299)
+    line = QLineF(*canvas.edges.lines[canvas.edges.places.tolist().index([2, 299, 0])])
+    user.move(canvas, line.pointAt(0.1))
+    assert canvas.readout[1:] == ["from Hidden 1, neuron 1", "to Hidden 2, neuron 300"]
+
+
+@pytest.mark.parametrize("quantity", ["Weights", "Gradients", "Updates"])
+def test_edges_and_the_matrix_show_weights_gradients_or_the_last_update(open_window, quantity):
+    user, earlier = open_window(updates=21, hidden=[3, 2]), annviz.Run(trained(updates=20, hidden=[3, 2]))
+    layer, matrix = earlier.trace()["layers"][1], user.window.matrix
+    expected = {
+        "Weights": layer["new_w"],
+        "Gradients": layer["grad_w"],
+        "Updates": layer["new_w"] - earlier.weights[1],
+    }[quantity]
+    user.click_button(quantity)
+    edges = user.canvas.edges
+    assert edges.values[edges.places[:, 0] == 2] == pytest.approx(np.ravel(expected, "F"))
+    user.click_tab(user.window.below, "Matrix")
+    user.choose(matrix.layer, "Into hidden 2: 2 × 3")
+    picture = pixels(matrix)
+    shown = [
+        [blueness(picture, matrix.box(Spot(2, j, i)).topLeft() + QPointF(4, 4)) for i in range(3)]
+        for j in range(2)
+    ]
+    assert np.corrcoef(np.ravel(shown), np.ravel(expected))[0, 1] > 0.95
+
+
+def test_the_matrix_and_the_graph_share_a_selection(open_window):
+    user = open_window("digits", hidden=[40])
+    matrix = user.window.matrix
+    user.click_tab(user.window.below, "Matrix")
+    user.wheel(matrix, matrix.box(Spot(1, 30, 50)).center(), 6)
+    user.click(matrix, matrix.box(Spot(1, 30, 50)).center())
+    assert user.window.inspector.title.text() == "Weight from pixel_6_2 to Hidden 1, neuron 31"
+    user.choose(matrix.form, "As pictures")
+    assert matrix.spot_at(matrix.box(Spot(1, 17, 9)).center()) == Spot(1, 17, 9)
+    user.click(user.canvas, user.canvas.arrangement.columns[2].box(3).center())
+    assert matrix.layer.value == 2

@@ -17,7 +17,10 @@ def test_auto_and_idle_controls_show_the_value_in_effect(open_window):
     assert user.control("schedule").choice.currentText() == "Auto: inverse time"
     assert user.control("decay").isEnabled()
     user.click_button("Batch")
-    assert (user.control("batch_size").isEnabled(), user.control("batch_size").field.text()) == (False, "300")
+    assert (user.control("batch_size").isEnabled(), user.control("batch_size").field.placeholderText()) == (
+        False,
+        "300",
+    )
     user.click_button("Mini-batch")
     user.slide(user.control("batch_size").slider, user.control("batch_size").slider.maximum())
     assert user.window.settings.epoch_hint.text() == "300 rows → 1 update an epoch"

@@ -67,13 +67,13 @@ class Toolbar(View):
 
     def refresh(self) -> None:
         snapshot, speed = self.snapshot, self.bench.speed
-        if (snapshot.running, snapshot.diverged) != self._play_shown:
-            self._play_shown = (snapshot.running, snapshot.diverged)
-            self.play.setText("Pause" if snapshot.running else "Train")
+        if (self.bench.is_running, snapshot.diverged) != self._play_shown:
+            self._play_shown = (self.bench.is_running, snapshot.diverged)
+            self.play.setText("Pause" if self.bench.is_running else "Train")
             self.play.setAccessibleName(self.play.text())
             self.play.setIcon(
                 icon(
-                    "pause" if snapshot.running else "play",
+                    "pause" if self.bench.is_running else "play",
                     self.theme.muted if snapshot.diverged else self.theme.surface,
                 )
             )

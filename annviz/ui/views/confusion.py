@@ -19,6 +19,7 @@ class ConfusionView(View):
     """A row for each true class, and a column for each predicted one."""
 
     chosen = Signal(int, int)
+    interval = 0.1
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)

@@ -18,6 +18,8 @@ MOST_POINTS = 500
 
 
 class EstimatesView(View):
+    interval = 1 / 22
+
     def __init__(self, bench: Workbench, of_residuals: bool = False) -> None:
         super().__init__(bench)
         self._of_residuals = of_residuals

@@ -81,6 +81,8 @@ class Parameters(QAbstractTableModel):
 
 
 class Inspector(View):
+    interval = 0.1
+
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self.title, self.numbers = label(role="strong", wrap=True), label(role="muted", wrap=True)

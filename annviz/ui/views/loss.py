@@ -25,9 +25,12 @@ TIPS = {
     "batch": "Shows the loss of each update's own batch.",
 }
 MOST_MARKS = 24
+FIRST_UPDATES = 3_000  # the axis of a longer run starts this long, and grows in steps
 
 
 class LossView(View):
+    interval = 1 / 22
+
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self.plot = Plot("Loss curves")
@@ -38,8 +41,7 @@ class LossView(View):
         self.curves = {
             name: pg.PlotCurveItem(antialias=name != "batch", connect="finite") for name in reversed(NAMES)
         }
-        self.tips = pg.ScatterPlotItem(size=6, pen=None)
-        for item in (*self.curves.values(), self.tips):
+        for item in self.curves.values():
             self.plot.addItem(item)
         self.marks: list[pg.InfiniteLine] = []
         self._marked: object = None
@@ -84,9 +86,10 @@ class LossView(View):
             if name == "batch":  # a lucky batch can be all but perfect, and must not stretch the axis
                 y = y[y >= min((each.min() for each in heights if len(each)), default=-np.inf) - 0.5]
             elif len(y):
-                ends.append({"pos": (points[-1, axis], y[-1]), "brush": self.colours[name]})
+                ends.append((points[-1, axis], y[-1], self.colours[name]))
             heights.append(y[np.isfinite(y)])
-        self.tips.setData(ends)
+        self.plot.dots = ends
+        self.plot.viewport().update()
         self.plot.key = {NAMES[name]: self.colours[name] for name in NAMES if len(self.curves[name].xData)}
         self.plot.frame(
             (0, x_end), self._fit_range(np.concatenate(heights)), (AXES[axis], "loss"), self.scale.value
@@ -108,9 +111,10 @@ class LossView(View):
         return np.log10(np.maximum(finite, 1e-30)) if self.scale.value else finite
 
     def _x_end(self) -> float:
-        """Where the run will end, so that the axis can stand still."""
+        """Where the run will end, if that is near, so that the axis can stand still."""
         state, axis = self.snapshot.state, self.axis.value
-        now = self.snapshot.measured.curves["train"][-1, axis]
+        measured = self.snapshot.measured
+        now = (state.progress.updates, state.epochs_done, state.progress.samples, measured.seconds)[axis]
         per_epoch = {
             EPOCHS: 1,
             UPDATES: math.ceil(state.rows / state.descent.batch_size),
@@ -119,7 +123,10 @@ class LossView(View):
         if axis == SECONDS or self.snapshot.diverged:
             return round_up(max(1.05 * now, 0.01))
         end = max(now + max(0, state.settings.epochs - state.epochs_done) * per_epoch[axis], 1)
-        return min(float(f"{end:.10g}"), round_up(max(3 * now, 200 * per_epoch[axis])))
+        return min(
+            float(f"{end:.10g}"),
+            round_up(max(1.2 * now, FIRST_UPDATES * per_epoch[axis] / per_epoch[UPDATES])),
+        )
 
     def _fit_range(self, heights: Array) -> tuple[float, float]:
         """Round the data, in steps: an axis that followed every frame could not be read."""

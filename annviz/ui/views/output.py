@@ -170,7 +170,7 @@ class OutputView(View):
             self.places(part),
             12 if len(self.parts[0]) < 20 else 7 if len(self.parts[0]) < 600 else 5,
         )
-        for kind in np.unique(kinds):
+        for kind in sorted(set(kinds.tolist())):
             fill, edge = (
                 (theme.surface, pen(colours[kind], 1.5))
                 if is_test

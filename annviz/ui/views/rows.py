@@ -1,6 +1,5 @@
 """The rows of the data under their own column names, worst first. A click follows one through the network."""
 
-from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -78,6 +77,8 @@ class RowsModel(QAbstractTableModel):
 
 
 class RowsView(View):
+    interval = 0.5  # long enough to read
+
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self.model = RowsModel(bench)
@@ -102,7 +103,6 @@ class RowsView(View):
         )
         self.cell: tuple[int, int] | None = None
         self._shown: Measured | None = None
-        self._shown_at = 0.0
 
     def show_cell(self, true: int, predicted: int) -> None:
         self.part.setCurrentIndex(0)
@@ -122,10 +122,9 @@ class RowsView(View):
 
     def refresh(self) -> None:
         measured = self.snapshot.measured
-        is_too_soon = self.snapshot.running and perf_counter() < self._shown_at + 0.5  # to be read
-        if measured is self._shown or (self._shown and is_too_soon):
+        if measured is self._shown:
             return
-        self._shown, self._shown_at = measured, perf_counter()
+        self._shown = measured
         self.model.show_rows(getattr(measured, self.part.value), self.cell)
         self.table.viewport().update()
         self.caption.setText(

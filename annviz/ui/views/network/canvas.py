@@ -11,7 +11,7 @@ from annviz.ui.card import draw_card
 from annviz.ui.colours import SteadyScale, largest
 from annviz.ui.view import View
 from annviz.ui.views.network import stage
-from annviz.ui.views.network.edges import draw_edges, edges_between, edges_in_view
+from annviz.ui.views.network.edges import draw_bands, draw_edges, edges_between, edges_in_view
 from annviz.ui.views.network.layout import Camera, Layout
 from annviz.ui.views.network.readout import describe
 from annviz.ui.views.network.scene import Scene, draw_box
@@ -41,6 +41,9 @@ class Canvas(View):
         self.pulse.valueChanged.connect(self._repaint)
         self._sizes: tuple[int, ...] = ()
         self._stage: object = None
+        self._laid_out: tuple[object, Layout] | None = None
+        self._scaled = bench.quantity
+        self._selected: Spot | None = None
         self._own_camera: Camera | None = None  # the user's, while the view follows a neuron
         bench.pointed.connect(self._repaint)
 
@@ -55,17 +58,24 @@ class Canvas(View):
             self._stage = now
             self._follow(walk)
         self.arrangement = self._layout(self.camera)
-        self.edges = edges_in_view(self.arrangement, self.bench.network.weights)
+        self.values = self.bench.shown_values
+        self.edges = edges_in_view(self.arrangement, self.values.weights)
         sizes = np.sort(np.abs(self.edges.values))
+        if self.bench.quantity != self._scaled:
+            self._scaled, self.scale = self.bench.quantity, SteadyScale()
         self.scale.follow(
             largest(sizes[: len(sizes) - len(sizes) // 50])
         )  # a few giants must not fade the rest
         self.arranged.emit()
         self.update()
+        if (selected := self.bench.study.selected) != self._selected:
+            self._selected = selected
+            if selected and self.pointer is None and not walk:
+                self.bring_into_view(selected)
 
     @property
     def readout(self) -> list[str]:
-        return describe(self.bench.hovered, self.bench, self.scene.portraits) if self.bench.hovered else []
+        return describe(self.bench.hovered, self.bench) if self.bench.hovered else []
 
     def spot_at(self, point: QPointF) -> Spot | None:
         walk = self.snapshot.walk
@@ -80,6 +90,17 @@ class Canvas(View):
         self.camera, self._own_camera = camera, None
         self.refresh()
 
+    def bring_into_view(self, spot: Spot) -> None:
+        """Only where the graph is zoomed so far in that it is out of sight."""
+        layout, ends = self.arrangement, {spot.layer: spot.neuron}
+        if spot.source not in (None, BIAS):
+            ends[spot.layer - 1] = spot.source or 0
+        area = layout.area.adjusted(-20, -8, 20, 8)
+        if not all(
+            area.contains(layout.columns[layer].box(neuron).center()) for layer, neuron in ends.items()
+        ):
+            self.look(layout.centred_on(ends))
+
     def fit(self) -> None:
         self.look(Camera())
 
@@ -90,10 +111,10 @@ class Canvas(View):
         new = self._layout(
             self.camera._replace(zoom=min(max(self.camera.zoom * factor, 1), old.closest_zoom))
         )
-        before, after = old.columns[layer], new.columns[layer]
-        x = after.x + (at.x() - before.x) * new.spacing / old.spacing
-        y = after.top + (at.y() - before.top) * after.pitch / before.pitch
-        self.look(new.moved(layer, at - QPointF(x, y)))
+        x = new.columns[layer].x + (at.x() - old.columns[layer].x) * new.spacing / old.spacing
+        pairs = zip(old.columns, new.columns, strict=True)
+        ys = [after.top + (at.y() - before.top) * after.pitch / before.pitch for before, after in pairs]
+        self.look(new.moved(at.x() - x, [at.y() - y for y in ys]))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
@@ -114,14 +135,20 @@ class Canvas(View):
         network, walk, study = self.bench.network, self.snapshot.walk, self.bench.study
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         is_update = walk is not None and walk.stage.phase is Phase.UPDATE
+        draw_bands(painter, layout, self.edges, self.theme)
         draw_edges(
-            painter, self.edges, limit, self.theme, opacity=0.55 if is_update else 0.22 if walk else 1.0
+            painter,
+            self.edges,
+            limit,
+            self.theme,
+            opacity=1.0 if not walk else 0.55 if is_update or self.bench.quantity != "weight" else 0.22,
         )
         if walk:
             pulse = (
                 self.pulse.currentValue() if self.pulse.state() == QVariantAnimation.State.Running else None
             )
-            stage.draw_edges_in_use(painter, layout, walk, limit, pulse, self.theme)
+            weight_limit = limit if self.bench.quantity == "weight" else largest(network.parameters)
+            stage.draw_edges_in_use(painter, layout, walk, weight_limit, pulse, self.theme)
         for layer, column in enumerate(layout.columns):
             if not -column.width < column.x < self.width() + column.width:
                 continue
@@ -132,7 +159,7 @@ class Canvas(View):
             if layer and (
                 not walk or is_update or not study.shown_stage(walk).deltas_known(layer, column.size)
             ):
-                scene.draw_biases(painter, column, network.biases[layer - 1], limit)
+                scene.draw_biases(painter, column, self.values.biases[layer - 1], limit)
         shown = walk.row.part if walk else self.setup.dataset.train
         scene.draw_image(painter, layout, shown.x[0], int(shown.rows[0]))
         has_targets = walk and walk.stage.phase not in (Phase.INPUT, Phase.FORWARD)
@@ -142,7 +169,7 @@ class Canvas(View):
             stage.draw_change(painter, layout, walk, changed, bool(study.question(walk)), self.theme)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        if self.isVisible() and self._own_camera:
+        if self.isVisible() and self._own_camera is not None:
             self._stage = None
         self.catch_up()
 
@@ -179,15 +206,16 @@ class Canvas(View):
                         )
                     )
                 )
-            column, middle = layout.columns[layer], layout.area.center()
-            y = middle.y() if neuron is None else column.y(neuron)
-            self.camera = layout.moved(layer, middle - QPointF(column.x, y))
-            self._own_camera = own if self.camera != own else None
+            self.camera = layout.centred_on({layer: neuron})
+            self._own_camera = own
 
     def _layout(self, camera: Camera) -> Layout:
         left, right = self.scene.margins(self.width())
         area = QRectF(self.rect()).adjusted(left, 6, -right, -8)
-        return Layout(self._sizes, area, camera, shows_numbers=self.snapshot.walk is not None)
+        given = (self._sizes, area, camera, self.snapshot.walk is not None)
+        if self._laid_out is None or self._laid_out[0] != given:
+            self._laid_out = (given, Layout(*given))
+        return self._laid_out[1]
 
     def _outline(self, painter: QPainter, spot: Spot, colour: str) -> None:
         layer, neuron, source = spot

@@ -15,6 +15,7 @@ from annviz.ui.theme import Theme
 from annviz.ui.views.network.layout import Column, Layout
 
 LEVELS = 14  # of strength. Lines of one pen are drawn in one call, which is far faster than one by one
+READABLE, STRONGEST = 200, 40  # between two layers: all edges up to the first, and beyond it only the second
 MOST_EDGES = 900
 
 
@@ -59,15 +60,26 @@ def edges_in_view(layout: Layout, matrices: list[Array]) -> Edges:
     in_view = [
         (layer, before, after) for layer, (before, after) in pairs if after.x > left and before.x < right
     ]
-    most = min(160, MOST_EDGES // len(in_view))
-    parts = [
-        edges_between(layout, matrices[layer - 1], layer, after.visible, before.visible, most)
-        for layer, before, after in in_view
-    ]
+    most = min(READABLE, MOST_EDGES // len(in_view))
+    parts = []
+    for layer, before, after in in_view:
+        count = most if len(after.visible) * len(before.visible) <= most else min(most, STRONGEST)
+        parts.append(edges_between(layout, matrices[layer - 1], layer, after.visible, before.visible, count))
     places, values, lines = (
         np.concatenate([getattr(part, name) for part in parts]) for name in ("places", "values", "lines")
     )
     return Edges(places, values, lines, sum(part.chosen_from for part in parts))
+
+
+def draw_bands(painter: QPainter, layout: Layout, edges: Edges, theme: Theme) -> None:
+    """A pale band stands for the edges that are not drawn."""
+    drawn = np.bincount(edges.places[:, 0], minlength=len(layout.columns))
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(QColor(theme.panel))
+    for layer, (before, after) in enumerate(pairwise(layout.columns), start=1):
+        if 0 < drawn[layer] < len(before.visible) * len(after.visible):
+            left, right = before.strip(), after.strip()
+            painter.drawPolygon([left.topRight(), right.topLeft(), right.bottomLeft(), left.bottomRight()])
 
 
 def draw_edges(painter: QPainter, edges: Edges, limit: float, theme: Theme, opacity: float = 1.0) -> None:
@@ -78,7 +90,7 @@ def draw_edges(painter: QPainter, edges: Edges, limit: float, theme: Theme, opac
     order = np.argsort(pens, kind="stable")
     kinds, starts = np.unique(pens[order], return_index=True)
     # A line wider than a pixel costs several times as much, and many wide lines hide each other.
-    widest = 3.2 if len(edges) <= 110 else 2.0 if len(edges) <= 400 else 1.0
+    widest = 3.2 if len(edges) <= 130 else 2.0 if len(edges) <= 400 else 1.0
     lines, batch = edges.lines[order], PrimitiveArray(QLineF, 4)
     for kind, (start, end) in zip(kinds.tolist(), pairwise([*starts.tolist(), len(edges)]), strict=True):
         batch.resize(end - start)

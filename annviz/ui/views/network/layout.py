@@ -4,10 +4,12 @@ Zooming spreads the neurons rather than magnifying the drawing, and each layer s
 overflows. So a layer of 784 can be read neuron by neuron while its neighbour of 10 stays in sight.
 """
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from statistics import fmean
 from typing import Any, NamedTuple
 
-from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtCore import QRectF
 
 SMALLEST_NODE_PITCH = 19  # closer than this, a layer is drawn as one strip
 
@@ -15,7 +17,7 @@ SMALLEST_NODE_PITCH = 19  # closer than this, a layer is drawn as one strip
 class Camera(NamedTuple):
     zoom: float = 1.0
     across: float = 0.5  # how far the overflow is scrolled, from 0 to 1
-    down: float = 0.5
+    down: tuple[float, ...] = ()  # the same for each layer, so that any two neurons can be in sight at once
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Column:
     width: float
     height: float  # of one neuron
     visible: range
+    _boxes: dict[int, QRectF] = field(default_factory=dict)
 
     @property
     def is_strip(self) -> bool:
@@ -43,9 +46,11 @@ class Column:
         return self.top + (neurons + 0.5) * self.pitch - min(self.gap, 12) / 3
 
     def box(self, neuron: int) -> QRectF:
-        return QRectF(
-            round(self.x - self.width / 2), round(self.y(neuron) - self.height / 2), self.width, self.height
-        )
+        """The same object each time, so it must not be changed."""
+        if neuron not in self._boxes:
+            left, top = round(self.x - self.width / 2), round(self.y(neuron) - self.height / 2)
+            self._boxes[neuron] = QRectF(left, top, self.width, self.height)
+        return self._boxes[neuron]
 
     def strip(self) -> QRectF:
         top = self.top + self.visible.start * self.pitch
@@ -53,11 +58,11 @@ class Column:
 
     def bias_box(self, neuron: int) -> QRectF:
         """A dot under the neuron, or where there is no room for one, a tab on its left."""
-        box = self.box(neuron)
+        left, top = round(self.x - self.width / 2), round(self.y(neuron) - self.height / 2)
         if self.gap < 11:
-            return QRectF(box.left() - 5, box.top() + box.height() * 0.2, 4, box.height() * 0.6)
+            return QRectF(left - 5, top + self.height * 0.2, 4, self.height * 0.6)
         side = min(self.gap - 5, 9, 0.6 * self.width)
-        return QRectF(box.center().x() - side / 2, box.bottom() + 2.5, side, side)
+        return QRectF(left + (self.width - side) / 2, top + self.height + 2.5, side, side)
 
     def neuron_at(self, y: float) -> int:
         return min(max(int((y - self.y(0)) / self.pitch + 0.5), 0), self.size - 1)
@@ -91,7 +96,7 @@ class Layout:
                 if shows_numbers and self.spacing >= 76:
                     width = max(width, 50)
             overflow = size * pitch - area.height()
-            top = area.top() - overflow * (camera.down if overflow > 0 else 0.5)
+            top = area.top() - overflow * (camera.down[layer] if overflow > 0 and camera.down else 0.5)
             first, last = int((area.top() - top) / pitch) - 1, int((area.bottom() - top) / pitch) + 2
             visible = range(max(first, 0), min(last, size))
             self.columns.append(Column(left + layer * self.spacing, top, pitch, size, width, height, visible))
@@ -99,13 +104,20 @@ class Layout:
     def layer_at(self, x: float) -> int:
         return min(max(round((x - self.columns[0].x) / self.spacing), 0), len(self.columns) - 1)
 
-    def moved(self, layer: int, by: QPointF) -> Camera:
-        """The camera under which that layer has moved by so many pixels, as far as it can."""
-        zoom, across, down = self.camera
+    def moved(self, across: float, down: Sequence[float]) -> Camera:
+        """The camera under which all has moved across, and each layer down, by so many pixels, as far as it can."""
+
+        def scrolled(share: float, pixels: float, overflow: float) -> float:
+            return min(max(share - pixels / overflow, 0), 1) if overflow > 1 else share
+
+        shares = self.camera.down or [0.5] * len(self.columns)
         overflows = [column.size * column.pitch - self.area.height() for column in self.columns]
-        overflow = overflows[layer] if overflows[layer] > 1 else max(overflows)
-        if self.overflow > 1:
-            across = min(max(across - by.x() / self.overflow, 0), 1)
-        if overflow > 1:
-            down = min(max(down - by.y() / overflow, 0), 1)
-        return Camera(zoom, across, down)
+        downs = tuple(map(scrolled, shares, down, overflows))
+        return Camera(self.camera.zoom, scrolled(self.camera.across, across, self.overflow), downs)
+
+    def centred_on(self, neurons: Mapping[int, int | None]) -> Camera:
+        """With a neuron of each of those layers in the middle; None leaves that layer as it is."""
+        middle, down = self.area.center(), [0.0] * len(self.columns)
+        for layer, neuron in neurons.items():
+            down[layer] = 0 if neuron is None else middle.y() - self.columns[layer].y(neuron)
+        return self.moved(middle.x() - fmean(self.columns[layer].x for layer in neurons), down)

@@ -4,6 +4,7 @@ from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtGui import QMouseEvent, QWheelEvent
 
 from annviz.run.spots import Spot
+from annviz.ui.colours import largest
 from annviz.ui.views.network.canvas import Canvas
 from annviz.ui.workbench import Workbench
 
@@ -16,6 +17,7 @@ class PointerCanvas(Canvas):
         self.setMouseTracking(True)
         self._pressed: QPointF | None = None
         self._has_moved = False
+        self._lone_layer: int | None = None  # a long layer scrolls alone when it is held by a neuron
         self._held: tuple[Spot, float, float] | None = None  # a parameter, its value, and its change a pixel
 
     def wheelEvent(self, event: QWheelEvent) -> None:
@@ -23,8 +25,15 @@ class PointerCanvas(Canvas):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._pressed, self._has_moved, self._held = event.position(), False, None
-        if (spot := self.spot_at(event.position())) and self._can_drag(spot):
-            self._held = (spot, spot.value(self.bench.network), self.scale.limit / 100)
+        spot = self.spot_at(event.position())
+        is_long = spot and not spot.is_parameter and self.setup.design.sizes[spot.layer] > 16
+        self._lone_layer = spot.layer if spot and is_long else None
+        if spot and self._can_drag(spot):
+            self._held = (
+                spot,
+                spot.value(self.bench.network),
+                max(1.0, largest(self.bench.network.weights[spot.layer - 1])) / 100,
+            )
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         point = self.pointer = event.position()
@@ -44,7 +53,9 @@ class PointerCanvas(Canvas):
                 )
             else:
                 self.bench.point_at(None)
-                self.look(self.arrangement.moved(self.arrangement.layer_at(point.x()), point - self._pressed))
+                by, layers = point - self._pressed, range(len(self.arrangement.columns))
+                down = [by.y() * (self._lone_layer in (None, layer)) for layer in layers]
+                self.look(self.arrangement.moved(by.x(), down))
                 self._pressed = point
             self._has_moved = True
 

@@ -30,16 +30,13 @@ class Portraits:
             x, self._averages = part.x.astype(np.float32), _group_averages(setup, part.y)
         self._probe = Probe(setup.start, x)
 
-    def shows_weights(self, layer: int) -> bool:
-        """The first layer after a picture is best understood by its own weights, as a picture."""
-        return layer == 1 and self._setup.dataset.problem.image_side is not None
-
-    def is_smooth(self, layer: int) -> bool:
+    @property
+    def is_smooth(self) -> bool:
         return self._averages is None
 
     def tiles(self, network: Network, layer: int, neurons: range) -> Pixels:
         """A square of pixels for each neuron."""
-        if self.shows_weights(layer):
+        if shows_weights(self._setup, layer):
             side, weights = (
                 self._setup.dataset.problem.image_side or 1,
                 network.weights[0][neurons.start : neurons.stop],
@@ -100,6 +97,11 @@ class Portraits:
             half = abs(heights[0] - heights[1]) / 2
             covered = np.minimum(top, heights + half) - np.maximum(bottom, heights - half)
             return np.clip(covered / (2 * half), 0, 1) * np.sign(values)[:, None]
+
+
+def shows_weights(setup: Setup, layer: int) -> bool:
+    """The first layer after a picture is best understood by its own weights, as a picture."""
+    return layer == 1 and setup.dataset.problem.image_side is not None
 
 
 def caption(setup: Setup) -> str:

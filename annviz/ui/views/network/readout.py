@@ -2,21 +2,20 @@
 
 from annviz.run.spots import BIAS, Spot
 from annviz.ui.text import neuron_name, number
-from annviz.ui.views.network.portraits import Portraits, caption
+from annviz.ui.views.network.portraits import caption, shows_weights
 from annviz.ui.workbench import Workbench
 
 
-def describe(spot: Spot, bench: Workbench, portraits: Portraits) -> list[str]:
+def describe(spot: Spot, bench: Workbench) -> list[str]:
     setup, network, (layer, neuron, source) = bench.snapshot.setup, bench.network, spot
     name = neuron_name(setup, layer, neuron)
-    if source == BIAS:
-        return [f"Bias {number(spot.value(network), 4)}", name]
-    if source is not None:
+    if source is not None and bench.quantity != "weight":
         return [
-            f"Weight {number(spot.value(network), 4)}",
-            f"from {neuron_name(setup, layer - 1, source)}",
-            f"to {name}",
+            f"{bench.quantity.capitalize()} {number(spot.value(bench.shown_values), 4)}",
+            *_parameter(spot, bench),
         ]
+    if source is not None:
+        return _parameter(spot, bench)
     lines = [name]
     if layer:
         lines.append(f"bias {number(network.biases[layer - 1][neuron], 4)}")
@@ -24,7 +23,15 @@ def describe(spot: Spot, bench: Workbench, portraits: Portraits) -> list[str]:
         return lines + neuron_numbers(spot, bench)
     if layer == 0 and setup.dataset.problem.image_side:
         return [*lines, f"value {number(setup.dataset.train.x[0, neuron], 4)}"]
-    return [*lines, f"shows {'its weights' if portraits.shows_weights(layer) else caption(setup)}"]
+    return [*lines, f"shows {'its weights' if shows_weights(setup, layer) else caption(setup)}"]
+
+
+def _parameter(spot: Spot, bench: Workbench) -> list[str]:
+    setup, value = bench.snapshot.setup, number(spot.value(bench.network), 4)
+    name = neuron_name(setup, spot.layer, spot.neuron)
+    if spot.source == BIAS:
+        return [f"Bias {value}", name]
+    return [f"Weight {value}", f"from {neuron_name(setup, spot.layer - 1, spot.source or 0)}", f"to {name}"]
 
 
 def neuron_numbers(spot: Spot, bench: Workbench) -> list[str]:

@@ -10,7 +10,7 @@ from annviz.core.arrays import Array
 from annviz.core.network import Network
 from annviz.run.setup import Setup
 from annviz.run.spots import BIAS, Spot
-from annviz.ui.colours import Pixels, image, picture_of, shade, signed
+from annviz.ui.colours import Pixels, image, picture_of, ramp, shade, signed
 from annviz.ui.text import input_names, output_names
 from annviz.ui.theme import Theme, font
 from annviz.ui.views.network.layout import Column, Layout
@@ -69,18 +69,19 @@ class Scene:
             self.draw_strip(painter, column.strip(), self.portraits.strip(network, layer, column.visible))
         else:
             tiles = self.portraits.tiles(network, layer, column.visible)
-            side, is_smooth = tiles.shape[1], self.portraits.is_smooth(layer)
+            side, is_smooth = tiles.shape[1], self.portraits.is_smooth
             atlas, inset = (
                 image(tiles.reshape(-1, side)),
                 0.5 * is_smooth,
             )  # smoothing would blend in neighbours
             painter.setRenderHint(SMOOTH, is_smooth)
+            frame = _frame(column.width, column.height, painter.device().devicePixelRatio(), self.theme)
+            is_on_screen = painter.paintEngine().type() == QPaintEngine.Type.Raster
             for i, neuron in enumerate(column.visible):
                 box = column.box(neuron)
                 painter.drawImage(box, atlas, QRectF(0, i * side + inset, side, side - 2 * inset))
-                if painter.paintEngine().type() == QPaintEngine.Type.Raster:
-                    ratio = painter.device().devicePixelRatio()
-                    painter.drawPixmap(box.topLeft(), _frame(box.width(), box.height(), ratio, self.theme))
+                if is_on_screen:
+                    painter.drawPixmap(box.topLeft(), frame)
                 else:
                     _draw_frame(painter, box, self.theme)
 
@@ -104,7 +105,9 @@ class Scene:
         painter.drawRect(box.adjusted(-0.5, -0.5, 0.5, 0.5))
 
     def draw_biases(self, painter: QPainter, column: Column, biases: Array, limit: float) -> None:
-        colours = shade(biases[column.visible] / limit, signed(self.theme))
+        colours = shade(
+            biases[column.visible] / limit, ramp(self.theme.negative, self.theme.line, self.theme.positive)
+        )
         if column.is_strip:
             strip = column.strip()
             painter.drawImage(
@@ -113,9 +116,11 @@ class Scene:
             return
         painter.setPen(QPen(QColor(self.theme.muted), 0.7))
         for neuron, colour in zip(column.visible, colours.tolist(), strict=True):
-            painter.setBrush(QColor(colour))
-            box = column.bias_box(neuron)
-            painter.drawRoundedRect(box, box.width() / 2, box.width() / 2)
+            if column.gap < 11:  # a tab is too thin for an outline
+                painter.fillRect(column.bias_box(neuron), QColor(colour))
+            else:
+                painter.setBrush(QColor(colour))
+                painter.drawEllipse(column.bias_box(neuron))
 
     def draw_image(self, painter: QPainter, layout: Layout, pixels: Array, row: int) -> None:
         if self._image_side and (box := self.image_box(layout)):

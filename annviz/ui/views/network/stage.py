@@ -13,7 +13,7 @@ from annviz.ui.colours import largest, ramp, shade
 from annviz.ui.study import Study
 from annviz.ui.text import number
 from annviz.ui.theme import Theme, font
-from annviz.ui.views.network.edges import Edges, draw_edges, edges_between
+from annviz.ui.views.network.edges import STRONGEST, Edges, draw_edges, edges_between
 from annviz.ui.views.network.layout import Column, Layout
 from annviz.ui.views.network.scene import CENTRE, Scene, draw_box
 
@@ -24,9 +24,13 @@ def edges_in_use(layout: Layout, walk: Walk) -> Edges | None:
     columns, weights = layout.columns, walk.trace.network.weights
     active = columns[layer].visible if neuron is None else range(neuron, neuron + 1)
     if phase is Phase.FORWARD:
-        return edges_between(layout, weights[layer - 1], layer, active, columns[layer - 1].visible, 128)
+        return edges_between(
+            layout, weights[layer - 1], layer, active, columns[layer - 1].visible, STRONGEST * 2
+        )
     if phase is Phase.BACKWARD and layer < len(weights):
-        return edges_between(layout, weights[layer], layer + 1, columns[layer + 1].visible, active, 128)
+        return edges_between(
+            layout, weights[layer], layer + 1, columns[layer + 1].visible, active, STRONGEST * 2
+        )
     return None
 
 

@@ -13,8 +13,8 @@ from annviz.ui.views.network.canvas import Canvas
 from annviz.ui.views.network.header import TIGHT, Header
 from annviz.ui.views.network.pointer import PointerCanvas
 from annviz.ui.views.network.scene import CENTRE, RIGHT
-from annviz.ui.widgets import column, label, round_button, row, tool_button
-from annviz.ui.workbench import Workbench
+from annviz.ui.widgets import Segments, column, label, round_button, row, tool_button
+from annviz.ui.workbench import QUANTITIES, Workbench
 
 
 class Legend(QWidget):
@@ -50,12 +50,18 @@ class Legend(QWidget):
         painter.setPen(QColor(theme.muted))
         for x, value in ((bar.left(), -limit), (bar.center().x(), 0), (bar.right(), limit)):
             painter.drawText(QRectF(x - 30, 14, 60, 14), CENTRE, short(value))
-        painter.drawText(QRectF(0, 1, bar.left() - 8, 14), RIGHT, "weight, ● bias")
+        painter.drawText(
+            QRectF(0, 1, bar.left() - 8, 14),
+            RIGHT,
+            f"{self._canvas.bench.quantity}, ● of the bias"
+            if self._canvas.bench.quantity != "weight"
+            else "weight, ● bias",
+        )
         if bar.left() > painter.fontMetrics().horizontalAdvance(self.edge_count) + 24:
             painter.drawText(QRectF(0, 14, bar.left() - 22, 14), RIGHT, self.edge_count)
 
     def _follow(self) -> None:
-        shown = (self._canvas.scale.limit, self._canvas.theme, self.edge_count)
+        shown = (self._canvas.scale.limit, self._canvas.theme, self._canvas.bench.quantity, self.edge_count)
         if shown != self._shown:
             self._shown = shown
             self.update()
@@ -66,19 +72,25 @@ class NetworkView(QWidget):
         super().__init__()
         self.canvas = PointerCanvas(bench)
         self.header, self.legend = Header(self.canvas), Legend(self.canvas)
+        self.quantity = Segments(
+            QUANTITIES, "What the edges show: the weights, their gradients, or their last change."
+        )
+        self.quantity.chosen.connect(lambda quantity: bench.show_as(quantity=quantity))
         self.fewer = round_button(
             "minus", "Remove the last hidden layer", lambda: bench.ask(Session.remove_layer)
         )
         self.more = round_button("plus", "Add a hidden layer", lambda: bench.ask(Session.add_layer))
         self.layers = label(role="muted")
         self.layers.setAlignment(CENTRE)
-        self.layers.setMinimumWidth(100)
+        self.layers.setMinimumWidth(56)
         self.fit = tool_button("Fit", "Shows the whole graph again.", self.canvas.fit)
         self.fit.hide()
         self.closer = tool_button(
             "Zoom in", "Spreads the graph out; so does the wheel.", lambda: self.canvas.zoom_by(2)
         )
         bar = row(
+            self.quantity,
+            8,
             self.fewer,
             self.layers,
             self.more,
@@ -97,7 +109,8 @@ class NetworkView(QWidget):
 
     def _follow(self) -> None:
         hidden = self.canvas.setup.design.hidden
-        self.layers.setText(count(len(hidden), "hidden layer"))
+        self.layers.setText(count(len(hidden), "hidden layer" if self.width() > 780 else "layer"))
+        self.quantity.show_value(self.canvas.bench.quantity)
         self.fewer.setEnabled(bool(hidden))
         layout = self.canvas.arrangement
         self.closer.setVisible(layout.spacing < TIGHT or any(column.height < 24 for column in layout.columns))

@@ -1,0 +1,146 @@
+"""Stalls, delays and memory. Pictures are 60,000 of 28 × 28, on 784-128-64-10 with Adam."""
+
+import math
+import os
+import subprocess
+import sys
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from time import perf_counter, process_time
+
+import numpy as np
+from PySide6.QtCore import QTimer
+
+from annviz.files.opening import open_run
+from annviz.files.saved_run import save_run
+from annviz.run.history import LOSS
+from annviz.run.session import Session
+from tests.benchmarks.driving import open_window, until_shown, wait
+from tests.benchmarks.problems import pictures
+
+LARGE = {"hidden": [128, 64], "activation": "relu", "batch_size": 64, "optimizer": "adam", "test_share": 0}
+BARE = """
+import os, PySide6.QtCore, pyqtgraph as pg
+class Plot(pg.PlotWidget):
+    def paintEvent(self, event):
+        super().paintEvent(event)
+        os._exit(0)
+application = pg.mkQApp()
+plot = Plot()
+plot.plot([1, 3, 2])
+plot.resize(1440, 900)
+plot.show()
+application.exec()"""
+OURS = """
+import os
+from annviz.cli import main
+from annviz.ui.plot import Plot
+from annviz.ui.views.network.canvas import Canvas
+waiting = {"Plot": 2, "Canvas": 1}
+for kind in (Plot, Canvas):
+    def paint(self, event, paint=kind.paintEvent, name=kind.__name__):
+        paint(self, event)
+        waiting[name] -= 1
+        if max(waiting.values()) <= 0:
+            os._exit(0)
+    kind.paintEvent = paint
+main([])"""
+
+
+def longest_stall(window, action, seconds=2.0):
+    """The longest gap between the ticks of a 5 ms timer, until all that the action began is done."""
+    ticks, timer = [perf_counter()], QTimer(interval=5)
+    timer.timeout.connect(lambda: ticks.append(perf_counter()))
+    timer.start()
+    action()
+    wait(seconds)
+    while window.bench.tasks.running or not window.bench.is_settled:
+        wait(0.1)
+    timer.stop()
+    return f"{1000 * np.diff(ticks).max():.0f} ms"
+
+
+def delay(window, action):
+    times = []
+    for i in range(8):
+        window.bench.ask(Session.play)
+        wait(0.3)
+        began = perf_counter()
+        action(i)
+        until_shown(window)
+        times.append(perf_counter() - began)
+    return f"{1000 * max(times):.0f} ms"
+
+
+def stalls(folder):
+    x, y = pictures(60_000)
+    np.savetxt(folder / "pictures.csv", np.column_stack([x, y]), "%d", ",")
+    with open_window(open_run((x, y), LARGE), math.inf) as (window, _):
+        bench, documents = window.bench, window.documents
+        yield ["Longest stall, training pictures flat out", longest_stall(window, bench.toggle)]
+        yield ["Slowest of 8 pauses to show", delay(window, lambda _: bench.toggle())]
+        yield [
+            "Slowest of 8 new step sizes to show",
+            delay(window, lambda i: bench.change({"step_size": (i + 1) / 1e4})),
+        ]
+        saved = folder / "run.annviz"
+        yield [
+            "Longest stall, saving",
+            longest_stall(window, lambda: documents.write(saved, lambda run: save_run(run, saved))),
+        ]
+        yield ["Longest stall, a restart", longest_stall(window, window.commands["restart"].trigger)]
+        yield ["Longest stall, a new seed", longest_stall(window, window.commands["seed"].trigger)]
+        yield [
+            "Longest stall, full batches",
+            longest_stall(window, lambda: bench.change({"method": "batch"}), 3),
+        ]
+        yield ["Longest stall, opening the saved run", longest_stall(window, lambda: documents.open(saved))]
+        yield [
+            "Longest stall, reading the CSV",
+            longest_stall(window, lambda: documents.open(folder / "pictures.csv")),
+        ]
+
+
+def long_run():
+    trainer = open_run("plane", {"hidden": [], "samples": 100_000, "batch_size": 1, "epochs": 10**6})
+    trainer.advance(3_000_000)
+    trainer.edit(parameter=(0, 50.0))
+    trainer.advance(1)
+    trainer.edit(parameter=(0, 0.0))
+    trainer.advance(7_000_000)
+    points = trainer.curves["batch"].points
+    with open_window(trainer) as (window, frames):
+        window.bench.toggle()
+        wait(2)
+        rate = len({progress for _, progress in frames}) / (frames[-1][0] - frames[0][0])
+    kept = (
+        f"{len(points):,} points, a one-update spike {'kept' if points[1000:, LOSS].max() > 10 else 'lost'}"
+    )
+    return ["After ten million updates", f"{kept}, {rate:.0f} frames a second"]
+
+
+def start_up():
+    def seconds(code):
+        began = perf_counter()
+        subprocess.run(
+            [sys.executable, "-c", code], check=True, env=os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+        )
+        return perf_counter() - began
+
+    bare, ours = (
+        median(times) for times in zip(*((seconds(BARE), seconds(OURS)) for _ in range(7)), strict=True)
+    )
+    return ["Start to first picture", f"{ours:.2f} s, {ours / bare:.2f}× a bare pyqtgraph window"]
+
+
+def rows():
+    yield ["What", "Measured"]
+    yield start_up()
+    with open_window(open_run(None, {})):
+        began = process_time()
+        wait(3)
+        yield ["CPU of a paused window", f"{(process_time() - began) / 3:.2%}"]
+    with TemporaryDirectory() as folder:
+        yield from stalls(Path(folder))
+    yield long_run()
