@@ -60,10 +60,22 @@ def distinct_names(names: Iterable[str]) -> list[str]:
     return list(taken)
 
 
+def compact(numbers: NDArray[Any]) -> NDArray[Any]:
+    """A copy as float64 or, for small whole numbers such as pixels, in an eighth or a quarter of the memory."""
+    if numbers.dtype == np.uint8:
+        return numbers.copy()
+    if numbers.dtype.kind in "iu" and len(numbers):
+        low, high = numbers.min(), numbers.max()
+        if low >= -(2**15) and high < 2**15:
+            return numbers.astype(np.uint8 if low >= 0 and high <= 255 else np.int16)
+    return numbers.astype(np.float64)
+
+
 def read_column(name: str, cells: "pd.Series[Any]", source: Source) -> Column:
     """A new column from cells of any type."""
     if pd.api.types.is_any_real_numeric_dtype(cells):
-        return Column(name, cells.to_numpy(np.float64, na_value=np.nan, copy=True))
+        is_plain = isinstance(cells.dtype, np.dtype)  # and so has no missing value but NaN
+        return Column(name, compact(cells.to_numpy() if is_plain else cells.to_numpy(float, na_value=np.nan)))
     declared = isinstance(cells.dtype, pd.CategoricalDtype)
     codes, uniques = pd.factorize(cells.astype(str).where(cells.notna(), ""))
     texts = _Texts(name, [tidy(word) for word in uniques], codes, np.bincount(codes), source)

@@ -1,14 +1,11 @@
-"""Lines of text as rows of cells: which separator fits, and which lines belong to the table."""
+"""Lines of text as rows of cells, and the separator that fits them."""
 
 import csv
-import io
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from itertools import chain
 
-from annviz.data.layout import Layout, Row, is_total, usual_length
+from annviz.data.layout import Row, usual_length
 from annviz.data.numerals import kind
 from annviz.errors import InputError
 
@@ -18,19 +15,15 @@ _SEPARATORS = ("\t", ";", "|", ",")
 _NAMED = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";"} | dict.fromkeys(
     ("space", "spaces", "whitespace", "\\s+"), SPACES
 )
-_QUOTED = re.compile(r'"[^"]*"')
 
 Lines = Iterable[tuple[int, str]]
 
 
-@dataclass
-class Body:
-    """The rows of data, as UTF-8 that pandas can parse with no further choices."""
-
-    text: io.BytesIO = field(default_factory=io.BytesIO)
-    lines: list[int] = field(default_factory=list)
-    skipped: list[Row] = field(default_factory=list)
-    has_spaces: bool = False  # pandas is a fifth faster when it need not skip any
+def lines_from(text: bytearray, at: int, number: int) -> Iterator[tuple[int, str]]:
+    """Numbered lines, from a position in UTF-8 text that ends with a line break."""
+    while end := text.find(b"\n", at) + 1:
+        yield number, text[at:end].decode()
+        at, number = end, number + 1
 
 
 def named_separator(setting: str) -> str:
@@ -99,73 +92,3 @@ def _fit(lines: Lines, separator: str) -> Counter[str]:
         return Counter()
     regular = [row for row in rows if len(row.cells) == length]
     return Counter(kind(cell) for row in regular for cell in row.cells) + Counter(rows=len(regular))
-
-
-def gather(lines: Lines, separator: str, layout: Layout, sample: list[Row]) -> Body:
-    """Keep the rows of data. pandas would pad a short row silently, so lengths are checked here."""
-    body = Body()
-    names = layout.header.filled if layout.header and layout.header.has_words else None
-    remarks: list[Row] = []  # lone texts: harmless before a repeated header or at the end, else damage
-    last, last_start = "", 0
-    for number, text in records(lines, separator):
-        if '"' in text and _swallows_rows(text, separator, layout.width):
-            raise unclosed_quote(number)
-        if not _is_plain(text, separator, layout.width, names):
-            row = Row(number, split(text, separator))
-            if not row.filled:
-                continue
-            fits = row.reach <= layout.width <= len(row.cells)
-            if row.filled == names or (not fits and row.cells[0].startswith("#")):
-                body.skipped += [*remarks, row]
-                remarks = []
-                continue
-            if not fits and _is_remark(row, separator):
-                remarks.append(row)
-                continue
-            if not fits:
-                raise _ragged(row, layout)
-        if remarks:
-            raise _ragged(remarks[0], layout)
-        last, last_start = text, body.text.tell()
-        body.text.write(text.encode())
-        body.lines.append(number)
-        body.has_spaces |= " " in text
-    if body.lines and is_total(row := Row(body.lines[-1], split(last, separator)), sample):
-        body.text.truncate(last_start)
-        body.lines.pop()
-        body.skipped.append(row)
-    body.skipped += remarks
-    body.text.seek(0)
-    return body
-
-
-def _is_plain(text: str, separator: str, width: int, names: list[str] | None) -> bool:
-    """Whether a line is surely a row of data. Most are, and splitting them all would double the time."""
-    start = text[:200].replace(separator, " ").replace('"', "").strip()
-    if not start or (names and start.startswith(names[0])):
-        return False
-    if '"' in text:
-        text = _QUOTED.sub("_", text)
-    if separator == SPACES:
-        return len(text.split()) == width
-    extra = text.count(separator) + 1 - width
-    return extra == 0 or (extra == 1 and text.endswith(separator + "\n"))
-
-
-def _swallows_rows(text: str, separator: str, width: int) -> bool:
-    """Whether the lines inside a quoted cell are whole rows, caught between two stray quotation marks."""
-    lines = text.rstrip("\n").split("\n")
-    return len(lines) > 1 and all(line.count(separator) == width - 1 for line in lines)
-
-
-def _is_remark(row: Row, separator: str) -> bool:
-    kinds = {kind(cell) for cell in row.filled}
-    return kinds == {"word"} and not row.filled[0][0].isdigit() and (row.reach == 1 or separator == SPACES)
-
-
-def _ragged(row: Row, layout: Layout) -> InputError:
-    count = row.reach if row.reach > layout.width else len(row.cells)
-    return InputError(
-        f"Line {row.line} has {count} cell{'s' * (count != 1)}, but the table has {layout.width} columns. "
-        "Correct or delete the line, or set separator or skip_rows if the table is misread."
-    )

@@ -36,7 +36,12 @@ class Number:
         return [self.name]
 
     def encode(self, values: Values) -> Values:
-        return ((np.where(np.isnan(values), self.fill, values) - self.centre) / self.spread)[None]
+        encoded = values.astype(float)
+        if values.dtype.kind == "f":
+            encoded[np.isnan(values)] = self.fill
+        encoded -= self.centre
+        encoded /= self.spread
+        return encoded[None]
 
     def decode(self, encoded: Values) -> Values:
         return encoded * np.float64(self.spread) + self.centre
@@ -61,8 +66,9 @@ class Category:
 
 
 def fit_number(column: Column, rows: Rows, scale: str) -> Number:
-    values = column.values[rows].astype(float)
-    known = values[~np.isnan(values)]
+    known = column.values[rows]
+    if known.dtype.kind == "f":
+        known = known[~np.isnan(known)].astype(float, copy=False)
     if not len(known):
         return Number(column.name)
     low, high, mean = float(known.min()), float(known.max()), float(known.mean())
@@ -116,11 +122,14 @@ class InputCode:
         x = np.empty((len(columns[0].values[rows]), len(self.names)), dtype)
         at = 0
         # A few columns at a time: one by one would touch every row's memory for each of them.
-        for start in range(0, len(columns), 32):
-            pairs = zip(self.features[start : start + 32], columns[start : start + 32], strict=True)
-            block = np.concatenate([_encode(feature, column, rows) for feature, column in pairs], dtype=dtype)
-            x[:, at : at + len(block)] = block.T
-            at += len(block)
+        block, filled = np.empty((min(64, x.shape[1]), len(x)), dtype), 0
+        for feature, column in zip(self.features, columns, strict=True):
+            for values in _encode(feature, column, rows):
+                block[filled] = values
+                filled += 1
+                if filled == len(block) or at + filled == x.shape[1] - len(self.extras):
+                    x[:, at : at + filled] = block[:filled].T
+                    at, filled = at + filled, 0
         for i, extra in enumerate(self.extras):
             x[:, at + i] = EXTRA_INPUTS[extra](x[:, 0], x[:, 1])
         return x

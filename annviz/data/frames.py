@@ -7,29 +7,29 @@ import numpy as np
 import pandas as pd
 
 from annviz.data.cells import Source, distinct_names, read_column, tidy
-from annviz.data.table import Column, Table, check_size
+from annviz.data.table import Column, Progress, Table, check_size
 from annviz.errors import InputError
 
 
-def table_from_memory(data: object) -> Table:
+def table_from_memory(data: object, progress: Progress = lambda share: None) -> Table:
     """Copy a DataFrame or an (X, y) pair. Rows pair up by position, whatever their index."""
     if isinstance(data, pd.DataFrame):
-        frame = _frame("The DataFrame", data)
-        return Table("DataFrame", _columns(_names(frame), [frame]))
+        frame = as_frame("The DataFrame", data)
+        return Table("DataFrame", _columns(_names(frame), [frame], progress))
     if not isinstance(data, tuple | list) or len(data) != 2:
         raise InputError(f"Data in memory must be a DataFrame or an (X, y) pair, not {type(data).__name__}.")
-    inputs, targets = _frame("X", data[0]), _frame("y", data[1])
+    inputs, targets = as_frame("X", data[0]), as_frame("y", data[1])
     if len(inputs) != len(targets):
         raise InputError(f"X has {len(inputs):,} rows but y has {len(targets):,}. Each row needs one target.")
     check_size("(X, y)", inputs.size + targets.size)
     target_names = _names(targets)
     if target_names == [str(index) for index in range(len(target_names))]:
         target_names = ["y"] if len(target_names) == 1 else [f"y{name}" for name in target_names]
-    columns = _columns(_names(inputs) + target_names, [inputs, targets])
+    columns = _columns(_names(inputs) + target_names, [inputs, targets], progress)
     return Table("arrays", columns, target=tuple(column.name for column in columns[inputs.shape[1] :]))
 
 
-def _frame(label: str, data: Any) -> pd.DataFrame:
+def as_frame(label: str, data: Any) -> pd.DataFrame:
     """Any array-like as rows and columns; pictures are flattened row by row."""
     check_size(label, math.prod(getattr(data, "shape", ())))
     if isinstance(data, pd.DataFrame | pd.Series | pd.Categorical):
@@ -56,9 +56,13 @@ def _names(frame: pd.DataFrame) -> list[str]:
     return [tidy(name) or str(index) for index, name in enumerate(names)]
 
 
-def _columns(names: list[str], frames: list[pd.DataFrame]) -> tuple[Column, ...]:
-    series = [cells for frame in frames for _, cells in frame.items()]
-    return tuple(_column(name, cells) for name, cells in zip(distinct_names(names), series, strict=True))
+def _columns(names: list[str], frames: list[pd.DataFrame], progress: Progress) -> tuple[Column, ...]:
+    series = (cells for frame in frames for _, cells in frame.items())
+    columns: list[Column] = []
+    for name, cells in zip(distinct_names(names), series, strict=True):
+        progress(len(columns) / len(names))
+        columns.append(_column(name, cells))
+    return tuple(columns)
 
 
 def _column(name: str, cells: "pd.Series[Any]") -> Column:

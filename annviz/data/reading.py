@@ -1,199 +1,103 @@
-"""A file of delimited text as a table."""
+"""A file as a table. Its content says which format it is."""
 
 import csv
 import gzip
 import io
-import math
-import re
-import warnings
+import zipfile
 import zlib
-from collections.abc import Iterator
-from dataclasses import replace
-from itertools import chain, dropwhile, islice
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
-import numpy as np
-import pandas as pd
-
-from annviz.data import delimited, numerals
-from annviz.data.cells import Source, distinct_names, read_column, tidy
-from annviz.data.layout import Layout, Row, find_layout, skipped_note, usual_length
-from annviz.data.table import MAX_CELLS, Column, Progress, Reading, Table, check_size
+from annviz.data.arrays import is_idx, read_idx, read_numpy
+from annviz.data.table import Progress, Reading, Table, stage
+from annviz.data.text import decode, read_text
+from annviz.data.workbook import read_workbook
 from annviz.errors import InputError
 
 _AUTOMATIC = Reading()
-# In order of trust: bytes that are valid UTF-8 are UTF-8, however well they also read as cp1252.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_BLOCK = 1 << 20
-_MARKUP = re.compile(r'\s*(\{\s*("|$)|\[\s*([\[{]|$)|<(\?xml|!doctype|html|table))', re.IGNORECASE)
+_DAMAGE = (OSError, EOFError, zlib.error, zipfile.BadZipFile, csv.Error, UnicodeError)
+_LOADED = 0.2  # the share of the work that is done when a file's bytes are in
+
+
+class _Stop(BaseException):
+    """Carries what `progress` raised past every handler that is meant for a damaged file."""
+
+
+class _WatchedFile(io.FileIO):
+    """Tells how much of itself has been read."""
+
+    def __init__(self, path: Path, progress: Progress) -> None:
+        super().__init__(path)
+        self._progress, self._size, self._done = progress, path.stat().st_size, 0
+
+    def readinto(self, buffer: Any) -> int:
+        count = super().readinto(buffer) or 0
+        self._done += count
+        self._progress(min(1, self._done / (self._size + 1)))
+        return count
 
 
 def read_table(path: Path, reading: Reading = _AUTOMATIC, progress: Progress | None = None) -> Table:
-    """Read delimited text, gzipped or not, finding out whatever `reading` leaves open."""
+    """Read delimited text, a workbook, NumPy's arrays or IDX, finding out whatever `reading` leaves open.
+
+    `progress` is told a share that rises to 1. To cancel, it may raise anything, which reaches the caller.
+    """
     if reading.decimal not in (None, ".", ","):
         raise InputError(f"decimal must be '.' or ',', not '{reading.decimal}'.")
     if (reading.skip_rows or 0) < 0:
         raise InputError(f"skip_rows must be 0 or more, not {reading.skip_rows}.")
+    done = 0.0
+
+    def report(share: float) -> None:
+        nonlocal done
+        done = max(done, share)
+        try:
+            if progress:
+                progress(done)
+        except Exception as error:
+            raise _Stop(error) from None
+
     try:
-        return _read(path, reading)
+        table = _read(path, reading, report)
+        report(1.0)
+        return table
+    except _Stop as stop:
+        raised = stop.args[0]
     except FileNotFoundError:
         raise InputError(f"There is no file at {path}.") from None
-    except (OSError, EOFError, zlib.error, csv.Error, UnicodeError) as error:
+    except _DAMAGE as error:
         raise InputError(f"{path} cannot be read: {getattr(error, 'strerror', None) or error}.") from None
+    raise raised
 
 
-def _read(path: Path, reading: Reading) -> Table:
-    lines = islice(enumerate(_text_lines(path), start=1), reading.skip_rows, None)
-    head = _head(lines)
-    if head and _MARKUP.match(head[0][1]):
-        raise InputError(f"{path.name} holds JSON, XML or a web page, not a table. Save the table as CSV.")
-    given = reading.separator
-    separator = delimited.named_separator(given) if given else delimited.find_separator(head)
-    rows = delimited.rows_of(head, separator)
-    if not rows:
-        raise InputError(f"{path.name} is empty{' after skip_rows' if reading.skip_rows else ''}.")
-    rows = _mend_header(rows, separator)
-    layout = find_layout(rows, reading.header, reading.skip_rows is not None, separator == delimited.SPACES)
-    data = dropwhile(lambda line: line[0] < layout.first_line, chain(head, lines))
-    body = delimited.gather(data, separator, layout, rows)
-    if not body.lines or (len(rows) == 1 and not any(map(str.isdigit, "".join(rows[0].cells)))):
-        raise InputError(f"{path.name} has a header but no rows of data.")
-    check_size(path.name, len(body.lines) * layout.width)
-
-    sample = [row for row in rows if row.line >= layout.first_line]
-    votes = numerals.decimal_votes({cell for row in sample for cell in row.cells})
-    source = Source(np.array(body.lines), reading.decimal, next(iter(votes)) if len(votes) == 1 else None)
-    columns = _columns(_parse(body, separator, layout.width, sample, source), layout, source)
-    if separator == "," and layout.header:
-        columns[-1] = _suspect_split(columns[-1], layout.header)
-
-    skipped = [*layout.skipped, *body.skipped]
-    notes = [skipped_note(skipped)] if skipped else []
-    if layout.header is None and reading.header is None:
-        notes.append("The file has no header, so columns are named by position from 0.")
-    elif layout.header and reading.header is None and not layout.header.has_words:
-        notes.append(f"Line {layout.header.line} is read as the header. If it is data, set header to false.")
-    return Table(path.name, tuple(columns), tuple(notes), lines=source.lines)
+def _read(path: Path, reading: Reading, progress: Progress) -> Table:
+    rest = stage(progress, _LOADED, 1)
+    with io.BufferedReader(_WatchedFile(path, stage(progress, 0, _LOADED))) as stored:
+        file: Any = gzip.GzipFile(fileobj=stored) if stored.peek(2).startswith(b"\x1f\x8b") else stored
+        start = file.peek(8)
+        if is_idx(start):
+            return read_idx(path, file, reading, rest)
+        if start.startswith(b"\x93NUMPY"):
+            return read_numpy(path.name, {path.stem: file}, rest)
+        if start.startswith(b"\xd0\xcf\x11\xe0"):  # Excel before 2007, or a password
+            return read_workbook(path.name, file, None, reading, rest)
+        if start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+            return _read_archive(path.name, file, reading, rest)
+        text = decode(path, file, stored.seekable(), stage(progress, _LOADED, _LOADED))
+    return read_text(path.name, text, reading, rest)
 
 
-def _text_lines(path: Path) -> Iterator[str]:
-    with path.open("rb") as stored:
-        file = gzip.GzipFile(fileobj=stored) if stored.peek(2).startswith(b"\x1f\x8b") else stored
-        start = file.read(_BLOCK)
-        _refuse_binary(path.name, start)
-        may_be_huge = file is not stored or path.stat().st_size > MAX_CELLS  # a cell takes a byte or more
-        if may_be_huge and len(start) == _BLOCK and stored.seekable():
-            _refuse_huge(path.name, start, file)
-            file.seek(0)
-            start = b""
-        content = start + file.read()
-    matches = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf)
-    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-    if match is None:
-        raise InputError(
-            f"{path.name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV in UTF-8."
-        )
-    for line in io.TextIOWrapper(io.BytesIO(content), match.encoding):
-        yield line.replace("\0", "").lstrip("\ufeff")  # pandas would end a cell at a NUL
-
-
-def _refuse_binary(name: str, start: bytes) -> None:
-    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise InputError(f"{name} is a workbook or an archive, not delimited text. Save the table as CSV.")
-    controls = len(re.findall(rb"[\x00-\x08\x0e-\x19]", start[:4096]))
-    if controls > 0.05 * len(start[:4096]) and not start.startswith((b"\xff\xfe", b"\xfe\xff")):
-        raise InputError(f"{name} is a binary file, not delimited text. Save the table as CSV in UTF-8.")
-
-
-def _refuse_huge(name: str, start: bytes, rest: io.BufferedIOBase) -> None:
-    """Count the cells without keeping any. Separators are ASCII, so the encoding does not matter."""
-    head = _head(enumerate(io.StringIO(start.decode("latin-1").replace("\0", ""), newline=None)))
-    rows = delimited.rows_of(head, delimited.find_separator(head))
-    width, lines = usual_length(rows) if rows else 1, -len(head)  # those lines may be titles
-    for block in chain([start], iter(lambda: rest.read(_BLOCK), b"")):
-        lines += block.count(b"\n" if b"\n" in start else b"\r")
-        check_size(name, lines * width)
-
-
-def _head(lines: Iterator[tuple[int, str]]) -> list[tuple[int, str]]:
-    """Take enough lines to judge the layout by, and fewer when they are long."""
-    head, size = [], 0
-    for line in lines:
-        head.append(line)
-        size += len(line[1])
-        if len(head) >= 300 or (len(head) >= 20 and size > 50_000):
-            break
-    return head
-
-
-def _mend_header(rows: list[Row], separator: str) -> list[Row]:
-    """NumPy puts a # before its header, and R gives no name to its column of row numbers."""
-    (line, cells), rest = rows[0], rows[1:]
-    if cells[0].startswith("# ") and len(cells) > 1:
-        cells = [cells[0][2:], *cells[1:]]
-    elif rest and separator == delimited.SPACES and cells[0] == "#" and len(cells) > usual_length(rest):
-        cells = cells[1:]
-    elif len(rest) > 1 and separator != "," and 1 < len(cells) == usual_length(rest) - 1:
-        numbered = all(row.cells[0] == str(number) for number, row in enumerate(rest, start=1))
-        cells = ["", *cells] if numbered else cells
-    return [Row(line, cells), *rest]
-
-
-def _parse(
-    body: delimited.Body, separator: str, width: int, sample: list[Row], source: Source
-) -> "list[pd.Series[Any]]":
-    cells = {(index, cell) for row in sample for index, cell in enumerate(row.cells[:width])}
-    # pandas would respell true and 01, which may be the names of classes.
-    textual = {index for index, cell in cells if numerals.kind(cell) == "word" or numerals.is_padded(cell)}
-    missing: dict[Any, Any] = dict.fromkeys(set(range(width)) - textual, numerals.MISSING_WORDS)
-    decimal = source.decimal or source.usual_decimal or "."
+def _read_archive(name: str, file: Any, reading: Reading, progress: Progress) -> Table:
     try:
-        with body.text, warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-            frame = pd.read_csv(
-                body.text,
-                sep=r"\s+" if separator == delimited.SPACES else separator,
-                decimal="." if decimal == separator else decimal,
-                header=None,
-                usecols=range(width),
-                skipinitialspace=body.has_spaces,
-                dtype=dict.fromkeys(textual, str),
-                keep_default_na=False,
-                na_values=missing,
-            )
-    except pd.errors.ParserError:
-        raise delimited.unclosed_quote(body.lines[-1]) from None
-    if len(frame) != len(body.lines):
-        raise InputError("The rows cannot be told apart. Check the file's quotation marks, and separator.")
-    return [series for _, series in frame.items()]
-
-
-def _columns(parsed: "list[pd.Series[Any]]", layout: Layout, source: Source) -> list[Column]:
-    """Name the columns, leaving out the empty margins that a spreadsheet saves."""
-    titles = [tidy(cell) for cell in layout.header.cells] if layout.header else []
-    titles = (titles + [""] * layout.width)[: layout.width]
-    margin = 0
-    while margin < layout.width - 1 and not titles[margin] and _is_blank(parsed[margin]):
-        margin += 1
-    prefix = "Unnamed: " if layout.header else ""  # as pandas names them, so a saved index has one name
-    names = distinct_names(title or f"{prefix}{index}" for index, title in enumerate(titles[margin:]))
-    # Letting go of each parsed column frees its memory for the next, so the table is never held twice.
-    return [read_column(name, parsed.pop(margin), source) for name in names]
-
-
-def _is_blank(cells: "pd.Series[Any]") -> bool:
-    return bool((cells.isna() | cells.eq("")).all())
-
-
-def _suspect_split(last: Column, header: Row) -> Column:
-    """Digits past the last name are what is left when commas mark both decimals and cells."""
-    if not last.name.startswith("Unnamed: ") or last.levels is not None or np.nansum(last.values % 1):
-        return last
-    fault = (
-        f"The last column has numbers but no name in line {header.line}. Decimal commas in "
-        f"'{header.filled[-1]}' seem to have been taken for separators, so that 4,1 became 4 and 1. "
-        f"Save the file with another separator or decimal mark. If the column is sound, name it, "
-        f"or set ignore to '{last.name}'."
-    )
-    return replace(last, fault=fault)
+        archive = zipfile.ZipFile(file)
+        members = archive.namelist()
+        arrays = {member[:-4]: archive.open(member) for member in members if member.endswith(".npy")}
+    except (zipfile.BadZipFile, RuntimeError):  # the latter for a password or an unknown compression
+        raise InputError(
+            f"{name} is a workbook or an archive that is damaged, cut short or locked."
+        ) from None
+    if arrays:
+        return read_numpy(name, arrays, progress)
+    if not any(member.startswith("xl/") or member == "content.xml" for member in members):
+        raise InputError(f"{name} is an archive, but no workbook or npz file. Unpack it and open the table.")
+    return read_workbook(name, file, archive, reading, progress)

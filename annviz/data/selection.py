@@ -1,5 +1,7 @@
 """Choosing what to predict from what. Generated data passes through at start-up, so there is no pandas."""
 
+import unicodedata
+from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
@@ -71,6 +73,7 @@ def select(
     notes = [*table.notes, *(note for column in targets + features for note in column.notes)]
     if dropped := len(table.columns[0].values) - len(rows):
         notes.append(f"Dropped {dropped:,} row{'s' * (dropped > 1)} with no value for {names}.")
+    notes += _look_alikes(targets[0].levels or ())
     return Problem(table.name, tuple(features), tuple(targets), rows, dropped, (*notes, *screened), side)
 
 
@@ -136,6 +139,18 @@ def _names_classes(column: Column, values: NDArray[np.float64], of_pictures: boo
         return count <= rows / 2 or count <= FEW_CLASSES
     is_numbering = abs(values[0]) <= 1 and values[-1] - values[0] == count - 1
     return bool(is_numbering) and count <= FEW_CLASSES and count < rows
+
+
+def _look_alikes(classes: tuple[str, ...]) -> list[str]:
+    """'Oak' and 'Oak.' are likely one class, but 'A+' and 'A-' are not, so they are only pointed out."""
+    groups = defaultdict(list)
+    for name in classes:
+        groups[folded(unicodedata.normalize("NFKC", name)).strip(".,;:!'\"")].append(name)
+    return [
+        f"{quoted(names)} are separate classes. If they are one, correct the file."
+        for names in groups.values()
+        if names[1:]
+    ]
 
 
 def _check_class_count(name: str, count: int) -> None:

@@ -16,13 +16,17 @@ def split(problem: Problem, test_share: float, rng: Generator) -> tuple[Rows, Ro
     rows allow. Each class keeps at least one row to train on.
     """
     target = problem.targets[0].values
+    if problem.classes:
+        target = target.astype(np.int16)  # which NumPy sorts by radix
     shuffled = rng.permutation(len(target))
     lined_up = shuffled[np.argsort(target[shuffled], kind="stable")]
     # Walking down the line and taking a row whenever the running share passes a whole number spreads them evenly.
     share = round(test_share * len(target)) / len(target)
     taken = np.floor(np.arange(len(target) + 1) * share + rng.uniform(0.01, 0.99))
     is_test = np.diff(taken) > 0
-    groups = target[lined_up] if problem.classes else np.zeros(len(target))
-    names, firsts = np.unique(groups, return_index=True)
-    is_test[firsts[~np.isin(names, groups[~is_test])]] = False
-    return np.sort(lined_up[~is_test]), np.sort(lined_up[is_test])
+    groups = target[lined_up] if problem.classes else np.zeros(len(target), np.int16)
+    firsts = np.flatnonzero(np.diff(groups, prepend=-1))
+    is_test[firsts[np.logical_and.reduceat(is_test, firsts)]] = False
+    in_test = np.zeros(len(target), dtype=bool)
+    in_test[lined_up[is_test]] = True
+    return np.flatnonzero(~in_test), np.flatnonzero(in_test)

@@ -19,13 +19,17 @@ Progress = Callable[[float], None]  # is told the share that is done, and may ra
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """Numbers, NaN where missing; or, given `levels`, positions in them, -1 where missing."""
+    """Numbers, NaN where missing; or, given `levels`, positions in them, -1 where missing.
+
+    Small whole numbers with none missing may be uint8 or int16, which overflow in arithmetic.
+    """
 
     name: str
     values: NDArray[Any]
     levels: tuple[str, ...] | None = None
     notes: tuple[str, ...] = ()  # told only if the column is used
     fault: str | None = None  # why the column cannot be trusted; an error only if it is used
+    written: NDArray[np.object_] | None = None  # the cells' own text, where that was asked for
     spellings: dict[float, str] = field(default_factory=dict)  # numbers written like 01 or +1
 
 
@@ -68,6 +72,7 @@ class Reading:
     skip_rows: int | None = None
     sheet: str | int | None = None  # a name, or a position from 0
     labels: str | None = None  # the path of the labels that go with IDX images
+    to_predict: bool = False  # then no target is needed, and each column keeps its cells as they were written
 
 
 class NoTargetError(InputError):
@@ -82,6 +87,11 @@ def check_size(name: str, cells: int) -> None:
     """Refuse a table that is past the limit."""
     if cells > MAX_CELLS:
         raise InputError(f"{name} is past the limit of {MAX_CELLS:,} cells. Use fewer rows or columns.")
+
+
+def stage(progress: Progress, start: float, end: float) -> Progress:
+    """The progress of a step that takes the whole from one share to another."""
+    return lambda share: progress(start + share * (end - start))
 
 
 def place(row: int, lines: NDArray[np.intp] | None) -> str:

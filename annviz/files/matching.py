@@ -21,7 +21,7 @@ def feature_columns(setup: Setup, table: Table) -> tuple[list[Column], list[str]
     notes = []
     if names == [str(position) for position in range(len(names))]:
         order = _names_by_position(setup, table)
-        if order != names:
+        if order != names and table.lines is not None:  # an array's order is plain to whoever passes it
             notes.append(f"The columns have no names, so they are taken to be {quoted(order)}.")
         names = order
     positions = match_names(wanted, names)

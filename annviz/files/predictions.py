@@ -15,7 +15,7 @@ import numpy as np
 from annviz.core.backprop import Backprop
 from annviz.data import numerals
 from annviz.data.encoding import ClassCode, Values
-from annviz.data.table import Column, Reading, Table, folded, place, quoted
+from annviz.data.table import Column, Reading, Table, folded, place
 from annviz.errors import InputError
 from annviz.files.matching import feature_columns, written
 from annviz.run.blas import one_thread
@@ -43,21 +43,13 @@ def predict(trainer: Trainer, table: Table) -> Predictions:
         raise InputError(
             f"The network's sums overflow on {place(int(lost.argmax()), table.lines)}. Check its values."
         )
-    told = (*table.notes, *notes, *_long_numbers(table))
+    told = (*table.notes, *notes)
     if not isinstance(code := dataset.outputs, ClassCode):
         return Predictions(decoded[:, 0] if len(code.names) == 1 else decoded, None, told, tuple(code.names))
     # Only a softmax adds up to 1 by itself. The tiny share keeps a row of zeros from dividing by zero.
     scores = np.maximum(code.scores(outputs), np.finfo(float).tiny)
     probabilities = scores / scores.sum(axis=1, keepdims=True)
     return Predictions(np.array(labels(code.classes))[decoded], probabilities, told, code.classes)
-
-
-def _long_numbers(table: Table) -> list[str]:
-    """A table holds numbers as floats, which would quietly change the last digits of a long identifier."""
-    long = [c.name for c in table.columns if c.levels is None and (abs(c.values) >= 2.0**53).any()]
-    if not long or table.lines is None:
-        return []
-    return [f"Numbers of over 15 digits in {quoted(long)} are rounded. Match those rows by their order."]
 
 
 def labels(classes: Sequence[str]) -> list[Any]:
@@ -112,7 +104,7 @@ def _read(trainer: Trainer, path: Path) -> Table:
     errors = []
     for reading in dict.fromkeys([own] if is_own else [Reading(decimal=own.decimal), own, Reading()]):
         try:
-            table = read_table(path, reading)
+            table = read_table(path, replace(reading, to_predict=True))
             feature_columns(trainer.setup, table)
         except InputError as error:
             errors.append(error)
@@ -151,6 +143,10 @@ def _numbered(title: str, copy: int) -> str:
 
 
 def _cells(column: Column) -> list[str]:
+    if column.written is not None:
+        cells = column.written.tolist()
+        safe = {cell: _as_text(cell.strip()) for cell in set(cells)}
+        return [safe[cell] for cell in cells]
     if column.levels is not None:
         words = [*map(_as_text, column.levels), ""]
         return [words[code] for code in column.values.tolist()]

@@ -162,7 +162,7 @@ def test_classes_keep_their_spelling(read, classes):
         ('x,y\n1,a\n2,"b\n3,c\n', "Line 3 opens a quotation mark"),
         ('x,y\n1,"a\n2,b\n3,"c\n4,a\n', "Line 2 opens a quotation mark"),
         (b"PK\x03\x04rest", "workbook"),
-        (b"\0\0\x08\x03" + bytes(100), "binary"),
+        (b"\0\0\x01\x03" + bytes(100), "binary"),
         ('{"x": [1, 2]}', "JSON"),
         (gzip.compress(CLEAN.encode())[:-9], "cannot be read"),
     ],

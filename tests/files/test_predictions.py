@@ -137,6 +137,8 @@ def test_the_csv_keeps_the_table_and_runs_no_formula(cars, tmp_path):
     assert float(rows[0][6]) + float(rows[0][7]) == pytest.approx(1)
 
 
-def test_a_long_identifier_is_not_rounded_in_silence(cars, tmp_path):
-    told = ask(cars, file(tmp_path, "id,size,doors\n1234567890123456789,1,2\n"))
-    assert "'id' are rounded" in told.notes[-1]
+def test_a_files_cells_come_through_as_they_were_written(cars, tmp_path):
+    rows = ["1234567890123456789,aB,NA,1.50,2", "007,Ab,$3,2,2"]
+    table = table_for_prediction(cars, file(tmp_path, "\n".join(["id,code,note,size,doors", *rows, ""])))
+    lines = predictions_csv(table, predict(cars, table)).splitlines()[1:]
+    assert [",".join(line.split(",")[:5]) for line in lines] == rows
