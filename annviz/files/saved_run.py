@@ -121,6 +121,10 @@ def save_run(trainer: Trainer, path: Path) -> None:
     ):
         archive.writestr("run.json", msgspec.json.format(msgspec.json.encode(manifest), indent=1))
         for name, array in arrays.items():
+            # The digits of weights look random, so packing them would only take time.
+            archive.compression = (
+                zipfile.ZIP_STORED if name.startswith(("start", "states")) else zipfile.ZIP_DEFLATED
+            )
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 np.save(member, array, allow_pickle=False)
 

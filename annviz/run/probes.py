@@ -50,7 +50,7 @@ def affordable_side(setup: Setup, most: int) -> int:
     if len(setup.dataset.inputs.features) == 1:
         return most
     cost = len(setup.start.parameters) + 20 * sum(setup.design.sizes)
-    return min(most, max(16, int((2e7 / cost) ** 0.5)))
+    return min(most, max(16 if cost < 10**6 else 6, int((2e7 / cost) ** 0.5)))
 
 
 class Probe:

@@ -17,7 +17,7 @@ def mixed(rows):
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.normal(size=(rows, 12))).add_prefix("n")
     return table.assign(
-        town=rng.integers(30, size=rows).astype(str).astype(object) + "x", y=table["n0"] * table["n1"]
+        town="town " + rng.integers(30, size=rows).astype(str).astype(object), y=table["n0"] * table["n1"]
     )
 
 

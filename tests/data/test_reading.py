@@ -5,7 +5,9 @@ import io
 import numpy as np
 import pytest
 
+from annviz.data import body
 from annviz.data import table as limits
+from annviz.data import text as decoding
 from annviz.data.reading import read_table
 from annviz.data.selection import select
 from annviz.data.table import Reading
@@ -72,6 +74,8 @@ FORMS = {
     "separator after the header": f"{HEADER},\n{BODY}",
     "total": CLEAN + "Total,1234.5,\n",
     "footnote": CLEAN + "Measured in May\n",
+    "padded footnotes": CLEAN + "Total,1234.5,\n,,\nMeasured in May,,\n",
+    "no last line break": CLEAN.strip(),
     "numpy header": "# " + CLEAN.replace(",", " "),
     "markdown": "".join(f"| {line.replace(',', ' | ')} |\n" for line in [HEADER, "--,--,--", *BODY.split()]),
 }
@@ -83,6 +87,54 @@ def test_saved_forms_equal_the_clean_one(read, form):
     assert names(table) == ["size", "mass", "label"]
     assert cells(table) == CELLS
     assert not any(column.fault for column in table.columns)
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_blocks_may_end_anywhere(read, form, monkeypatch):
+    monkeypatch.setattr(decoding, "_BLOCK", 6)
+    monkeypatch.setattr(body, "_BLOCK", 1)
+    monkeypatch.setattr(body, "_CHUNK", 1)
+    assert cells(read(FORMS[form])) == CELLS
+
+
+def test_quotes_that_enclose_cells_and_quotes_that_do_not(read):
+    table = read('x,a,b\n1,"u,v",w\n2,5" pipe,6" pipe\n3,"say ""u,v""","u\n4,v,w\nw"\n4,7" pipe,w\n')
+    assert cells(table)[1:] == [
+        ["u,v", '5" pipe', 'say "u,v"', '7" pipe'],
+        ["w", '6" pipe', "u 4,v,w w", "w"],
+    ]
+    with pytest.raises(InputError, match="Line 4 has 4 cells"):
+        read('x,a,b\n1,u,v\n1,u,v\n2,5" a,6" b,c\n3,u,v\n')
+
+
+def test_a_late_word_does_not_respell_the_numbers_before_it(read, monkeypatch):
+    monkeypatch.setattr(body, "_CHUNK", 100)
+    table = read("x;y\n" + "1,234;0\n2,5;1\n" * 200 + "-;1\n")
+    assert cells(table)[0] == [1.234, 2.5] * 200 + [None]
+
+
+def test_small_whole_numbers_take_little_memory(read):
+    table = read("a,b,c,d\n0,-1,70000,1\n255,256,1,\n")
+    assert [column.values.dtype.name for column in table.columns] == ["uint8", "int16", "float64", "float64"]
+    assert cells(table) == [[0, 255], [-1, 256], [70000, 1], [1, None]]
+
+
+@pytest.mark.parametrize("error", [OSError(), ValueError(), FileNotFoundError(), KeyboardInterrupt()])
+def test_progress_rises_to_one_and_may_cancel_at_any_point(tmp_path, error):
+    path, shares = tmp_path / "data.csv", []
+    path.write_text(CLEAN)
+    read_table(path, progress=shares.append)
+    assert (shares, shares[-1]) == (sorted(shares), 1)
+    for calls in range(len(shares)):
+
+        def cancel(share, left=[calls]):  # noqa: B006
+            left[0] -= 1
+            if left[0] < 0:
+                raise error
+
+        with pytest.raises(type(error)) as caught:
+            read_table(path, progress=cancel)
+        assert caught.value is error
 
 
 @pytest.mark.parametrize("text", [BODY, "Drinks\n" + BODY, BODY.replace(",", ";").replace(".", ",")])

@@ -4,6 +4,7 @@ import sys
 import numpy as np
 import pytest
 
+from annviz.data.kinds import column_kinds, suggest_target
 from annviz.data.selection import select
 from annviz.data.table import Column, NoTargetError, Table
 from annviz.errors import InputError
@@ -167,6 +168,64 @@ def test_other_square_tables_are_not_pictures():
     rng = np.random.default_rng(0)
     for values in rng.normal(size=(64, ROWS)), rng.integers(1, 6, (64, ROWS)), rng.random((64, ROWS)):
         assert select(square(values)).image_side is None
+
+
+MIXED = table(
+    {
+        "id": range(ROWS),
+        "size": MEASURED,
+        "floor": [1, 10, np.nan] * 10,
+        "town": ["a", "b", "c"] * 10,
+        "y": LABELS,
+    }
+)
+
+
+def test_declared_kinds_overrule_screening():
+    problem = select(MIXED, numbers=("ID",), categories=(-3,))
+    assert (names(problem.features), problem.notes) == (["id", "size", "floor", "town"], ())
+    assert (problem.features[2].levels, problem.features[2].values[:3].tolist()) == (("1", "10"), [0, 1, -1])
+    assert select(MIXED, numbers=("y",)).classes is None
+    assert len(select(MIXED, ("id",), categories=("id",)).classes) == ROWS
+
+
+@pytest.mark.parametrize(
+    ("choice", "message"),
+    [
+        ({"numbers": ("town",)}, "'town' is in numbers, but holds words: 'a'"),
+        ({"numbers": ("size",), "categories": (1,)}, "both"),
+        ({"categories": ("flor",)}, "for categories. Did you mean 'floor'"),
+    ],
+)
+def test_impossible_kinds(choice, message):
+    with pytest.raises(InputError, match=message):
+        select(MIXED, **choice)
+
+
+def test_kinds_tell_reasons_and_faults_without_raising():
+    assert column_kinds(MIXED, ignore=("floor",)) == [
+        ("ignored", "an identifier"),
+        ("number", ""),
+        ("ignored", ""),
+        ("category", ""),
+        ("target", ""),
+    ]
+    spoilt = Table("t", (Column("a", np.array([0, 1]), ("1.5", "2.x"), fault="Spoilt."), WIDE.columns[1]))
+    assert column_kinds(spoilt) == [("number", "Spoilt."), ("number", "")]
+    assert column_kinds(spoilt, categories=("a",))[0] == ("category", "")
+
+
+@pytest.mark.parametrize(
+    ("columns", "expected"),
+    [
+        ({"class": LABELS, "a": MEASURED}, "class"),
+        ({"a": MEASURED, "price": -MEASURED, "id": range(ROWS)}, "price"),
+        ({"id": range(ROWS), "diagnosis": ["B", "M"] * 15, "a": MEASURED}, "diagnosis"),
+        ({"sex": ["f", "m"] * 15, "a": MEASURED, "ill": LABELS}, "ill"),
+    ],
+)
+def test_suggested_targets(columns, expected):
+    assert suggest_target(table(columns)) == expected
 
 
 def test_pandas_is_not_imported():

@@ -47,9 +47,13 @@ def edges_between(
 ) -> Edges:
     """The strongest edges from those sources to those neurons of a layer."""
     values = matrix[neurons.start : neurons.stop, sources.start : sources.stop].T
-    chosen = _strongest(np.abs(values).ravel(), most)
-    source, neuron = np.divmod(chosen, max(len(neurons), 1))
-    places = np.column_stack([np.full(len(chosen), layer), neuron + neurons.start, source + sources.start])
+    # The strongest edges all start at the sources with the strongest edges, which are quicker to search.
+    likely = np.sort(
+        _strongest(np.maximum(values.max(axis=1, initial=0), -values.min(axis=1, initial=0)), most)
+    )
+    source, neuron = np.divmod(_strongest(np.abs(values[likely]).ravel(), most), max(len(neurons), 1))
+    source = likely[source]
+    places = np.column_stack([np.full(len(source), layer), neuron + neurons.start, source + sources.start])
     before, after = layout.columns[layer - 1 : layer + 1]
     return Edges(places, values[source, neuron], _lines(before, after, places), values.size)
 

@@ -26,7 +26,15 @@ class Portraits:
         if inputs.is_drawable:
             x = grid(setup, range(len(inputs.features)), self._side)
         else:
-            part = setup.dataset.train.sample(min(max(10**7 // len(setup.start.parameters), 100), 400))
+            part = setup.dataset.train.sample(
+                min(
+                    max(
+                        10**7 // len(setup.start.parameters),
+                        100 if len(setup.start.parameters) < 10**6 else 30,
+                    ),
+                    400,
+                )
+            )
             x, self._averages = part.x.astype(np.float32), _group_averages(setup, part.y)
         self._probe = Probe(setup.start, x)
 
