@@ -50,12 +50,12 @@ def screen(columns: list[Column], from_file: bool, declared: set[str]) -> tuple[
     return left_out, side
 
 
-def screening_notes(kept: list[Column], left_out: dict[str, str]) -> list[str]:
+def screening_notes(kept: list[Column], left_out: dict[str, str], declared: set[str]) -> list[str]:
     notes = [
         f"Left out as {reason}: {quoted([name for name in left_out if left_out[name] == reason])}."
         for reason in dict.fromkeys(left_out.values())
     ]
-    if len(kept) > 1 and _counts_rows(kept[0]):
+    if len(kept) > 1 and kept[0].name not in declared and _counts_rows(kept[0]):
         notes.append(f"'{kept[0].name}' counts the rows. If it is no measurement, leave it out with ignore.")
     if kept and all(column.levels is not None for column in kept):
         notes.append("No input holds numbers, so all are read as categories.")

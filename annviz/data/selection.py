@@ -66,7 +66,7 @@ def select(
     if task == "auto" and target_names[0] in choice.numbers:
         task = "regression"
     targets = _settle_task(targets, task, of_pictures=side is not None)
-    screened = screening_notes(features, choice.left_out)
+    screened = screening_notes(features, choice.left_out, choice.numbers)
     if not features:
         raise InputError(" ".join([f"No column is left to predict {names} from.", *screened]))
 
