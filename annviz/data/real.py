@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass, replace
 
-from annviz_resources import resource
-
 from annviz.data.table import Table
 from annviz.errors import InputError, nearest
+from annviz_resources import resource
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from annviz_resources import resource
-
 from annviz.errors import InputError
 from annviz.files.experiment import read_experiment
 from annviz.files.saved_run import load_run
@@ -15,6 +13,7 @@ from annviz.run.session import Session
 from annviz.run.settings import DEFAULTS
 from annviz.run.setup import prepare
 from annviz.run.trainer import Trainer
+from annviz_resources import resource
 
 WORKED_EXAMPLE = resource("experiments", "worked-example.toml")
 NOT_TABLES = (".toml", ".annviz", ".onnx")

@@ -7,6 +7,7 @@ from annviz.core.rules import RULES
 from annviz.run.learner import Descent
 from annviz.run.settings import Settings
 from annviz.run.source import is_generated, is_typed
+from annviz.run.spots import Spot
 from annviz.run.trainer import Trainer
 
 
@@ -16,6 +17,8 @@ class Finding:
     message: str
     remedy: str  # says what `fix` does
     fix: dict[str, Any]  # settings to restart with
+    evidence: str = ""  # the figures behind the message
+    spots: tuple[Spot, ...] = ()  # the neurons to mark on the graph
 
 
 def findings(trainer: Trainer) -> list[Finding]:

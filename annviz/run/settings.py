@@ -187,6 +187,10 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
         "Epochs", "How many times training goes through the training rows.", "a whole number, 0 or more",
         live=True,
     )] = 100
+    patience: Annotated[Annotated[int, Meta(ge=1, le=2**63 - 1)] | None, About(
+        "Patience", "Stops after this many epochs without a better loss on rows held back from training, and "
+        "goes back to the best weights.", "a whole number, 1 or more",
+    )] = None
     seed: Annotated[Count, About(
         "Seed", "Fixes the data, the split, the starting weights and the order of the batches.",
         "a whole number, 0 or more",

@@ -4,9 +4,10 @@ from dataclasses import asdict, dataclass
 from functools import cache
 from string import Template
 
-from annviz_resources import resource
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QIcon, QPainter, QPalette
+
+from annviz_resources import resource
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """The main window, which only puts the parts together."""
 
-from annviz_resources import resource
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QIcon
 from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter, QWidget
@@ -22,6 +21,7 @@ from annviz.ui.views.results import Results
 from annviz.ui.views.step import StepView
 from annviz.ui.widgets import Tabs, column, frame, order_tabs
 from annviz.ui.workbench import Workbench
+from annviz_resources import resource
 
 
 class Window(QMainWindow):

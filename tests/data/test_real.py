@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
-from annviz_resources import resource
 
 from annviz.data.real import REAL, load_real
 from annviz.data.selection import select
 from annviz.errors import InputError
+from annviz_resources import resource
 
 # Rows, inputs, classes, and the first input's first value.
 EXPECTED = {

@@ -4,7 +4,6 @@ import tomllib
 import numpy as np
 import pandas as pd
 import pytest
-from annviz_resources import resource
 
 from annviz.core.activations import ACTIVATIONS, OUTPUTS
 from annviz.data.encoding import EXTRA_INPUTS
@@ -12,6 +11,7 @@ from annviz.errors import InputError
 from annviz.files.experiment import read_experiment
 from annviz.files.exports import EXPORTS
 from annviz.files.predictions import predict, table_for_prediction
+from annviz_resources import resource
 from tests.helpers import start, state, trained
 
 AWKWARD = ["<b>a&b</b>", "=1+1", '"); import os', "'''\"\"\"{x}\\"]

@@ -5,7 +5,6 @@ import onnx
 import onnxruntime
 import pandas as pd
 import pytest
-from annviz_resources import resource
 from onnx import TensorProto, helper, numpy_helper
 
 from annviz.core.activations import ACTIVATIONS, OUTPUTS
@@ -15,6 +14,7 @@ from annviz.errors import InputError
 from annviz.files.exports import EXPORTS
 from annviz.files.onnx_import import open_model
 from annviz.files.predictions import predict, table_for_prediction
+from annviz_resources import resource
 from tests.helpers import trained
 
 RNG = np.random.default_rng(0)

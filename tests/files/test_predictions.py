@@ -4,10 +4,10 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
-from annviz_resources import resource
 
 from annviz.errors import InputError
 from annviz.files.predictions import predict, predictions_csv, table_for_prediction
+from annviz_resources import resource
 from tests.helpers import trained
 
 FRAME = pd.DataFrame(
