@@ -63,10 +63,14 @@ def step_too_large(run: Symptoms) -> Finding | None:
     losses = latter_half(run.stint)[:, LOSS]
     if len(losses) < 5:
         return None
-    typical, rises = np.median(losses), np.diff(losses).clip(0)
-    is_worse = typical > 1.2 * run.guessing_loss and (rises.any() or typical > 2 * run.stint[0, LOSS])
-    bounces = typical > 0.25 * run.guessing_loss and rises.mean() > 0.1 * run.guessing_loss
-    if not (is_worse or bounces) or losses[-3:].max() < 0.25 * run.guessing_loss:
+    typical, rises = np.median(losses) / run.guessing_loss, np.diff(losses).clip(0) / run.guessing_loss
+    is_wild = typical > 3 and (rises.any() or losses[-1] > 2 * run.stint[0, LOSS])
+    # Bold steps often bounce for a while and then find their way, so anything less is given time.
+    has_had_time = run.stint[-1, EPOCHS] - run.stint[0, EPOCHS] >= min(40, run.settings.epochs / 2)
+    bounces = typical > 0.25 and rises.mean() > 0.1
+    is_thrown = typical > 1.2 and rises.any()
+    has_settled = losses[-3:].max() < 0.25 * run.guessing_loss
+    if has_settled or not (is_wild or (has_had_time and (bounces or is_thrown))):
         return None
     return Finding(
         "step-too-large",
@@ -92,7 +96,7 @@ def step_too_small(run: Symptoms) -> Finding | None:
         return None
     # Weights that have come a long way may simply have arrived, on data that allows no better.
     start = run.setup.start.parameters
-    moved = np.linalg.norm(run.network.parameters - start) / max(np.linalg.norm(start), 1)
+    moved = np.linalg.norm(run.network.parameters - start) / max(float(np.linalg.norm(start)), 1)
     if not (moved < 0.25 and _bears_usual_step(run)):
         return None
     return Finding(

@@ -1,20 +1,16 @@
 """Faults that sit in the hidden layers."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import NDArray
 
 from annviz.core.arrays import Array
 from annviz.core.backprop import Layer, Pass
 from annviz.core.network import Network
+from annviz.run.findings.cures import Cure, finding_with, fresh_weights, has_raw_inputs, swapped
 from annviz.run.findings.descent import has_large_steps
 from annviz.run.findings.finding import Finding
 from annviz.run.findings.symptoms import Symptoms
-from annviz.run.source import is_typed
 from annviz.run.spots import Spot
-
-Cure = tuple[str, dict[str, Any]]  # completes "try ...", and the settings that do it
-FRESH_WEIGHTS: Cure = ("random start weights", {"init": "auto"})
 
 
 def symmetry(run: Symptoms) -> Finding | None:
@@ -22,10 +18,10 @@ def symmetry(run: Symptoms) -> Finding | None:
     if not layers:
         return None
     spots = run.neurons_of(layers)
-    return _finding(
+    return finding_with(
         "symmetry",
         "The neurons of a layer started equal, so they get equal updates and do the work of one",
-        FRESH_WEIGHTS,
+        ("random start weights", fresh_weights(run)),
         f"In {_named(layers)}, every neuron has the same weights in and out: "
         f"{len(spots):,} neurons act as {len(layers)}.",
         spots,
@@ -46,13 +42,13 @@ def dead_neurons(run: Symptoms) -> Finding | None:
     )
     if not (is_cut or (were_killed and run.loss > 0.5 * run.guessing_loss)):
         return None
-    cure: Cure = ("leaky ReLU", {"activation": _swapped(run, "relu", "leaky-relu")})
+    cure: Cure = ("leaky ReLU", {"activation": swapped(run, "relu", "leaky-relu")})
     if has_large_steps(run) and run.updates:
         cure = (f"step size {run.usual_step_size:g}", {"step_size": run.usual_step_size})
-    elif _has_raw_inputs(run):
+    elif has_raw_inputs(run):
         cure = ("scaling", {"scale": "standard"})
     spots = tuple(Spot(i, int(neuron)) for i, flags in dead.items() for neuron in np.flatnonzero(flags))
-    return _finding(
+    return finding_with(
         "dead-neurons",
         "Too many ReLU neurons give 0 for every row, so no gradient reaches them and they cannot learn",
         cure,
@@ -73,16 +69,17 @@ def saturation(run: Symptoms) -> Finding | None:
     if not layers:
         return None
     largest = np.abs(run.now.x).max()
-    if _has_raw_inputs(run):
-        cause, cure = "Unscaled inputs", ("scaling", dict[str, Any](scale="standard"))
+    cure: Cure
+    if has_raw_inputs(run):
+        cause, cure = "Unscaled inputs", ("scaling", {"scale": "standard"})
     elif largest <= 10 or layers[0] > 1:
-        cause, cure = "Large starting weights", ("automatic start weights", {"init": "auto"})
+        cause, cure = "Large starting weights", ("automatic start weights", fresh_weights(run))
     else:  # inputs that cannot be scaled need neurons without ends, and steps that ignore the gradient's size
         cause, cure = (
             "Large inputs",
             ("ELU and Adam", {"activation": "elu", "optimizer": "adam", "step_size": None}),
         )
-    return _finding(
+    return finding_with(
         "saturation",
         f"{cause} push neurons to the flat ends of their activation, where they hardly learn",
         cure,
@@ -102,12 +99,12 @@ def vanishing_gradients(run: Symptoms) -> Finding | None:
     design = run.setup.design
     cure: Cure = ("two hidden layers", {"hidden": design.hidden[:2], "activation": design.activation[:2]})
     if len(design.hidden) <= 12 and "sigmoid" in design.activation:
-        cure = ("tanh", {"activation": _swapped(run, "sigmoid", "tanh"), "init": "auto"})
+        cure = ("tanh", {"activation": swapped(run, "sigmoid", "tanh")} | fresh_weights(run))
     elif len(design.hidden) <= 12 and run.settings.init != "auto":
-        cure = ("automatic start weights", {"init": "auto"})
+        cure = ("automatic start weights", fresh_weights(run))
     elif "sigmoid" in design.activation:
         cure = ("two tanh layers", cure[1] | {"activation": "tanh"})
-    return _finding(
+    return finding_with(
         "vanishing-gradients",
         "The gradient shrinks at each layer on its way back, so the first layers hardly learn",
         cure,
@@ -116,22 +113,9 @@ def vanishing_gradients(run: Symptoms) -> Finding | None:
     )
 
 
-def _finding(kind: str, fault: str, cure: Cure, evidence: str, spots: tuple[Spot, ...]) -> Finding:
-    words, fix = cure
-    return Finding(kind, f"{fault}: try {words}.", f"Restart with {words}", fix, evidence, spots)
-
-
 def _named(layers: list[int]) -> str:
     *others, last = map(str, layers)
     return f"layers {', '.join(others)} and {last}" if others else f"layer {last}"
-
-
-def _swapped(run: Symptoms, old: str, new: str) -> tuple[str, ...]:
-    return tuple(new if name == old else name for name in run.settings.activation)
-
-
-def _has_raw_inputs(run: Symptoms) -> bool:
-    return run.setup.scale == "none" and not is_typed(run.settings) and np.abs(run.now.x).max() > 10
 
 
 def _are_twins(network: Network, layer: int) -> bool:
@@ -145,8 +129,8 @@ def _are_twins(network: Network, layer: int) -> bool:
     )
 
 
-def _dead(done: Pass, layer: int) -> Array:
-    return (done.layers[layer - 1].z <= 0).all(axis=1)
+def _dead(done: Pass, layer: int) -> NDArray[np.bool_]:
+    return done.layers[layer - 1].z.max(axis=1) <= 0
 
 
 def _flat(layer: Layer) -> float:
