@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 
 from annviz.core.arrays import Array
 from annviz.errors import InputError
-from annviz.files.opening import open_run
+from annviz.files.opening import lesson_in, open_run
 from annviz.files.saved_run import check_run_name, load_run, save_run
 from annviz.files.trace_json import trace_as_json
 from annviz.files.worksheet import DECIMALS, worksheet
 from annviz.files.writing import check_writable
+from annviz.run.comparison import advance_together
 from annviz.run.findings import findings
 from annviz.run.settings import Settings
 from annviz.run.summary import status, summarize
@@ -131,7 +132,7 @@ def load(path: StrPath) -> Run:
 def train(data: object = None, **settings: Any) -> Run:
     """Trains on a built-in set, a file's path, a DataFrame or (X, y), or continues a Run."""
     trainer = _start(data, settings)
-    trainer.advance(epoch=trainer.settings.epochs)
+    advance_together([trainer])
     if trainer.diverged:
         warnings.warn(findings(trainer)[0].message, RuntimeWarning, stacklevel=2)
     return Run(trainer)
@@ -142,7 +143,7 @@ def show(data: object = None, *, play: bool = False, speed: float | None = None,
     trainer = _start(data, settings)
     from annviz.ui.application import run_window
 
-    return Run(run_window(trainer, play, speed))
+    return Run(run_window(trainer, play, speed, lesson_in(data)))
 
 
 def _start(data: object, settings: dict[str, Any]) -> Trainer:

@@ -5,7 +5,8 @@ import sys
 from collections.abc import Sequence
 
 from annviz.cli.arguments import parse
-from annviz.cli.commands import BAD_INPUT, COMMANDS, INTERRUPTED
+from annviz.cli.commands import COMMANDS
+from annviz.cli.running import BAD_INPUT, INTERRUPTED
 from annviz.errors import InputError
 
 

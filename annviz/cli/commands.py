@@ -2,24 +2,21 @@
 
 import json
 import math
-import signal
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
-from threading import Event
-from time import perf_counter
 
 from annviz.api import Run
 from annviz.cli.arguments import Command, Version, add_settings
+from annviz.cli.comparing import compare, compare_options
 from annviz.cli.report import report
-from annviz.files.opening import open_run
+from annviz.cli.running import DIVERGED, DONE, INTERRUPTED, open_named, train_with_progress
+from annviz.files.opening import lesson_in
 from annviz.files.saved_run import check_run_name, load_run, save_run, saving_note
 from annviz.files.worksheet import DECIMALS, FORMATS
 from annviz.files.writing import check_writable, write_file
 from annviz.run.summary import summarize
 from annviz.run.trainer import Trainer
-
-DONE, DIVERGED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
 
 
 def speed(text: str) -> float:
@@ -44,11 +41,14 @@ def window_options(parser: ArgumentParser) -> None:
 
 
 def window(options: Namespace) -> int:
-    trainer = _open(options)
+    trainer = open_named(options)
     from annviz.ui.application import Interrupted, run_window
 
     try:
-        trainer, interrupted = run_window(trainer, options.play, options.speed), False
+        trainer, interrupted = (
+            run_window(trainer, options.play, options.speed, lesson_in(options.file)),
+            False,
+        )
     except Interrupted as interruption:
         trainer, interrupted = interruption.trainer, True
     if options.json:
@@ -65,12 +65,12 @@ def train_options(parser: ArgumentParser) -> None:
 def train(options: Namespace) -> int:
     if options.out:
         check_run_name(options.out)
-    trainer = _open(options)
-    interrupted = _train_with_progress(trainer)
+    trainer = open_named(options)
+    interrupted = train_with_progress([trainer])
     summary = summarize(trainer)
     print(json.dumps(summary) if options.json else report(summary))
     for finding in summary["findings"]:
-        print(finding["message"], file=sys.stderr)
+        print(finding["message"], finding["evidence"], file=sys.stderr)
     if options.out:
         save_run(trainer, options.out)
         print(saving_note(trainer, options.out), file=sys.stderr)
@@ -94,7 +94,7 @@ def trace_options(parser: ArgumentParser) -> None:
 
 def trace(options: Namespace) -> int:
     ways = {"answers": not options.no_answers, "notation": options.notation, "decimals": options.decimals}
-    result = Run(_open(options)).trace(options.rows, options.format, **ways)
+    result = Run(open_named(options)).trace(options.rows, options.format, **ways)
     sys.stdout.write(json.dumps(result) + "\n" if options.format == "json" else result)
     return DONE
 
@@ -143,31 +143,6 @@ def export(options: Namespace) -> int:
     return DONE
 
 
-def _open(options: Namespace) -> Trainer:
-    trainer = open_run(options.file, options.settings)
-    for note in trainer.setup.notes:
-        print(note, file=sys.stderr)
-    return trainer
-
-
-def _train_with_progress(trainer: Trainer) -> bool:
-    """Returns whether Ctrl-C ended it. That waits for the update in hand, so that the run stays whole."""
-    from tqdm import tqdm
-
-    interrupted, epochs = Event(), trainer.settings.epochs
-    handler = signal.signal(signal.SIGINT, lambda *_: interrupted.set())
-    try:
-        with tqdm(
-            total=epochs, initial=trainer.progress.epoch, unit="epoch", disable=None, leave=False
-        ) as bar:
-            while not (trainer.finished or trainer.diverged or interrupted.is_set()):
-                trainer.advance(epoch=epochs, deadline=perf_counter() + 0.1)
-                bar.update(trainer.progress.epoch - bar.n)
-    finally:
-        signal.signal(signal.SIGINT, handler)
-    return interrupted.is_set()
-
-
 def _exit_status(trainer: Trainer, interrupted: bool) -> int:
     return INTERRUPTED if interrupted else DIVERGED if trainer.diverged else DONE
 
@@ -177,6 +152,9 @@ COMMANDS = {
         "Open the window: watch a network learn, stop it, and follow every number.", window_options, window
     ),
     "train": Command("Train without a window, and print the summary.", train_options, train),
+    "compare": Command(
+        "Train runs that differ in some settings, from the same start.", compare_options, compare
+    ),
     "predict": Command("Predict new rows with a saved run.", predict_options, predict),
     "export": Command("Write a saved run's model, history, settings or picture.", export_options, export),
     "trace": Command("Write one update out as a worksheet, or as JSON.", trace_options, trace),

@@ -7,13 +7,14 @@ from annviz.errors import count
 
 def report(summary: dict[str, Any]) -> str:
     rows, classes = summary["rows"], summary["classes"]
+    status = summary["status"].replace("stopped-early", "stopped early, and went back to its best")
     lines = {
         "task": f"{summary['task']} of {', '.join(summary['targets'])}"
         + (f" ({len(classes)} classes)" if classes else ""),
         "rows": f"{rows['train']:,} training, {rows['test']:,} test"
         + (f", {rows['dropped']:,} dropped" if rows["dropped"] else ""),
         "layers": "-".join(map(str, summary["layers"])),
-        "status": f"{summary['status']} after {count(summary['epochs'], 'epoch')} "
+        "status": f"{status} after {count(summary['epochs'], 'epoch')} "
         f"({count(summary['updates'], 'update')}, {summary['seconds']:.2f} s)",
     }
     figures = {

@@ -40,6 +40,7 @@ class Dataset:
     outputs: ClassCode | ValueCode
     train: Part
     test: Part
+    validation: Part  # held back from training, for patience
 
     def find(self, rows: Sequence[int]) -> Part:
         """Rows by their position in the user's table, wherever the split put them."""
@@ -47,7 +48,7 @@ class Dataset:
             raise InputError("rows must be a list of row numbers from 0, such as [0, 1].")
         found = []
         for row in rows:
-            part = next((part for part in (self.train, self.test) if row in part.rows), None)
+            part = next((part for part in (self.train, self.test, self.validation) if row in part.rows), None)
             if part is None:
                 count = len(self.problem.rows) + self.problem.dropped
                 reason = "has no target" if 0 <= row < count else f"is not among rows 0 to {count - 1}"

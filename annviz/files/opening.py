@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from annviz.errors import InputError
-from annviz.files.experiment import read_experiment
+from annviz.files.experiment import read_experiment, read_lesson
 from annviz.files.saved_run import load_run
 from annviz.run.changes import changed
+from annviz.run.lesson import Lesson
 from annviz.run.session import Session
 from annviz.run.settings import DEFAULTS
 from annviz.run.setup import prepare
@@ -46,3 +47,8 @@ def open_run(source: object, changes: Mapping[str, Any]) -> Trainer:
 
     table = table_from_memory(source)
     return Trainer(prepare(changed(DEFAULTS, {"data": table.name, **changes}), table))
+
+
+def lesson_in(source: object) -> Lesson | None:
+    path = Path(source).expanduser() if isinstance(source, str | os.PathLike) else Path()
+    return read_lesson(path) if path.suffix.lower() == ".toml" else None

@@ -33,7 +33,7 @@ from annviz.run.trainer import Trainer
 FORMAT, VERSION = "annviz-run", 1
 CHECKPOINT_BYTES = 4 * 2**20  # of earlier states, so that rewinding a reopened run is quick too
 MOST_BYTES = 4 * 2**30  # unpacked: more than the limits on tables and networks can come to
-PARTS = ("train", "test")
+PARTS = ("train", "test", "validation")
 Arrays = dict[str, NDArray[Any]]
 
 
@@ -66,6 +66,7 @@ class SavedEdit(Struct):
     settings: dict[str, Any] | None  # those that it changed
     parameter: tuple[int, float] | None
     carries_on: bool
+    overrules: bool
 
 
 class SavedState(Struct):
@@ -83,6 +84,7 @@ class Manifest(Heading):
     seconds: float
     furthest: int
     diverged: bool
+    best_update: int | None
 
 
 def check_run_name(path: Path) -> None:
@@ -114,6 +116,7 @@ def save_run(trainer: Trainer, path: Path) -> None:
         trainer.seconds,
         trainer.furthest,
         trainer.diverged,
+        trainer.best_update,
     )
     with (
         replacing(path) as draft,
@@ -209,7 +212,7 @@ def _saved_edits(trainer: Trainer) -> list[SavedEdit]:
     saved, settings = [], trainer.setup.settings
     for edit in trainer.edits:
         changes = differences(settings, edit.settings) if edit.settings else None
-        saved.append(SavedEdit(edit.update, changes, edit.parameter, edit.carries_on))
+        saved.append(SavedEdit(edit.update, changes, edit.parameter, edit.carries_on, edit.overrules))
         settings = edit.settings or settings
     return saved
 
@@ -220,7 +223,13 @@ def _restore(manifest: Manifest, array: Callable[[str], NDArray[Any]]) -> Traine
     for edit in manifest.edits:
         settings = changed(settings, edit.settings or {})
         edits.append(
-            Edit(edit.update, None if edit.settings is None else settings, edit.parameter, edit.carries_on)
+            Edit(
+                edit.update,
+                None if edit.settings is None else settings,
+                edit.parameter,
+                edit.carries_on,
+                edit.overrules,
+            )
         )
         _expect(0 <= (edit.parameter or [0])[0] < len(setup.start.parameters), "an edit is of no parameter")
     _expect(
@@ -248,9 +257,13 @@ def _restore(manifest: Manifest, array: Callable[[str], NDArray[Any]]) -> Traine
         states.append(state)
     trainer = Trainer(setup, edits)
     curves = {name: array(f"history/{name}").astype(float) for name in trainer.curves}
-    _expect(all(points.shape[1:] == (5,) for points in curves.values()), "the history has the wrong shape")
+    _expect(
+        all(curves[name].shape[1:] == curve.points.shape[1:] for name, curve in trainer.curves.items()),
+        "the history has the wrong shape",
+    )
     _expect(manifest.furthest >= states[-1].progress.updates, "the history is too short")
     trainer.resume(states, curves, manifest.seconds, manifest.furthest, manifest.diverged)
+    trainer.best_update = manifest.best_update
     return trainer
 
 

@@ -27,8 +27,7 @@ REPLACES = {"data": ("inputs", "targets"), "inputs": ("data",), "init": ("weight
 
 def changed(settings: Settings, changes: Mapping[str, Any]) -> Settings:
     """The settings with the changes made, or an InputError that names the first bad one."""
-    named = {ALIASES.get(key, key): value for key, value in changes.items()}
-    given = {key: checked(key, value) for key, value in named.items()}
+    given = {known_key(key): checked(key, value) for key, value in changes.items()}
     if given.get("data", DEFAULTS.data) not in (DEFAULTS.data, DRAWN) and given.get("inputs") is not None:
         raise InputError("Give either data, or inputs and targets, but not both.")
     withdrawn = {
@@ -60,10 +59,14 @@ def adapted(settings: Settings, changes: Mapping[str, Any]) -> Settings:
     return msgspec.structs.replace(new, **repairs)
 
 
-def checked(key: str, value: Any) -> Any:
-    if key not in ABOUT:
+def known_key(name: str) -> str:
+    if (key := ALIASES.get(name, name)) not in ABOUT:
         raise InputError(f"There is no setting '{key}'. {nearest(ELSEWHERE.get(key, key), ABOUT)}")
-    about = ABOUT[key]
+    return key
+
+
+def checked(key: str, value: Any) -> Any:
+    about = ABOUT[key := known_key(key)]
     try:
         plain = msgspec.to_builtins(value, enc_hook=_builtin)
         if isinstance(plain, str):

@@ -37,8 +37,8 @@ def thin(points: Array, spans: int) -> Array:
 class Curve:
     """Points in the order of their updates. Its arrays are never changed in place, so they can be shared."""
 
-    def __init__(self) -> None:
-        self._points: Array = np.empty((0, 5))
+    def __init__(self, more_columns: int = 0) -> None:
+        self._points: Array = np.empty((0, 5 + more_columns))
         self._new: list[Array] = []
 
     @property

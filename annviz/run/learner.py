@@ -36,6 +36,7 @@ class Edit:
     settings: Settings | None = None
     parameter: tuple[int, float] | None = None
     carries_on: bool = False  # the epochs were added by training on, and not chosen
+    overrules: bool = False  # an early stop, so that patience no longer applies
 
 
 class Step(NamedTuple):

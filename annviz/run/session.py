@@ -1,7 +1,6 @@
 """Everything that a user can do to a run, in the order that they do it. The window's thread owns one."""
 
 import math
-from collections import deque
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -10,67 +9,104 @@ from annviz.core.arrays import Array, Indices
 from annviz.errors import InputError
 from annviz.run import walkthrough
 from annviz.run.changes import adapted, read_number
+from annviz.run.comparison import RACES, Varied, advance_together, entries
 from annviz.run.drawing import redrawn
+from annviz.run.lesson import Course, Lesson
+from annviz.run.pins import Pins
 from annviz.run.settings import ABOUT, differences
 from annviz.run.setup import prepare_after
 from annviz.run.spots import Spot
-from annviz.run.stages import INPUT, UPDATE, Grain, Stage
+from annviz.run.stages import INPUT, UPDATE, Grain, Stage, layer_stages
 from annviz.run.trace import follow
 from annviz.run.trainer import FOREVER, Trainer
+from annviz.run.undo import UndoStack
 from annviz.run.walkthrough import Walk
 
-UNDO_DEPTH, UNDO_BYTES = 30, 2**30
+RACE_UPDATES = 1_500  # a comparison takes as long to watch as this many updates do
+BRANCH = 5  # updates ahead that make a future worth pinning, where stepping back has left one
 
 
 class Session:
     def __init__(self, trainer: Trainer) -> None:
         self.trainer = trainer
-        self.running = False
+        self.running = self.is_scrubbing = False
         self.rushing_to: int | None = None  # an epoch to reach flat out, and to pause at
         self.walk: Walk | None = None
-        # Undo is uniform: before each change the whole run is set aside, under the change's name.
-        self.undoable: deque[tuple[str, Trainer]] = deque()
-        self.redoable: deque[tuple[str, Trainer]] = deque()
+        self.undo_stack = UndoStack()
+        self.pins = Pins()
+        self.course: Course | None = None
+        self._race: float | None = None  # the share of its epochs that a comparison may have done by now
+
+    # Training
+
+    @property
+    def is_comparing(self) -> bool:
+        return self._race is not None
 
     def play(self) -> None:
-        if not self.trainer.diverged:
+        if self.is_comparing:
+            self.running = True
+        elif not self.trainer.diverged:
             self.trainer.carry_on()
             self.running, self.walk = True, None
 
     def pause(self) -> None:
-        self.running, self.rushing_to = False, None
+        self.running, self.rushing_to, self.is_scrubbing = False, None, False
 
-    def train(self, updates: int = FOREVER, deadline: float = float("inf")) -> None:
+    def train(self, updates: int = FOREVER, deadline: float = math.inf) -> None:
+        """The comparison, while there is one, and otherwise the run."""
         trainer = self.trainer
+        if self._race is not None:
+            self._race += updates / RACE_UPDATES
+            runs = self.pins.compared
+            epoch = math.ceil(min(self._race, 1) * max((run.settings.epochs for run in runs), default=0))
+            if advance_together(runs, epoch, deadline):
+                self._race = None
+                self.pause()
+            return
         trainer.advance(updates, min(self.rushing_to or FOREVER, trainer.settings.epochs), deadline)
-        if trainer.diverged or trainer.progress.epoch >= (self.rushing_to or trainer.settings.epochs):
+        if (
+            trainer.diverged
+            or trainer.stopped_early
+            or trainer.progress.epoch >= (self.rushing_to or trainer.settings.epochs)
+        ):
             self.pause()
         elif self.rushing_to:
             trainer.carry_on()
 
+    def rewind(self, update: int, roughly: bool = False) -> None:
+        """To any update that the run has reached; `roughly` to a nearby one, if that is much quicker."""
+        self.pause()
+        self.walk, self.is_scrubbing = None, roughly
+        self.trainer.seek(min(max(update, 0), self.trainer.furthest), roughly)
+
+    # Changing
+
     def change(self, changes: Mapping[str, Any], continued: bool = False, restart: bool = False) -> None:
         """Live settings edit the run and others replace it. `continued` joins the last change, as in a drag."""
         old = self.trainer
-        settings = adapted(old.settings, changes)
-        keys = differences(old.settings, settings)
+        keys = differences(old.settings, adapted(old.settings, changes))
         if not keys and not restart:
             return
+        if self.course and (fixed := self.course.lesson.fixed & keys.keys() & changes.keys()):
+            raise InputError(
+                f"This lesson keeps the {ABOUT[fixed.pop()].label.lower()} fixed. Close it to change that."
+            )
         name = next((ABOUT[key].label.lower() for key in changes if key in keys), "restart")
-        if not all(ABOUT[key].live for key in keys):
-            self._put_in(Trainer(prepare_after(old.setup, adapted(old.chosen, changes))), name, continued)
-        elif restart:
+        is_live = all(ABOUT[key].live for key in keys)
+        if restart or not is_live:
             typed = [
-                edit for edit in old.edits if edit.update == 0 and edit.parameter
-            ]  # starting weights too
-            self._put_in(Trainer(prepare_after(old.setup, adapted(old.chosen, changes)), typed), name)
-        else:
-            self._set_aside(name, continued)
-            self.trainer = old.copy()
-            if self.walk:  # the change belongs before the update on show, even if that has been made
-                walkthrough.move_to(self.trainer, self.walk, INPUT)
-                settings = adapted(self.trainer.settings, changes)
-            self.trainer.edit(settings)
-            self._retrace()
+                edit for edit in old.edits if is_live and edit.update == 0 and edit.parameter
+            ]  # starting weights
+            self._put_in(
+                Trainer(prepare_after(old.setup, adapted(old.chosen, changes)), typed), name, continued
+            )
+            return
+        self._branch(name, continued)
+        if self.walk:  # the change belongs before the update on show, even if that has been made
+            walkthrough.move_to(self.trainer, self.walk, INPUT)
+        self.trainer.edit(adapted(self.trainer.settings, changes))
+        self._retrace()
 
     def set_parameter(self, spot: Spot, value: float | str, continued: bool = False) -> None:
         try:
@@ -81,8 +117,7 @@ class Session:
             raise InputError(f"A weight or bias must be a number, not '{value}'.")
         sizes = self.trainer.setup.design.sizes
         if spot.exists_in(sizes):
-            self._set_aside("edit of a weight", continued)
-            self.trainer = self.trainer.copy()
+            self._branch("edit of a weight", continued)
             self.trainer.edit(parameter=(spot.position(sizes), number))
             if self.walk and self.walk.stage != UPDATE:  # by then the weights on show are the new ones
                 self._retrace()
@@ -93,48 +128,72 @@ class Session:
     def new_seed(self) -> None:
         self.change({"seed": self.trainer.settings.seed + 1})
 
-    def resize_layer(self, layer: int, by: int) -> None:
-        """Adds or removes neurons of a hidden layer, counted from 1. With its last neuron the layer goes."""
-        layers = self._hidden_layers()
-        if layer <= len(layers):
-            size, activation = layers[layer - 1]
-            layers[layer - 1 : layer] = [(size + by, activation)] if size + by > 0 else []
-            self._set_hidden_layers(layers)
-
-    def add_layer(self) -> None:
-        layers = self._hidden_layers()
-        self._set_hidden_layers([*layers, layers[-1] if layers else (4, self.trainer.settings.activation[0])])
-
-    def remove_layer(self) -> None:
-        self._set_hidden_layers(self._hidden_layers()[:-1])
-
-    def open(self, trainer: Trainer) -> None:
-        self.pause()
-        self._put_in(trainer, "opening")
-
-    def _put_in(self, trainer: Trainer, name: str, continued: bool = False) -> None:
-        self._set_aside(name, continued)
-        self.trainer, self.walk, self.rushing_to = trainer, None, None
-
     def draw(self, points: Array, labels: Indices) -> None:
+        self.course = None
         self._put_in(Trainer(redrawn(self.trainer, points, labels)), "drawing")
         self.play()
 
-    def rewind(self, update: int) -> None:
-        """To any update that the run has reached."""
+    def open(self, trainer: Trainer, lesson: Lesson | None = None) -> None:
         self.pause()
-        self.walk = None
-        self.trainer.seek(min(max(update, 0), self.trainer.furthest))
+        self._put_in(trainer, "opening")
+        self.course = Course(lesson) if lesson else None
+        if lesson:  # it starts with a clear plot, but for runs that the user chose to keep
+            self.pins.compare([])
 
-    def undo(self) -> None:
-        self._swap(self.undoable, self.redoable)
+    def undo(self, is_undo: bool = True) -> None:
+        old, walk = self.trainer, self.walk
+        self.trainer = self.undo_stack.swap(old, is_undo)
+        if self.trainer is not old:
+            self.pause()
+            # An edit that was made while stepping is undone in place.
+            self.walk = (
+                walk if self.trainer.setup is old.setup and self.trainer.progress == old.progress else None
+            )
+            if self.walk:
+                walkthrough.move_to(self.trainer, self.walk, INPUT)
+                self._retrace()
 
     def redo(self) -> None:
-        self._swap(self.redoable, self.undoable)
+        self.undo(is_undo=False)
+
+    # Comparing
+
+    def pin(self) -> None:
+        self.pins.add([self.trainer.copy()])
+
+    def unpin(self, number: int | None = None) -> None:
+        """One, or all."""
+        self.pins.pins = [pin for pin in self.pins.pins if number not in (None, pin.number)]
+        if self.is_comparing and not self.pins.compared:
+            self._race = None
+            self.pause()
+
+    def rename(self, number: int, name: str) -> None:
+        self.pins[number].name = name.strip()
+
+    def reopen(self, number: int) -> None:
+        self.pause()
+        self._put_in(self.pins[number].trainers[0].copy(), "reopening")
+
+    def try_fix(self, fix: Mapping[str, Any]) -> None:
+        """As a branch from the start, beside the run that it is to mend."""
+        old = self.trainer
+        self.change(fix, restart=True)
+        self.pins.add([old.copy()])
+        self.play()
+
+    def compare(self, varied: Varied, seeds: int = 1, common: Mapping[str, Any] | None = None) -> None:
+        self.pins.compare(entries(self.trainer, varied, seeds, common))
+        self._race, self.running, self.rushing_to, self.walk = 0.0, True, None, None
+
+    def race(self, name: str) -> None:
+        self.compare(RACES[name].varied, common=RACES[name].common)
+
+    # Stepping
 
     def step_on(self, grain: Grain) -> None:
         if grain is Grain.EPOCH:
-            goal = (self.rushing_to or self.trainer.progress.epoch) + 1
+            goal, self._race = (self.rushing_to or self.trainer.progress.epoch) + 1, None
             self.play()
             self.rushing_to = goal if self.running else None
         else:
@@ -151,62 +210,60 @@ class Session:
             self.walk = walkthrough.step_back(self.trainer, self.walk, grain)
 
     def go_to(self, stage: Stage) -> None:
-        self.pause()
-        walk = self.walk or walkthrough.begin(self.trainer, self.trainer.progress.updates)
-        self.walk = walkthrough.move_to(self.trainer, walk, stage)
+        if stage.whole in layer_stages(self.trainer.setup.design.sizes):
+            self.walk = walkthrough.move_to(self.trainer, self._walking(), stage)
 
     def follow_row(self, number: int) -> None:
         """Any row of the data, in the batch or not. Looking at it changes nothing."""
         row = self.trainer.setup.dataset.find([number])
-        self.pause()
-        walk = self.walk or walkthrough.begin(self.trainer, self.trainer.progress.updates)
+        walk = self._walking()
         self.walk = replace(walk, row=follow(walk.trace.before, row))
 
     def stop_stepping(self) -> None:
         self.walk = None
 
-    def _hidden_layers(self) -> list[tuple[int, str]]:
-        design = self.trainer.setup.design
-        return list(zip(design.hidden, design.activation, strict=True))
+    # Lessons
 
-    def _set_hidden_layers(self, layers: list[tuple[int, str]]) -> None:
-        changes: dict[str, Any] = {"hidden": [size for size, _ in layers]}
-        if len(self.trainer.settings.activation) > 1 and layers:
-            changes["activation"] = [activation for _, activation in layers]
-        self.change(changes)
+    def turn_page(self, by: int) -> None:
+        self.course = self.course and self.course.turned(by)
+
+    def close_lesson(self) -> None:
+        self.course = None
+
+    def show_me(self) -> None:
+        course, self.course = self.course, None  # a lesson's locks are for the student
+        try:
+            if course and (shown := course.step.show_me):
+                self.change(shown.settings, restart=shown.run == "restart")
+                if shown.run:
+                    self.race(shown.run) if shown.run in RACES else self.play()
+                for stage in layer_stages(self.trainer.setup.design.sizes):
+                    if stage.label == shown.stage:
+                        self.go_to(stage)
+        finally:
+            self.course = course
+
+    def _walking(self) -> Walk:
+        self.pause()
+        return self.walk or walkthrough.begin(self.trainer, self.trainer.progress.updates)
 
     def _retrace(self) -> None:
         if self.walk:
             walk = walkthrough.begin(self.trainer, self.walk.origin, self.walk.row.part)
             self.walk = walkthrough.move_to(self.trainer, walk, self.walk.stage)
 
-    def _set_aside(self, name: str, continued: bool) -> None:
-        if not (continued and self.undoable and self.undoable[-1][0] == name):
-            self.undoable.append((name, self.trainer))
-        self.redoable.clear()
-        # Many small changes must not push out a run that took time.
-        while len(self.undoable) > UNDO_DEPTH or (len(self.undoable) > 2 and self._undo_bytes() > UNDO_BYTES):
-            older = list(self.undoable)[:-2]
-            self.undoable.remove(next((entry for entry in older if not entry[1].furthest), older[0]))
-
-    def _undo_bytes(self) -> int:
-        """Roughly: the data, which runs may share, and each run's states."""
-        datasets = {trainer.setup.dataset for _, trainer in self.undoable}
-        states = {
-            id(state): state for _, trainer in self.undoable for state in trainer.checkpoints.sample(1024)
-        }
-        data = sum(dataset.train.x.nbytes + dataset.test.x.nbytes for dataset in datasets)
-        return data + sum(5 * state.network.parameters.nbytes for state in states.values())
-
-    def _swap(self, source: deque[tuple[str, Trainer]], other: deque[tuple[str, Trainer]]) -> None:
-        if source:
-            name, trainer = source.pop()
-            other.append((name, self.trainer))
-            walk, self.walk = self.walk, None
-            is_same_moment = trainer.setup is self.trainer.setup and trainer.progress == self.trainer.progress
-            self.trainer = trainer
+    def _put_in(self, trainer: Trainer, name: str, continued: bool = False) -> None:
+        self.undo_stack.set_aside(name, self.trainer, continued)
+        if self.is_comparing:  # Space is for the new run now
             self.pause()
-            if walk and is_same_moment:  # an edit made while stepping is undone in place
-                self.walk = walk
-                walkthrough.move_to(trainer, walk, INPUT)
-                self._retrace()
+        self.trainer, self.walk, self.rushing_to, self._race = trainer, None, None, None
+
+    def _branch(self, name: str, continued: bool) -> None:
+        """Before an edit. After a rewind, what lay ahead stays in sight as a pin."""
+        old = self.trainer
+        if old.furthest > old.progress.updates + BRANCH:
+            future = old.copy()
+            future.seek(old.furthest)
+            self.pins.add([future])
+        self.undo_stack.set_aside(name, old, continued)
+        self.trainer = old.copy()

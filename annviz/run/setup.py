@@ -1,5 +1,6 @@
 """Everything that is fixed for the length of a run: the data, the shape, and the starting weights."""
 
+import dataclasses
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,6 +38,7 @@ from annviz.run.source import (
 )
 from annviz.run.streams import Stream
 
+VALIDATION_SHARE = 0.15
 NETWORK_KEYS = {"hidden", "activation", "init", "weights", "biases", "loss"}
 
 
@@ -86,6 +88,7 @@ def prepare(settings: Settings, table: Table | None = None, problem: Problem | N
     train, test = split(
         problem, 0 if is_typed(settings) else settings.test_share, Stream.SPLIT.rng(settings.seed)
     )
+    train, validation = _hold_back(settings, problem, train)
     scale = _scale(settings, problem)
     inputs = _fit_inputs(settings, problem, train, scale)
     design = choose_design(settings, problem, len(inputs.names))
@@ -106,7 +109,9 @@ def prepare(settings: Settings, table: Table | None = None, problem: Problem | N
             tuple(fit_target(column, train, target_scale, span) for column in problem.targets)
         )
     with np.errstate(over="ignore"):
-        parts = [encode(problem, inputs, outputs, rows, design.precision) for rows in (train, test)]
+        parts = [
+            encode(problem, inputs, outputs, rows, design.precision) for rows in (train, test, validation)
+        ]
     return Setup(settings, table, Dataset(problem, inputs, outputs, *parts), design, scale, start)
 
 
@@ -122,6 +127,18 @@ def prepare_after(old: Setup, settings: Settings) -> Setup:
     if not keys.isdisjoint(TABLE_KEYS) or is_generated(settings) or is_typed(settings):
         return prepare(settings)
     return prepare(settings, old.table, old.dataset.problem if keys.isdisjoint(SELECTION_KEYS) else None)
+
+
+def _hold_back(settings: Settings, problem: Problem, train: Rows) -> tuple[Rows, Rows]:
+    if not settings.patience:
+        return train, train[:0]
+    target = dataclasses.replace(problem.targets[0], values=problem.targets[0].values[train])
+    kept, held = split(
+        dataclasses.replace(problem, targets=(target,)), VALIDATION_SHARE, Stream.SPLIT.rng(settings.seed, 1)
+    )
+    if not len(held):
+        raise InputError(f"patience needs rows to hold back, and {len(train)} training rows are too few.")
+    return train[kept], train[held]
 
 
 def _scale(settings: Settings, problem: Problem) -> str:

@@ -1,9 +1,7 @@
 """What the views need of a session at one moment. Nothing in it changes afterwards, so it can cross threads."""
 
-from dataclasses import dataclass
-from itertools import groupby
+from dataclasses import dataclass, replace
 from time import perf_counter
-from typing import Any
 
 import numpy as np
 
@@ -13,11 +11,17 @@ from annviz.run.evaluation import Fit
 from annviz.run.findings import Finding, findings
 from annviz.run.history import UPDATES
 from annviz.run.learner import Learner
+from annviz.run.lesson import Course
+from annviz.run.pins import Standing
+from annviz.run.points import point
 from annviz.run.session import Session
-from annviz.run.settings import ABOUT, Settings, differences
+from annviz.run.settings import Settings
 from annviz.run.setup import Setup
 from annviz.run.trainer import Trainer
 from annviz.run.walkthrough import Walk
+from annviz.run.wording import marks
+
+SPARING = 20  # during training, what took some time to work out serves for this many times as long
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,11 +32,12 @@ class Measured:
     state: Learner
     train: Fit
     test: Fit
-    curves: dict[str, Array]
-    marks: list[tuple[int, str]]  # each edited update, and what changed there
+    curves: dict[str, Array]  # up to this moment
+    whole_curves: dict[str, Array]  # with what lies ahead after a rewind
+    marks: list[tuple[int, str]]
     seconds: float
     tips: dict[str, Array]  # the two fits' losses, as points of their curves
-    good_until: float  # during training, fits that are slow to make serve several frames
+    good_until: float
     past: list[Learner]  # some earlier states
 
     @property
@@ -58,10 +63,17 @@ class Snapshot:
     running: bool
     finished: bool
     diverged: bool
+    stopped_early: bool
+    furthest: int
     findings: list[Finding]
+    findings_due: float  # during training, when to look again; 0 if these are of this very moment
     walk: Walk | None
     undo: str | None
     redo: str | None
+    standings: list[Standing]
+    goal_loss: float
+    is_comparing: bool  # a comparison has runs that have yet to end
+    course: Course | None = None
 
     @property
     def state(self) -> Learner:
@@ -83,65 +95,78 @@ class Snapshot:
 def take_snapshot(
     session: Session, last: Snapshot | None = None, whole_fits: tuple[Fit, Fit] | None = None
 ) -> Snapshot:
+    """It also marks a lesson's goal as reached."""
     trainer = session.trainer
-    measured = last.measured if last else None
-    if whole_fits or not (measured and measured.is_of(trainer)):
-        is_fresh = measured and measured.trainer is trainer and perf_counter() < measured.good_until
-        measured = _measure(trainer, whole_fits, measured if is_fresh and session.running else None)
-    assert measured
-    return Snapshot(
+    is_hurried = session.running or session.is_scrubbing
+    last = last if last and last.measured.trainer is trainer else None
+    if last and last.measured.is_of(trainer) and not whole_fits:
+        measured = last.measured
+    else:
+        is_recent = last and session.running and perf_counter() < last.measured.good_until
+        measured = _measure(trainer, whole_fits, last.measured if last and is_recent else None)
+
+    is_unchanged = (
+        last
+        and last.state.progress == trainer.progress
+        and last.state.edits_made == measured.state.edits_made
+    )
+    if (
+        last
+        and last.diverged == trainer.diverged
+        and (perf_counter() < last.findings_due if is_hurried else is_unchanged and not last.findings_due)
+    ):
+        found, due = last.findings, last.findings_due
+    else:
+        began, found = perf_counter(), findings(trainer)
+        due = began + max(0.5, SPARING * (perf_counter() - began)) if is_hurried else 0.0
+
+    snapshot = Snapshot(
         measured,
         session.running,
         trainer.finished,
         trainer.diverged,
-        findings(trainer),
+        trainer.stopped_early,
+        trainer.furthest,
+        found,
+        due,
         session.walk,
-        undo=session.undoable[-1][0] if session.undoable else None,
-        redo=session.redoable[-1][0] if session.redoable else None,
+        session.undo_stack.undo_name,
+        session.undo_stack.redo_name,
+        *session.pins.standings(trainer),
+        session.is_comparing,
     )
+    session.course = session.course and session.course.checked_against(snapshot)
+    return replace(snapshot, course=session.course)
 
 
 def _measure(trainer: Trainer, fits: tuple[Fit, Fit] | None, recent: Measured | None) -> Measured:
+    learner = trainer.learner
     if recent:
         train, test, tips, good_until = recent.train, recent.test, recent.tips, recent.good_until
     else:
         began = perf_counter()
         train, test = fits or trainer.fits()
-        good_until = began + 20 * (perf_counter() - began) if not fits else 0.0
+        good_until = 0.0 if fits else began + SPARING * (perf_counter() - began)
+        named = {"train": train, "test": test}
         tips = {
-            name: trainer.point(fit.loss)[: len(fit.part)] for name, fit in (("train", train), ("test", test))
+            name: point(learner, trainer.seconds, fit.loss)[: len(fit.part)] for name, fit in named.items()
         }
-    curves = {"batch": trainer.curves["batch"].until(trainer.progress.updates)}
+    curves = {name: curve.until(learner.progress.updates) for name, curve in trainer.curves.items()}
     for name, tip in tips.items():
         # The curve is carried up to this moment for show; the history holds only its own regular points.
         curves[name] = np.concatenate([trainer.curves[name].until(tips["train"][0, UPDATES] - 1), tip])
+    whole = {name: curve.points for name, curve in trainer.curves.items()}
     past = trainer.checkpoints.sample(80)
-    state = trainer.learner.copy()
     return Measured(
-        trainer, state, train, test, curves, _marks(trainer), trainer.seconds, tips, good_until, past
+        trainer,
+        learner.copy(),
+        train,
+        test,
+        curves,
+        whole,
+        marks(trainer),
+        trainer.seconds,
+        tips,
+        good_until,
+        past,
     )
-
-
-def _marks(trainer: Trainer) -> list[tuple[int, str]]:
-    marks, settings = [], trainer.setup.settings
-    for update, edits in groupby(trainer.edits[: trainer.learner.edits_made], lambda edit: edit.update):
-        before, by_hand = settings, False
-        for edit in edits:
-            settings, by_hand = edit.settings or settings, by_hand or bool(edit.parameter)
-        words = [
-            _in_words(key, value, trainer.learner.rows)
-            for key, value in differences(before, settings).items()
-            if key != "epochs"
-        ]
-        words += ["weights edited"] * by_hand
-        if update and words:
-            marks.append((update, ", ".join(words)))
-    return marks
-
-
-def _in_words(key: str, value: Any, rows: int) -> str:
-    about = ABOUT[key]
-    value = min(value, rows) if key == "batch_size" and value else value
-    if isinstance(value, str):
-        return about.choices[value] if value != "auto" else f"{about.label.lower()} auto"
-    return f"{about.label.lower()} {'auto' if value is None else format(value, 'g')}"

@@ -4,16 +4,20 @@ import math
 from typing import Any
 
 from annviz.run.findings import findings
+from annviz.run.history import SECONDS
 from annviz.run.trainer import Trainer
 
 
 def status(trainer: Trainer) -> str:
+    if trainer.stopped_early:
+        return "stopped-early"
     return "diverged" if trainer.diverged else "finished" if trainer.finished else "interrupted"
 
 
 def summarize(trainer: Trainer) -> dict[str, Any]:
     dataset, progress = trainer.setup.dataset, trainer.progress
     problem = dataset.problem
+    held = {"validation": len(dataset.validation)} if len(dataset.validation) else {}
     train, test = trainer.fits(whole=True)
     return {
         "status": status(trainer),
@@ -21,17 +25,27 @@ def summarize(trainer: Trainer) -> dict[str, Any]:
         "targets": [column.name for column in problem.targets],
         "classes": list(problem.classes) if problem.classes else None,
         "features": [column.name for column in problem.features],
-        "rows": {"train": len(dataset.train), "test": len(dataset.test), "dropped": problem.dropped},
+        "rows": {"train": len(dataset.train), "test": len(dataset.test), "dropped": problem.dropped} | held,
         "layers": list(trainer.setup.design.sizes),
         "epochs": progress.epoch,
         "updates": progress.updates,
         "samples": progress.samples,
-        "seconds": trainer.seconds,
+        "seconds": float(trainer.curves["validation"].points[-1, SECONDS])
+        if trainer.stopped_early
+        else trainer.seconds,
         "train_loss": finite(train.loss),
         "test_loss": finite(test.loss),
         "test_accuracy": finite(test.score) if problem.classes else None,
         "test_r2": None if problem.classes else finite(test.score),
-        "findings": [{"kind": finding.kind, "message": finding.message} for finding in findings(trainer)],
+        "findings": [
+            {
+                "kind": finding.kind,
+                "message": finding.message,
+                "evidence": finding.evidence,
+                "fix": finding.fix,
+            }
+            for finding in findings(trainer)
+        ],
     }
 
 

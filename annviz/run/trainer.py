@@ -13,8 +13,9 @@ from annviz.core.arrays import Array
 from annviz.run.blas import one_thread
 from annviz.run.checkpoints import Checkpoints
 from annviz.run.evaluation import Fit, measure
-from annviz.run.history import SECONDS, UPDATES, Curve
+from annviz.run.history import EPOCHS, LOSS, SECONDS, UPDATES, Curve
 from annviz.run.learner import Edit, Learner, Progress
+from annviz.run.points import batch_points, flow_point, point
 from annviz.run.settings import DEFAULTS, Settings, differences
 from annviz.run.setup import Setup
 
@@ -30,8 +31,10 @@ class Trainer:
         self.edits = tuple(edits)
         self.learner = Learner(setup)
         self.checkpoints = Checkpoints(self.learner.copy())
-        self.curves = {"train": Curve(), "test": Curve(), "batch": Curve()}
-        self.seconds = 0.0
+        self.curves = {name: Curve() for name in ("train", "test", "validation", "batch")}
+        self.curves["flow"] = Curve(2 * len(setup.start.matrices))
+        self.seconds = self.working_seconds = 0.0  # the latter without drawing and waiting
+        self.best_update: int | None = None  # where patience has sent the run back to
         self.diverged_with: Settings | None = None
         self._update_time = 1e9  # in seconds, as last measured: how many updates fit before a deadline
         self.furthest = 0  # updates up to here are in the curves already
@@ -69,7 +72,11 @@ class Trainer:
 
     @property
     def finished(self) -> bool:
-        return self.progress.epoch >= self.settings.epochs
+        return self.progress.epoch >= self.settings.epochs or self.stopped_early
+
+    @property
+    def stopped_early(self) -> bool:
+        return self.progress.updates == self.best_update
 
     def fits(self, whole: bool = False, between_blocks: Callable[[], None] = lambda: None) -> tuple[Fit, Fit]:
         """For the training and the test rows: the watched ones, or the whole sets."""
@@ -88,13 +95,13 @@ class Trainer:
                 self._stretch(int(min(goal - before, max(1, (deadline - began) / self._update_time))))
                 if self.learner.edits_made == edits:
                     self._update_time = (perf_counter() - began) / max(1, self.progress.updates - before)
-                if perf_counter() >= deadline - 0.001:
+                if perf_counter() >= deadline - 0.001 or self.progress.updates <= before:
                     break
 
-    def seek(self, update: int) -> None:
-        """Goes to the state after that many updates."""
+    def seek(self, update: int, roughly: bool = False) -> None:
+        """Goes to the state after that many updates; `roughly` stops short of it rather than take long."""
         self._restore(lambda state: state.progress.updates <= update)
-        self.advance(updates=update - self.progress.updates)
+        self.advance(update - self.progress.updates, deadline=perf_counter() + 0.03 if roughly else math.inf)
 
     def seek_epoch(self, epoch: int) -> None:
         self._restore(lambda state: state.epochs_done <= epoch)
@@ -103,8 +110,10 @@ class Trainer:
     def edit(self, settings: Settings | None = None, parameter: tuple[int, float] | None = None) -> None:
         """Changes the run from here on. Whatever lay ahead, after a rewind, is no longer its future."""
         keys = differences(self.settings, settings or self.settings).keys()
-        now = self.progress.updates
+        now, best = self.progress.updates, self.best_update
         self._add(Edit(now, settings, parameter))
+        if keys == {"epochs"} and best == now:  # more epochs do not renew its patience
+            self.best_update = best
         if parameter:  # the losses at this update have changed with it
             self.curves |= {name: self.curves[name].cut(now - 1) for name in ("train", "test")}
             self._record_fits(self.fits())
@@ -117,9 +126,11 @@ class Trainer:
             self.diverged_with = None
 
     def carry_on(self) -> None:
-        """After the last epoch, adds as many again."""
+        """After the last epoch, adds as many again. After an early stop, goes on without patience."""
         if self.finished:
-            self._add(Edit(self.progress.updates, self._extended(), carries_on=True))
+            self._add(
+                Edit(self.progress.updates, self._extended(), carries_on=True, overrules=self.stopped_early)
+            )
 
     def coming(self) -> Learner:
         """The state that will make the next update, after the last epoch too: a schedule may depend on it."""
@@ -137,9 +148,9 @@ class Trainer:
         for state in earlier:
             self.checkpoints.add(state)
         for name, points in curves.items():
-            self.curves[name] = Curve()
+            self.curves[name] = self.curves[name].cut(-1)
             self.curves[name].add(points)
-        self.seconds, self.furthest = seconds, furthest
+        self.seconds, self.working_seconds, self.furthest = seconds, seconds, furthest
         self.diverged_with = self.settings if diverged else None
 
     def copy(self) -> Self:
@@ -158,6 +169,7 @@ class Trainer:
     def _add(self, edit: Edit) -> None:
         self.edits = (*self.edits[: self.learner.edits_made], edit)
         self._cut(edit.update)
+        self.best_update = None
         self._make_edits()
 
     def _cut(self, update: int) -> None:
@@ -194,12 +206,16 @@ class Trainer:
                 self._find_last_good_update(before, len(losses))
                 return
             earlier, self.seconds = self.seconds, self.seconds + perf_counter() - began
-            self._record_batches(before, earlier, losses)
+            self.working_seconds += self.seconds - earlier
+            self.curves["batch"].add(batch_points(before, self.learner, (earlier, self.seconds), losses))
             if fits:
                 self._record_fits(fits)
+                self.curves["flow"].add(flow_point(self.learner, self.seconds))
             self.furthest = self.progress.updates
         self.checkpoints.add(before)
         self._make_edits()
+        if len(self.setup.dataset.validation) and not (is_replay or self.progress.position):
+            self._validate()
 
     def _next_measurement(self) -> int:
         """Besides each epoch's end: often at first, when the loss falls fast, and now and then in a long epoch."""
@@ -222,29 +238,23 @@ class Trainer:
             if not self.diverged:
                 self._stretch(1)
 
-    def _record_batches(self, before: Learner, earlier: float, losses: Array) -> None:
-        count, start = len(losses), before.progress
-        size = (self.progress.samples - start.samples) // count
-        steps = np.arange(1, count + 1)
-        rows = steps * size
-        epochs = start.epoch + np.minimum(start.position + rows, before.rows) / before.rows
-        seconds = earlier + steps * ((self.seconds - earlier) / count)
-        self.curves["batch"].add(
-            np.array([start.updates + steps, epochs, start.samples + rows, seconds, losses]).T
-        )
-
     def _record_fits(self, fits: tuple[Fit, Fit]) -> None:
         if not self.progress.updates:
             self.initial_loss = fits[0].loss
         for name, fit in zip(("train", "test"), fits, strict=True):
             if len(fit.part):
-                self.curves[name].add(self.point(fit.loss))
+                self.curves[name].add(point(self.learner, self.seconds, fit.loss))
 
-    def point(self, loss: float) -> Array:
-        """A loss at this moment, as a point of a curve."""
-        return np.array(
-            [[self.progress.updates, self.learner.epochs_done, self.progress.samples, self.seconds, loss]]
-        )
+    def _validate(self) -> None:
+        """At an epoch's end. Once patience has run out, the run goes back to its best epoch."""
+        loss = measure(self.setup, self.learner.backprop, self.setup.dataset.validation).loss
+        self.curves["validation"].add(point(self.learner, self.seconds, loss))
+        points = self.curves["validation"].points
+        best = points[np.nan_to_num(points[:, LOSS], nan=np.inf).argmin()]
+        is_overruled = any(edit.overrules for edit in self.edits)
+        if self.progress.epoch - best[EPOCHS] >= (self.settings.patience or FOREVER) and not is_overruled:
+            self.seek(int(best[UPDATES]))
+            self.best_update = self.progress.updates
 
     def _recall_seconds(self) -> None:
         """A replay takes the time that it took at first."""

@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from annviz.errors import InputError
+from annviz.run.lesson import Course, Lesson
+from annviz.run.pins import Pins
 from annviz.run.session import Session
 from annviz.run.settings import DEFAULTS
 from annviz.run.trainer import Trainer
@@ -22,17 +24,26 @@ class Interrupted(KeyboardInterrupt):
         self.trainer = trainer
 
 
-def run_window(trainer: Trainer, play: bool = False, speed: float | None = None) -> Trainer:
+def run_window(
+    trainer: Trainer, play: bool = False, speed: float | None = None, lesson: Lesson | None = None
+) -> Trainer:
     """Returns the run that was on show when the window closed."""
     start_qt()
     with _careful_collection():
-        trainer, was_interrupted = _show(trainer, play, speed)
+        trainer, was_interrupted = _show(trainer, play, speed, lesson)
     if was_interrupted:
         raise Interrupted(trainer)
     return trainer
 
 
-def export_picture(trainer: Trainer, path: Path, view: str | None = None, theme: str = "light") -> None:
+def export_picture(
+    trainer: Trainer,
+    path: Path,
+    view: str | None = None,
+    theme: str = "light",
+    pins: Pins | None = None,
+    axis: str = "epochs",
+) -> None:
     """A view as SVG, PDF or PNG, or the training as a GIF. It needs no display."""
     if theme not in ("light", "dark"):
         raise InputError(f"theme must be light or dark, not '{theme}'.")
@@ -40,7 +51,7 @@ def export_picture(trainer: Trainer, path: Path, view: str | None = None, theme:
     from annviz.ui.figures import export
 
     with _careful_collection():
-        export(trainer, path, view, theme.capitalize())
+        export(trainer, path, view, theme.capitalize(), pins, axis)
 
 
 @contextmanager
@@ -63,7 +74,7 @@ def _careful_collection() -> Iterator[None]:
             gc.enable()
 
 
-def _show(trainer: Trainer, play: bool, speed: float | None) -> tuple[Trainer, bool]:
+def _show(trainer: Trainer, play: bool, speed: float | None, lesson: Lesson | None) -> tuple[Trainer, bool]:
     from PySide6.QtCore import QCoreApplication, QEvent, QEventLoop, QTimer
 
     from annviz.ui.window import Window
@@ -87,8 +98,10 @@ def _show(trainer: Trainer, play: bool, speed: float | None) -> tuple[Trainer, b
     handler, hook, sys.excepthook = signal.signal(signal.SIGINT, interrupt), sys.excepthook, report
     try:
         window.show()
-        if trainer.setup.settings == DEFAULTS and not play:  # nothing else was asked for
+        if trainer.setup.settings == DEFAULTS and not (play or lesson):  # nothing else was asked for
             window.documents.offer_last_run()
+        if lesson:
+            window.bench.ask(lambda session: setattr(session, "course", Course(lesson)))
         if play:
             window.bench.ask(Session.play)
         loop.exec()

@@ -8,11 +8,15 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QAction, QActionGroup, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QLineEdit, QMenu
 
+from annviz.files.experiment import read_lesson, shipped_lessons
 from annviz.files.opening import WORKED_EXAMPLE, open_run
+from annviz.run.comparison import RACES
+from annviz.run.reshaping import add_layer, remove_layer
 from annviz.run.session import Session
 from annviz.run.spots import Spot
 from annviz.run.stages import Grain
 from annviz.ui import dialogs
+from annviz.ui.comparer import CompareDialog
 from annviz.ui.exercise import ExerciseDialog
 from annviz.ui.theme import THEMES
 from annviz.ui.workbench import Workbench
@@ -96,8 +100,8 @@ COMMANDS = {
                      lambda window: window.documents.take(QGuiApplication.clipboard().mimeData()), ("Ctrl+V",), True),
     "draw": Command("&Edit", "&Draw your own data", "Lets you draw points of several classes while the network learns.",
                     lambda window: window.results.drawing.begin()),
-    "add-layer": Command("&Edit", "&Add a layer", "Adds a hidden layer.", ask(Session.add_layer), (), True),
-    "remove-layer": Command("&Edit", "Remove a &layer", "Removes the last hidden layer.", ask(Session.remove_layer)),
+    "add-layer": Command("&Edit", "&Add a layer", "Adds a hidden layer.", ask(add_layer), (), True),
+    "remove-layer": Command("&Edit", "Remove a &layer", "Removes the last hidden layer.", ask(remove_layer)),
 
     "play": Command("&Run", "&Train or pause", "Trains the network, or pauses it.",
                     lambda window: window.bench.toggle(), ("Space",)),
@@ -116,6 +120,15 @@ COMMANDS = {
                           lambda window: select_next(window.bench, +1), ("Shift+Down",), True),
     "previous-place": Command("&Run", "Select the pre&vious", "Selects the previous neuron or weight.",
                               lambda window: select_next(window.bench, -1), ("Shift+Up",)),
+
+    "pin": Command("&Compare", "&Pin this run", "Keeps this run's curve in sight, to compare later ones with.",
+                   ask(Session.pin), ("Ctrl+D",)),
+    **{f"race-{name}": Command("&Compare", race.label, "Trains one run for each, from the same start.",
+                               ask(partial(Session.race, name=name)), (), name == "methods")
+       for name, race in RACES.items()},
+    "compare": Command("&Compare", "&Other settings…", "Varies any settings, over several seeds if you like.",
+                       lambda window: CompareDialog(window.bench, window).show()),
+    "unpin": Command("&Compare", "&Remove all pinned runs", "Clears the comparison.", ask(Session.unpin), (), True),
 
     "example": Command("H&omework", "&Worked example", "Opens Matt Mazur's 2-2-2 example, to step through.",
                        lambda window: window.bench.study_exercise(open_run(WORKED_EXAMPLE, {}))),
@@ -143,7 +156,7 @@ COMMANDS = {
 # fmt: on
 
 
-def install_commands(window: "Window") -> dict[str, QAction]:
+def install_commands(window: "Window") -> tuple[dict[str, QAction], dict[str, QMenu]]:
     actions: dict[str, QAction] = {}
     menus: dict[str, QMenu] = {}
     themes = QActionGroup(window)
@@ -162,7 +175,16 @@ def install_commands(window: "Window") -> dict[str, QAction]:
     recent.aboutToShow.connect(partial(window.documents.fill_recent, recent))
     menus["&File"].insertMenu(menus["&File"].actions()[1], recent)
     actions["practice"].setCheckable(True)
-    return actions
+    lessons = menus["&Lessons"] = QMenu("&Lessons", window)
+    lessons.aboutToShow.connect(partial(_list_lessons, window, lessons))
+    window.menuBar().insertMenu(menus["&View"].menuAction(), lessons)
+    return actions, menus
+
+
+def _list_lessons(window: "Window", menu: QMenu) -> None:
+    for path in () if menu.actions() else shipped_lessons():
+        if lesson := read_lesson(path):
+            menu.addAction(lesson.title, partial(window.documents.open, path))
 
 
 def _run(command: Command, window: "Window", _checked: bool = False) -> None:

@@ -14,9 +14,10 @@ from PySide6.QtCore import QMimeData, QObject
 from PySide6.QtWidgets import QMenu
 
 from annviz.errors import InputError
-from annviz.files.opening import NOT_TABLES, open_run
+from annviz.files.opening import NOT_TABLES, lesson_in, open_run
 from annviz.files.saved_run import save_run, saving_note
 from annviz.files.writing import write_file
+from annviz.run.lesson import Lesson
 from annviz.run.settings import COLUMN_LISTS, READING
 from annviz.run.setup import Setup
 from annviz.run.source import is_typed
@@ -24,6 +25,7 @@ from annviz.run.trainer import Trainer
 from annviz.ui import preferences
 from annviz.ui.autosave import Autosave
 from annviz.ui.dialogs import ask_where, ask_which
+from annviz_resources import resource
 
 if TYPE_CHECKING:
     from annviz.ui.window import Window
@@ -52,12 +54,14 @@ class Documents(QObject):
             return
         setup = self._bench.snapshot.setup
 
-        def read(_progress: object) -> Trainer:
+        def read(_progress: object) -> tuple[Trainer, Lesson | None]:
             if path.suffix.lower() == ".onnx":
-                return _open_model(path, setup)
-            return open_run(path, {})
+                return _open_model(path, setup), None
+            return open_run(path, {}), lesson_in(path)
 
-        task = self._bench.tasks.start(read, partial(self._show, path), self._window.banner.show_message)
+        task = self._bench.tasks.start(
+            read, lambda opened: self._show(path, *opened), self._window.banner.show_message
+        )
         self._window.banner.show_news(f"Opening {path.name}…", ("Cancel", task.cancel))
 
     def take(self, dropped: QMimeData) -> None:
@@ -187,13 +191,13 @@ class Documents(QObject):
         dialog.show()
         return dialog
 
-    def _show(self, path: Path | None, trainer: Trainer) -> None:
-        self._bench.ask(lambda session: session.open(trainer))
+    def _show(self, path: Path | None, trainer: Trainer, lesson: Lesson | None = None) -> None:
+        self._bench.ask(lambda session: session.open(trainer, lesson))
         if path and path.suffix.lower() == ".onnx" and is_typed(trainer.settings):
             self._window.banner.show_news(
                 "To train this model, open a table that fits it, and then the model again."
             )
-        if path and not path.is_relative_to(preferences.data_folder()):
+        if path and not any(map(path.is_relative_to, (preferences.data_folder(), resource()))):
             preferences.remember(path)
             self._saved = (trainer.setup, path) if path.suffix.lower() == ".annviz" else None
 

@@ -12,6 +12,8 @@ from PySide6.QtWidgets import QWidget
 
 from annviz.errors import InputError, nearest
 from annviz.files.writing import replacing
+from annviz.run.history import AXES
+from annviz.run.pins import Pins
 from annviz.run.session import Session
 from annviz.run.stages import Phase, Stage
 from annviz.run.trainer import Trainer
@@ -26,21 +28,22 @@ FRAMES, FRAME_TIME = 50, 80  # and milliseconds each
 
 
 def _page(window: "Window", name: str) -> list[QWidget]:
-    """A page of any row of tabs, by its title, or whichever is open in the row of that name."""
+    """A page of either row of tabs, by its title, or whichever is open in the row of that name."""
     rows = {"output": window.results.tabs, "lower": window.below}
-    for key, tabs in rows.items():
-        for title in tabs.titles:
-            if name == title.lower().replace(" ", "-") or (name == key and title == tabs.current):
-                tabs.open(title)
-                _settle()
-                page = tabs.pages[title]
-                parts = [
-                    *getattr(page, "printed", [page]),
-                    *[window.results.key] * (key == "output" and title != "Confusion"),
-                ]
-                return [part for part in parts if part.isVisible()]
-    titles = [title.lower().replace(" ", "-") for tabs in rows.values() for title in tabs.titles]
-    raise InputError(f"This run has no view '{name}'. {nearest(name, ['network', 'all', 'output', *titles])}")
+    pages = {key: (tabs, tabs.current) for key, tabs in rows.items()}
+    pages |= {title.lower(): (tabs, title) for tabs in rows.values() for title in tabs.titles}
+    if name not in pages:
+        raise InputError(f"This run has no view '{name}'. {nearest(name, ['network', 'all', *pages])}")
+    tabs, title = pages[name]
+    tabs.open(title)
+    page = tabs.pages[title]
+    _wait_for(lambda: not getattr(page, "is_drawing", False))
+    has_key = tabs is window.results.tabs and title not in ("Confusion", "Rows")
+    return [
+        part
+        for part in (*getattr(page, "printed", [page]), *[window.results.key] * has_key)
+        if part.isVisible()
+    ]
 
 
 def parts_of(window: "Window", name: str) -> list[QWidget]:
@@ -122,7 +125,7 @@ def save_film(window: "Window", name: str, path: Path) -> None:
         )
 
 
-def export(trainer: Trainer, path: Path, view: str | None, theme: str) -> None:
+def export(trainer: Trainer, path: Path, view: str | None, theme: str, pins: Pins | None, axis: str) -> None:
     """Through a window that is never seen."""
     from annviz.ui.window import Window
 
@@ -132,6 +135,10 @@ def export(trainer: Trainer, path: Path, view: str | None, theme: str) -> None:
     window.resize(1440, 900 if view else 760)
     window.show()
     try:
+        window.bench.show_as(axis=AXES.index(axis))
+        if pins:
+            window.bench.ask(lambda session: setattr(session, "pins", pins))
+            window.middle.setSizes([1, 10_000])
         if view == "step":
             window.bench.ask(partial(Session.go_to, stage=Stage(Phase.BACKWARD, 1)))
         _wait_for(lambda: window.bench.is_settled and not window.bench.snapshot.measured.is_estimate)

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtCore import QModelIndex, Qt, Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QDialog, QFormLayout, QMenu, QProgressBar, QTableView, QWidget
 
@@ -17,6 +17,7 @@ from annviz.run.setup import prepare
 from annviz.run.source import read_file
 from annviz.run.trainer import Trainer
 from annviz.ui.panels.controls import Field
+from annviz.ui.tables import Cell, TableModel, table_view
 from annviz.ui.tasks import Progress, Task
 from annviz.ui.text import as_html, cell_text
 from annviz.ui.theme import Theme, font
@@ -30,12 +31,9 @@ from annviz.ui.widgets import (
     row,
     scrolling,
     set_role,
-    table_view,
 )
 from annviz.ui.workbench import Workbench
 
-Cell = QModelIndex | QPersistentModelIndex
-TOP = QModelIndex()
 SHOWN_ROWS = 100
 KINDS = {
     "target": "target",
@@ -52,7 +50,7 @@ CHOICES: dict[str, dict[Any, str]] = {
 }
 
 
-class Preview(QAbstractTableModel):
+class Preview(TableModel):
     """The first line holds each column's kind, and the others the first rows."""
 
     def __init__(self, theme: Theme, parent: QWidget) -> None:
@@ -62,23 +60,13 @@ class Preview(QAbstractTableModel):
         self.kinds: list[ColumnKind] = []
 
     def show_table(self, table: Table | None, kinds: list[ColumnKind]) -> None:
-        if table is not self.table:
-            self.beginResetModel()
-            self.table, self.kinds = table, kinds
-            self.endResetModel()
-        elif table:
-            self.kinds = kinds
+        self.table, self.kinds = table, kinds
+        columns = table.columns if table else ()
+        self.reshape(
+            1 + min(len(columns[0].values), SHOWN_ROWS) if columns else 0, [each.name for each in columns]
+        )
+        if columns:
             self.dataChanged.emit(self.index(0, 0), self.index(self.rowCount() - 1, len(kinds) - 1))
-
-    def rowCount(self, parent: Cell = TOP) -> int:
-        return 1 + min(len(self.table.columns[0].values), SHOWN_ROWS) if self.table else 0
-
-    def columnCount(self, parent: Cell = TOP) -> int:
-        return len(self.kinds)
-
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
-        is_name = role == Qt.ItemDataRole.DisplayRole and orientation == Qt.Orientation.Horizontal
-        return self.table.columns[section].name if self.table and is_name else None
 
     def data(self, index: Cell, role: int = 0) -> Any:
         theme, (kind, reason), is_kind = self._theme, self.kinds[index.column()], index.row() == 0

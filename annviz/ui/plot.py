@@ -1,13 +1,14 @@
 """A pyqtgraph plot in the window's style."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen, QWheelEvent
-from PySide6.QtWidgets import QGraphicsItem
+from PySide6.QtWidgets import QGraphicsItem, QGraphicsPathItem
 
 from annviz.core.arrays import Array
 from annviz.ui.card import draw_card
@@ -157,12 +158,15 @@ class Plot(pg.GraphicsView):
                 self.scene().render(painter, QRectF(self.rect()), self.mapToScene(self.rect()).boundingRect())
         self._draw_dots(painter)
         painter.setFont(font(11))
-        right = self.width() - 20.0
-        for name, colour in reversed(self.key.items()):
-            right -= painter.fontMetrics().horizontalAdvance(name) + 30
-            painter.fillRect(QRectF(right, 12, 14, 2.5), QColor(colour))
+        widest = max(map(painter.fontMetrics().horizontalAdvance, self.key), default=0)
+        left = self.width() - widest - 44.0
+        backing = QColor(self.theme.surface)
+        backing.setAlphaF(0.85)
+        painter.fillRect(QRectF(left - 6, 9, widest + 32, 15 * len(self.key) + 4 * bool(self.key)), backing)
+        for i, (name, colour) in enumerate(self.key.items()):
+            painter.fillRect(QRectF(left, 17 + 15 * i, 14, 2.5), QColor(colour))
             painter.setPen(QColor(self.theme.soft))
-            painter.drawText(QPointF(right + 19, 17), name)
+            painter.drawText(QPointF(left + 19, 22 + 15 * i), name)
 
     def drawForeground(self, painter: QPainter, rect: QRectF) -> None:
         self._draw_dots(painter)
@@ -203,3 +207,37 @@ class Plot(pg.GraphicsView):
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
+
+
+class Curves:
+    """As many curves as a frame turns out to need, each perhaps in a band. The items are reused."""
+
+    def __init__(self, plot: Plot) -> None:
+        self._plot = plot
+        self._items: list[tuple[pg.PlotCurveItem, QGraphicsPathItem]] = []
+        self.shown: list[pg.PlotCurveItem] = []
+
+    @contextmanager
+    def redrawn(self) -> Iterator[Callable[..., None]]:
+        self.shown = []
+        yield self._draw
+        for unused in self._items[len(self.shown) :]:
+            for item in unused:
+                item.hide()
+
+    def _draw(
+        self, x: Array, y: Array, colour: QColor, width: float, band: tuple[Array, Array] | None = None
+    ) -> None:
+        if len(self.shown) == len(self._items):
+            self._items.append((pg.PlotCurveItem(antialias=True, connect="finite"), QGraphicsPathItem()))
+            for item in reversed(self._items[-1]):
+                self._plot.addItem(item)
+        curve, area = self._items[len(self.shown)]
+        self.shown.append(curve)
+        curve.setData(x, y, pen=pen(colour, width))
+        curve.show()
+        area.setVisible(band is not None)
+        if band is not None:
+            area.setPath(pg.arrayToQPath(np.append(x, x[::-1]), np.append(band[0], band[1][::-1])))
+            area.setPen(Qt.PenStyle.NoPen)
+            area.setBrush(QColor(colour.red(), colour.green(), colour.blue(), 45))

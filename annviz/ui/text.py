@@ -2,11 +2,14 @@
 
 import html
 import math
+from collections.abc import Mapping
 
 from annviz.data.table import Column
 from annviz.run.setup import Setup
 from annviz.run.source import is_generated, is_typed
+from annviz.run.spots import BIAS, Spot
 
+SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 EXTRAS = {"x1^2": "x₁²", "x2^2": "x₂²", "x1*x2": "x₁x₂", "sin(x1)": "sin x₁", "sin(x2)": "sin x₂"}
 
@@ -50,6 +53,23 @@ def cell_text(column: Column, row: int) -> str:
 def as_html(text: str) -> str:
     """For tooltips and axes, which would read a column called a<b as markup."""
     return f"<span>{html.escape(text)}</span>"
+
+
+def colour_key(colours: Mapping[str, str]) -> str:
+    """Markup in which each name follows a square of its colour."""
+    entries = (
+        f'<span style="color:{colour}">■</span>&nbsp;{html.escape(name).replace(" ", "&nbsp;")}'
+        for name, colour in colours.items()
+    )
+    return " &nbsp;".join(entries)
+
+
+def parameter_name(spot: Spot) -> str:
+    """As the formulas have it."""
+    layer = f"⁽{str(spot.layer - 1).translate(SUPERSCRIPTS)}⁾"
+    if spot.source == BIAS:
+        return f"b{spot.neuron + 1}".translate(SUBSCRIPTS) + layer
+    return f"W{spot.neuron + 1},{(spot.source or 0) + 1}".translate(SUBSCRIPTS) + layer
 
 
 def input_names(setup: Setup) -> list[str]:

@@ -42,6 +42,11 @@ class Theme:
         golden = [QColor.fromHsvF(i * 0.618 % 1, 0.6, 0.8) for i in range(len(named), count)]
         return (named + golden)[:count]
 
+    def pin_colour(self, number: int) -> str:
+        """Never the green that is the test loss's."""
+        colours = [colour.name() for i, colour in enumerate(self.class_colours(number + 2)) if i != 2]
+        return colours[number]
+
     def stylesheet(self) -> str:
         template = Template(resource("style.qss").read_text(encoding="utf-8"))
         return template.substitute(asdict(self), down=resource("icons", "down.svg").as_posix())

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QAbstractItemModel, QEvent, QObject, QRect, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QFontMetrics, QKeyEvent, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtCore import QEvent, QObject, QRect, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QFontMetrics, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QButtonGroup,
@@ -19,9 +19,9 @@ from PySide6.QtWidgets import (
     QSlider,
     QSplitter,
     QStackedWidget,
+    QStyle,
     QStyledItemDelegate,
     QTabBar,
-    QTableView,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -71,20 +71,12 @@ def set_role(widget: QWidget, role: str) -> None:
         widget.style().polish(widget)
 
 
-def table_view(model: QAbstractItemModel, name: str, tip: str) -> QTableView:
-    table = control(QTableView(showGrid=False, wordWrap=False), name, tip)
-    table.setModel(model)
-    table.setFont(font(12, figures=True))
-    table.setTabKeyNavigation(False)
-    table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-    table.setSelectionMode(QTableView.SelectionMode.SingleSelection)
-    table.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
-    table.horizontalHeader().setFont(font(12))
-    table.horizontalHeader().setHighlightSections(False)
-    table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
-    table.verticalHeader().hide()
-    table.verticalHeader().setDefaultSectionSize(22)
-    return table
+def key_label() -> QLabel:
+    """For the markup of `colour_key`."""
+    result = label(role="muted", wrap=True)
+    result.setTextFormat(Qt.TextFormat.RichText)
+    result.setFont(font(12))
+    return result
 
 
 def button(text: str, tip: str, action: Callable[[], object], role: str = "") -> QPushButton:
@@ -205,11 +197,23 @@ class Choice(QComboBox):
         event.ignore()  # scrolling past a control must not change the run
 
 
+def quiet_choice(choices: Mapping[Any, str], name: str, tip: str) -> Choice:
+    """Of a way to show something, and so without a frame."""
+    return control(Choice(choices), name, tip, "quiet")
+
+
 class Slider(QSlider):
     def __init__(self, steps: int) -> None:
         super().__init__(Qt.Orientation.Horizontal)
         self.setMaximum(steps)
         self.setPageStep(1)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        """The handle jumps to the pointer, and is then held."""
+        span, at = self.width() - 14, round(event.position().x()) - 7
+        if abs(at - QStyle.sliderPositionFromValue(0, self.maximum(), self.value(), span)) > 7:
+            self.setValue(QStyle.sliderValueFromPosition(0, self.maximum(), at, span))
+        super().mousePressEvent(event)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()

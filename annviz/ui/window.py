@@ -8,16 +8,20 @@ from annviz.run.trainer import Trainer
 from annviz.ui.commands import install_commands
 from annviz.ui.documents import Documents
 from annviz.ui.panels.banner import Banner
+from annviz.ui.panels.lesson import LessonBar
 from annviz.ui.panels.settings import SettingsPanel
 from annviz.ui.panels.toolbar import Toolbar
 from annviz.ui.preferences import preferences
 from annviz.ui.theme import THEMES, Theme, font, system_theme
 from annviz.ui.views.findings import FindingsView
+from annviz.ui.views.flow import FlowView
 from annviz.ui.views.inspector import Inspector
+from annviz.ui.views.landscape import LandscapeView
 from annviz.ui.views.loss import LossView
 from annviz.ui.views.matrix import MatrixView
 from annviz.ui.views.network.view import NetworkView
 from annviz.ui.views.results import Results
+from annviz.ui.views.runs import RunsView
 from annviz.ui.views.step import StepView
 from annviz.ui.widgets import Tabs, column, frame, order_tabs
 from annviz.ui.workbench import Workbench
@@ -35,24 +39,35 @@ class Window(QMainWindow):
         bench = Workbench(trainer, speed)
         self.bench: Workbench = bench
         self.documents: Documents = Documents(self, is_kept)
-        self.commands = install_commands(self)
+        self.commands, self.menus = install_commands(self)
         self.choose_theme(str(preferences().value("theme", "System")))
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._wear_theme)
 
-        self.toolbar = Toolbar(bench, self.commands)
+        self.toolbar = Toolbar(bench, self.commands, self.menus)
         self.settings = SettingsPanel(bench, self.commands)
         self.banner = Banner(bench)
         self.graph: NetworkView = NetworkView(bench)
         self.loss, self.steps = LossView(bench), StepView(bench, self.commands)
-        self.matrix = MatrixView(bench)
-        self.below = Tabs("Loss and steps", {"Loss": self.loss, "Step": self.steps, "Matrix": self.matrix})
+        self.matrix, self.flow, self.landscape = MatrixView(bench), FlowView(bench), LandscapeView(bench)
+        self.runs, self.lesson = RunsView(bench), LessonBar(bench)
+        self.below = Tabs(
+            "Loss and steps",
+            {
+                "Loss": self.loss,
+                "Step": self.steps,
+                "Matrix": self.matrix,
+                "Flow": self.flow,
+                "Landscape": self.landscape,
+            },
+        )
         self.results: Results = Results(bench)
         self.findings = FindingsView(bench)
         self.inspector = Inspector(bench)
         self.beside = Tabs("Findings and inspector", {"Findings": self.findings, "Inspector": self.inspector})
 
         self.middle = _split(
-            Qt.Orientation.Vertical, {frame(column(self.banner, self.graph, spacing=0)): 5, self.below: 3}
+            Qt.Orientation.Vertical,
+            {frame(column(self.banner, self.lesson, self.graph, self.runs, spacing=0)): 5, self.below: 3},
         )
         right = column(self.results, self.beside, spacing=0)
         right.setStretch(1, 1)
@@ -69,12 +84,11 @@ class Window(QMainWindow):
         self._was_stepping = False
         self._selected: object = None
         self._findings: object = None
-        self._is_tall, self._other_split = (
-            False,
-            [54_000, 46_000],
-        )  # the other views need more room than the loss
+        self._is_tall = False
+        self._other_split = [54_000, 46_000]  # the other views need more room than the loss
         self.below.bar.currentChanged.connect(self._swap_split)
         bench.changed.connect(self._follow)
+        self.lesson.wants_view.connect(self._open_view)
         self._follow()
 
     def choose_theme(self, name: str) -> None:
@@ -115,10 +129,17 @@ class Window(QMainWindow):
         if self.bench.study.selected != self._selected:
             self._selected = self.bench.study.selected
             self.beside.open("Inspector" if is_stepping or self._selected else "Findings")
-        if snapshot.findings != self._findings:
-            self._findings = snapshot.findings
+        if (kinds := [finding.kind for finding in snapshot.findings]) != self._findings:
+            self._findings = kinds
+            self.beside.bar.setTabText(0, f"Findings ({len(kinds)})" if kinds else "Findings")
             if snapshot.diverged:
                 self.beside.open("Findings")
+
+    def _open_view(self, name: str) -> None:
+        for tabs in (self.below, self.results.tabs, self.beside):
+            for title in tabs.titles:
+                if title.lower() == name.lower():
+                    tabs.open(title)
 
     def _swap_split(self) -> None:
         if (is_tall := self.below.current != "Loss") != self._is_tall:

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from annviz.core.network import Network
+from annviz.run.history import EPOCHS
 from annviz.run.session import Session
 from annviz.run.snapshot import Snapshot, take_snapshot
 from annviz.run.spots import Spot
@@ -18,6 +19,7 @@ from annviz.ui.tasks import Tasks
 from annviz.ui.theme import Theme, system_theme
 from annviz.ui.worker import Job, Worker
 
+T = TypeVar("T")
 QUANTITIES = {"weight": "Weights", "gradient": "Gradients", "update": "Updates"}
 DEFAULT_SPEED = 300.0  # the default run's 3,000 updates take ten seconds
 
@@ -39,7 +41,7 @@ class Workbench(QObject):
         self.grain = Grain.LAYER
         self.study = Study()
         self.hovered: Spot | None = None
-        self.quantity = "weight"
+        self.quantity, self.axis = "weight", EPOCHS
         self.is_plain_frame = False  # during `changed`: training has gone on, and nothing else has happened
         self._asked_to_run: bool | None = None
         self._jobs_sent = self._jobs_shown = 0
@@ -101,12 +103,22 @@ class Workbench(QObject):
         self.ask(Session.play if self._asked_to_run else Session.pause)
         self.changed.emit()
 
-    def borrow(self) -> Future[Trainer]:
-        """A copy of the run, for a task to wait for."""
-        copy: Future[Trainer] = Future()
+    def fetch(self, get: Callable[[Session], T]) -> Future[T]:
+        """Something of the session's, for a task to wait for."""
+        future: Future[T] = Future()
+
+        def job(session: Session) -> None:
+            try:
+                future.set_result(get(session))
+            except Exception as error:  # or the task would wait for ever
+                future.set_exception(error)
+
         self._jobs_sent += 1
-        self._worker.jobs.put(Job(lambda session: copy.set_result(session.trainer.copy())))
-        return copy
+        self._worker.jobs.put(Job(job))
+        return future
+
+    def borrow(self) -> Future[Trainer]:
+        return self.fetch(lambda session: session.trainer.copy())
 
     def change(self, changes: Mapping[str, Any], continued: bool = False) -> None:
         self.ask(lambda session: session.change(changes, continued), about=next(iter(changes)))

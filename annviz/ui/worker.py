@@ -125,8 +125,12 @@ class Worker(QThread):
             self._owed = min(self._owed + elapsed * self.speed, 1 + 0.1 * self.speed)
             updates = int(self._owed)
         before = trainer.progress.updates
-        trainer.seconds += now - self._stopped  # drawing and waiting count as the run's time too
+        is_comparing = self.session.is_comparing
+        if not is_comparing:
+            trainer.seconds += now - self._stopped  # drawing and waiting count as the run's time too
         self.session.train(updates, deadline=max(self._stopped + LONGEST_FRAME, now + SHORTEST_TURN))
-        self._owed = max(0, self._owed - (trainer.progress.updates - before))
+        self._owed = max(
+            0, self._owed - (updates if is_comparing else abs(trainer.progress.updates - before))
+        )
         self._stopped = perf_counter()
         return updates > 0

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from annviz.run.reshaping import resize_layer
 from annviz.run.session import Session
 from annviz.run.snapshot import take_snapshot
 from annviz.run.stages import Grain
@@ -122,8 +123,8 @@ def test_training_on_does_not_change_what_a_restart_repeats():
 def test_many_small_changes_do_not_push_a_trained_run_out_of_undo():
     session = Session(trained(updates=40))
     for _ in range(45):
-        session.resize_layer(1, +1)
-    while session.undoable:
+        resize_layer(session, 1, +1)
+    while session.undo_stack.undo_name:
         session.undo()
     assert session.trainer.progress.updates == 40
 

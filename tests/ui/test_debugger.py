@@ -190,7 +190,7 @@ def test_a_relu_at_its_kink_is_explained(open_window):
 
 def test_practice_hides_each_result_until_it_is_typed(example):
     user, practice = example, example.window.steps.practice
-    user.click_button("Practice")
+    user.click_button("Practice", user.window.steps)
     user.press("Right")
     user.move(user.canvas, user.canvas.arrangement.columns[1].box(0).center())
     on_show = [*user.window.steps.sheet.lines, *user.canvas.readout, user.window.inspector.numbers.text()]

@@ -122,7 +122,7 @@ def test_a_diverged_run_says_so_and_offers_a_way_on(open_window):
     assert np.isfinite(user.snapshot.network.parameters).all()
     user.window.grab()
     user.click_button("Restart with step size 0.05")
-    user.train()
+    user.wait_until(lambda: not user.snapshot.running)
     assert user.snapshot.finished
 
 

@@ -122,7 +122,13 @@ class TextControl(Control):
             return ", ".join(map(str, value)) or "none"
         if self.key == "test_share":
             return f"{100 * value:g}%"
-        return compact(value) if isinstance(value, float) else "–" if value is None else str(value)
+        return (
+            compact(value)
+            if isinstance(value, float)
+            else ("off" if self.key == "patience" else "–")
+            if value is None
+            else str(value)
+        )
 
 
 class SliderControl(TextControl):

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QPushButton, QWidget
 from annviz.core.schedules import SCHEDULES
 from annviz.errors import count
 from annviz.run.learner import Learner
+from annviz.run.lesson import Lesson
 from annviz.run.settings import ABOUT, Settings
 from annviz.run.source import is_typed, unused
 from annviz.ui.panels.controls import (
@@ -78,7 +79,9 @@ class SettingsPanel(View):
         super().__init__(bench)
         self.setFixedWidth(WIDTH)
         self.controls: dict[str, Control] = {}
-        self._shown: Settings | None = None
+        self._shown: tuple[Settings, Lesson | None] | None = None
+        self._lesson: Lesson | None = None
+        self._widgets: dict[str, list[QWidget]] = {}  # of each setting's row
         self.thumbnails = Thumbnails()
         self.thumbnails.edited.connect(partial(self._edit, "data"))
         self.epoch_hint = label(role="muted", wrap=True)
@@ -100,8 +103,10 @@ class SettingsPanel(View):
             ],
             "Network": rows("hidden", "activation", "output", "loss", "init"),
             "Penalties": rows("l1", "l2"),
-            "Stopping and seed": [*rows("epochs", "seed"), self.new_seed, *rows("precision")],
+            "Stopping and seed": [*rows("epochs", "patience", "seed"), self.new_seed, *rows("precision")],
         }
+        self._widgets["data"] += [self.thumbnails, sections["Data"][-1]]
+        self._widgets["seed"].append(self.new_seed)
         unfolded = ("Data", "Optimizer", "Network")
         self.sections = {title: Section(title, items, title in unfolded) for title, items in sections.items()}
         self.area = scrolling(column(*self.sections.values(), None, spacing=4, margins=(14, 10, 12, 8)))
@@ -121,10 +126,14 @@ class SettingsPanel(View):
 
     def refresh(self) -> None:
         state = self.snapshot.state
-        if state.settings is self._shown:
+        lesson = self.snapshot.course.lesson if self.snapshot.course else None
+        if self._shown and state.settings is self._shown[0] and lesson is self._shown[1]:
             return
-        self._shown = state.settings
-        effects, idle = _in_effect(state), _not_applying(state)
+        if self._lesson is not lesson:
+            self._lesson = lesson
+            self._show_only(lesson.show if lesson else None)
+        self._shown = (state.settings, lesson)
+        effects, idle = _in_effect(state), _not_applying(state) | (lesson.fixed if lesson else set())
         batch_size = self.controls["batch_size"]
         assert isinstance(batch_size, SliderControl)
         batch_size.stops = [*(size for size in BATCH_SIZES if size < state.rows), state.rows]
@@ -135,6 +144,18 @@ class SettingsPanel(View):
         updates = math.ceil(state.rows / state.descent.batch_size)
         self.epoch_hint.setText(f"{count(state.rows, 'row')} → {count(updates, 'update')} an epoch")
 
+    def _show_only(self, keys: list[str] | None) -> None:
+        """A lesson's controls, with their sections open; or with None, all."""
+        for key, widgets in self._widgets.items():
+            for widget in widgets:
+                widget.setVisible(keys is None or key in keys)
+        for section in self.sections.values():
+            is_wanted = any(
+                section.isAncestorOf(self.controls[key]) for key in keys or () if key in self.controls
+            )
+            section.setVisible(keys is None or is_wanted)
+            section.heading.setChecked(is_wanted or section.heading.isChecked())
+
     def _rows(self, *keys: str) -> list[QWidget]:
         rows: list[QWidget] = []
         for key in keys:
@@ -142,12 +163,13 @@ class SettingsPanel(View):
             each.edited.connect(partial(self._edit, key))
             name = label(ABOUT[key].label, "muted")
             if isinstance(each, SegmentControl):
-                rows.append(each)
+                self._widgets[key] = [each]
             elif isinstance(each, ChipsControl):
-                rows += [name, each]
+                self._widgets[key] = [name, each]
             else:
                 name.setFixedWidth(86)
-                rows.append(frame(row(name, each, spacing=4)))
+                self._widgets[key] = [frame(row(name, each, spacing=4))]
+            rows += self._widgets[key]
         return rows
 
     def _edit(self, key: str, value: Any, continued: bool) -> None:

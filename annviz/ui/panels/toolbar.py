@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QPushButton
+from PySide6.QtWidgets import QMenu, QPushButton
 
 from annviz.run.stages import Grain
 from annviz.ui.theme import icon
@@ -17,7 +17,7 @@ SPEEDS = (1, 2, 5, 10, 20, 50, 100, 200, 300, 500, 1_000, 2_000, 5_000, 10_000, 
 
 
 class Toolbar(View):
-    def __init__(self, bench: Workbench, actions: Mapping[str, QAction]) -> None:
+    def __init__(self, bench: Workbench, actions: Mapping[str, QAction], menus: Mapping[str, QMenu]) -> None:
         super().__init__(bench)
         self.setObjectName("toolbar")
 
@@ -38,24 +38,30 @@ class Toolbar(View):
         self.speed = control(
             Slider(len(SPEEDS) - 1), "Speed", "Updates a second; it never changes the result."
         )
-        self.speed.setFixedWidth(110)
+        self.speed.setMinimumWidth(60)
+        self.speed.setMaximumWidth(110)
         self.speed.setValue(min(i for i, speed in enumerate(SPEEDS) if speed >= bench.speed))
         self.speed.valueChanged.connect(lambda i: bench.set_speed(SPEEDS[i]))
         self.pace = label(role="muted")
-        self.pace.setFixedWidth(60)
+        self.pace.setFixedWidth(56)
         self.epoch, self.updates = Figure("0,000", 17), Figure("000,000", 17)
         self.epoch.setAccessibleName("Epoch")
         self.updates.setAccessibleName("Update")
         self.example = button_for("example", "Worked example")
-        self.practice = button_for("practice", "Practice")
-        self.practice.setCheckable(True)
+        self.compare = control(
+            QPushButton("Compare"), "Compare", "Races methods, rules or any settings from one start."
+        )
+        self.lessons = control(QPushButton("Lessons"), "Lessons", "Short guided experiments.")
+        self.compare.setMenu(menus["&Compare"])
+        self.lessons.setMenu(menus["&Lessons"])
         self._play_shown: object = None
         self.setLayout(
             row(
-                *(self.restart, self.play, 14, self.back, self.step, label("by", "muted"), self.grain, 14),
+                *(self.restart, self.play, 6, self.back, self.step, label("by", "muted"), self.grain, 6),
                 *(label("Speed", "muted"), self.speed, self.pace),
                 *(label("Epoch", "muted"), self.epoch, label("Update", "muted"), self.updates, None),
-                *(self.example, self.practice),
+                *(self.example, self.compare, self.lessons),
+                spacing=6,
                 margins=(14, 7, 14, 9),
             )
         )
@@ -77,8 +83,7 @@ class Toolbar(View):
                     self.theme.muted if snapshot.diverged else self.theme.surface,
                 )
             )
-        self.play.setEnabled(not snapshot.diverged)
-        self.practice.setChecked(self.bench.study.is_practice)
+        self.play.setEnabled(snapshot.is_comparing or not snapshot.diverged)
         self.grain.show_value(self.bench.grain)
         self.pace.setText("flat out" if math.isinf(speed) else f"{speed:,g}/s")
         self.epoch.show_text(f"{snapshot.state.progress.epoch:,}", self.theme.text)

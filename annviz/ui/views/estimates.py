@@ -11,7 +11,7 @@ from annviz.ui.colours import largest, round_up
 from annviz.ui.plot import Plot, add_points, pen
 from annviz.ui.text import output_names
 from annviz.ui.view import View
-from annviz.ui.widgets import Choice, column, control, row
+from annviz.ui.widgets import column, quiet_choice, row
 from annviz.ui.workbench import Workbench
 
 MOST_POINTS = 500
@@ -29,7 +29,7 @@ class EstimatesView(View):
         self.train, self.test = pg.ScatterPlotItem(), pg.ScatterPlotItem()
         for item in (self.perfect, self.train, self.test):
             self.plot.addItem(item)
-        self.target = control(Choice({}), "Target", "Which of the targets to plot.", "quiet")
+        self.target = quiet_choice({}, "Target", "Which of the targets to plot.")
         self.target.chosen.connect(self.catch_up)
         self.setLayout(column(row(self.target, None, margins=(10, 0)), self.plot, spacing=0))
         self.plot.clicked.connect(self._follow)

@@ -2,9 +2,12 @@
 
 from functools import partial
 
+from PySide6.QtCore import Qt
+
 from annviz.errors import count
-from annviz.run.findings import Finding
+from annviz.run.session import Session
 from annviz.run.source import BUILT_IN, is_typed
+from annviz.ui.theme import font
 from annviz.ui.view import View
 from annviz.ui.views.network.portraits import caption
 from annviz.ui.widgets import button, clear, column, label, scrolling
@@ -14,10 +17,12 @@ from annviz.ui.workbench import Workbench
 class FindingsView(View):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
-        self._list = column(spacing=8)
-        self.about = label(role="muted", wrap=True)
-        self.setLayout(column(scrolling(column(self._list, self.about, None, spacing=10, margins=(16, 12)))))
-        self._shown: object = None
+        self._list = column(spacing=6)
+        self.advice, self.about = label(wrap=True), label(role="muted", wrap=True)
+        self.setLayout(
+            column(scrolling(column(self._list, self.advice, self.about, None, spacing=10, margins=(16, 12))))
+        )
+        self._kinds: object = None
 
     def rebuild(self) -> None:
         setup, dataset = self.setup, self.setup.dataset
@@ -32,28 +37,57 @@ class FindingsView(View):
         )
 
     def refresh(self) -> None:
-        findings, advice = self.snapshot.findings, self._advice()
-        if (findings, advice) == self._shown:
-            return
-        self._shown = (findings, advice)
-        clear(self._list)
-        for finding in findings:
-            self._list.addWidget(label(finding.message, "error", wrap=True))
-            self._list.addWidget(
-                button(finding.remedy, "Ctrl+Z brings this run back.", partial(self._try, finding))
+        findings, is_trained = self.snapshot.findings, self.snapshot.state.progress.epoch > 0
+        self.advice.setText(self._advice())
+        # The widgets outlive a change of figures, so that a button is not replaced while it is being clicked.
+        if (kinds := ([finding.kind for finding in findings], is_trained)) != self._kinds:
+            self._kinds = kinds
+            clear(self._list)
+            self._cards = [
+                (
+                    label(role="error", wrap=True),
+                    label(role="muted", wrap=True),
+                    button("Fix", "Tries it beside this run.", partial(self._try, i)),
+                )
+                for i in range(len(findings))
+            ]
+            for card in self._cards:
+                card[1].setFont(font(12))
+                for widget in card:
+                    self._list.addWidget(widget)
+            if is_trained and not findings:
+                self._list.addWidget(label("✓ Training looks healthy.", "good"))
+        for (message, evidence, fix), finding in zip(self._cards, findings, strict=True):
+            message.setText(finding.message)
+            evidence.setText(finding.evidence)
+            fix.setText(
+                fix.fontMetrics().elidedText(
+                    finding.remedy.replace("&", "&&"), Qt.TextElideMode.ElideMiddle, self.width() - 64
+                )
             )
-        if not findings:
-            self._list.addWidget(label(advice, wrap=True))
+            fix.setAccessibleName(finding.remedy)
 
     def _advice(self) -> str:
         snapshot = self.snapshot
+        if snapshot.is_comparing:
+            return "Comparing runs; Space pauses and resumes them."
         if snapshot.running:
-            return "Training. The optimizer's settings can be changed as it runs."
+            return "The optimizer's settings can be changed as it runs."
         if snapshot.walk:
             return "Stepping: → goes on, ← goes back, and Esc leaves."
+        if snapshot.diverged:
+            return "Drag the timeline back, or press →, to see how it happened."
+        if snapshot.stopped_early:
+            return (
+                "Stopped early: these are the weights that did best on the rows held back. Space trains on."
+            )
+        if snapshot.furthest > snapshot.state.progress.updates:
+            return (
+                "This is an earlier moment. Space replays the run, and a change of settings starts a branch."
+            )
         if snapshot.finished:
             return "The last epoch is done. Space trains on, and Ctrl+R starts again."
         return "Press Space to train. To follow an update step by step, press → or click a row's point."
 
-    def _try(self, finding: Finding) -> None:
-        self.bench.ask(lambda session: session.change(finding.fix, restart=True))
+    def _try(self, which: int) -> None:
+        self.bench.ask(partial(Session.try_fix, fix=self.snapshot.findings[which].fix))

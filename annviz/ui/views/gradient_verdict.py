@@ -11,6 +11,7 @@ from annviz.run.gradient_check import Checker
 from annviz.run.spots import Spot
 from annviz.run.trace import Trace
 from annviz.ui.tasks import Progress, Task
+from annviz.ui.theme import font
 from annviz.ui.widgets import set_role
 from annviz.ui.workbench import Workbench
 
@@ -22,6 +23,7 @@ class GradientVerdict(QLabel):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
         self._bench = bench
+        self.setFont(font(12))
         self._shown: tuple[Trace, Spot] | None = None
         self._task: Task | None = None
         self.setToolTip("The loss is measured with this parameter nudged up and down, in float64.")

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView
 
 from annviz.run.spots import BIAS, Spot
@@ -12,20 +12,19 @@ from annviz.run.stages import Phase
 from annviz.ui.colours import round_up
 from annviz.ui.panels.controls import Field
 from annviz.ui.plot import Plot, pen
+from annviz.ui.tables import Cell, TableModel, table_view
 from annviz.ui.text import input_names, neuron_name, number
 from annviz.ui.view import View
 from annviz.ui.views.gradient_verdict import GradientVerdict
 from annviz.ui.views.network.readout import neuron_numbers
-from annviz.ui.widgets import Slider, column, control, frame, label, row, scrolling, table_view
+from annviz.ui.widgets import Slider, column, control, frame, label, row, scrolling
 from annviz.ui.workbench import Workbench
 
-Cell = QModelIndex | QPersistentModelIndex
-TOP = QModelIndex()
 MOST_CURVES = 9
 NOTCHES = 200
 
 
-class Parameters(QAbstractTableModel):
+class Parameters(TableModel):
     """A neuron's bias and weights, and while stepping their gradients."""
 
     def __init__(self, bench: Workbench) -> None:
@@ -35,7 +34,7 @@ class Parameters(QAbstractTableModel):
         self._names: list[str] = []
 
     def show_neuron(self, neuron: Spot | None) -> None:
-        self.beginResetModel()
+        self.reshape(0, [])  # closes an editor of another neuron's weight
         setup = self._bench.snapshot.setup
         self.spots, self._names = [], []
         if neuron and neuron.layer:
@@ -43,20 +42,7 @@ class Parameters(QAbstractTableModel):
             self.spots = [neuron._replace(source=source) for source in (BIAS, *sources)]
             names = input_names(setup) if neuron.layer == 1 else [f"neuron {i + 1}" for i in sources]
             self._names = ["Bias", *(f"From {name}" for name in names)]
-        self.endResetModel()
-
-    def rowCount(self, parent: Cell = TOP) -> int:
-        return len(self.spots)
-
-    def columnCount(self, parent: Cell = TOP) -> int:
-        return 3
-
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
-        return (
-            ("", "Value", "Gradient")[section]
-            if role == Qt.ItemDataRole.DisplayRole and section < 3
-            else None
-        )
+        self.reshape(len(self.spots), ["", "Value", "Gradient"])
 
     def flags(self, index: Cell) -> Qt.ItemFlag:
         return super().flags(index) | (
@@ -98,7 +84,6 @@ class Inspector(View):
             QAbstractItemView.EditTrigger.AnyKeyPressed | QAbstractItemView.EditTrigger.EditKeyPressed
         )
         self.table.horizontalHeader().setDefaultSectionSize(72)
-        self.table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.table.clicked.connect(self._click)
         self.verdict = GradientVerdict(bench)
         self.history = Plot("History", is_small=True)
@@ -128,6 +113,7 @@ class Inspector(View):
         if spot != self._listed:
             self._listed = spot
             self.parameters.show_neuron(None if is_parameter else spot)
+            self.table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
             self.table.setFixedHeight(22 * min(len(self.parameters.spots), 7) + 26)
         self.editor.setVisible(is_parameter)
         self.table.setVisible(bool(self.parameters.spots))

@@ -1,27 +1,29 @@
-"""The loss curves."""
+"""The loss curves, of this run and of the pinned ones."""
 
 import math
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtGui import QColor, QResizeEvent
 from PySide6.QtWidgets import QToolButton
 
 from annviz.core.arrays import Array
 from annviz.run.history import AXES, EPOCHS, LOSS, SAMPLES, SECONDS, UPDATES, thin
 from annviz.ui.colours import round_up
-from annviz.ui.plot import Plot, pen
+from annviz.ui.plot import Curves, Plot, pen
 from annviz.ui.text import number
 from annviz.ui.theme import font, icon
 from annviz.ui.view import View
-from annviz.ui.widgets import Choice, column, control, frame, row, tool_button
+from annviz.ui.views.timeline import Timeline
+from annviz.ui.widgets import column, frame, quiet_choice, row, tool_button
 from annviz.ui.workbench import Workbench
 
-NAMES = {"train": "training", "test": "test", "batch": "batch"}
+NAMES = {"train": "training", "test": "test", "validation": "held back", "batch": "batch"}
 TIPS = {
     "train": "Shows the mean loss over the training rows.",
-    "test": "Shows the mean loss over rows that training never sees.",
+    "test": "Shows the mean loss over rows that training never sees. For pinned runs, hide the training loss.",
+    "validation": "Shows the loss over the rows that patience watches.",
     "batch": "Shows the loss of each update's own batch.",
 }
 MOST_MARKS = 24
@@ -43,61 +45,96 @@ class LossView(View):
         }
         for item in self.curves.values():
             self.plot.addItem(item)
+        self.others = Curves(self.plot)  # pinned runs, and what lies ahead after a rewind
         self.marks: list[pg.InfiniteLine] = []
         self._marked: object = None
 
         self.toggles = {name: self._toggle(name) for name in NAMES}
-        self.scale = control(
-            Choice({True: "Log", False: "Linear"}),
-            "Loss scale",
-            "A log scale shows small losses too.",
-            "quiet",
+        self.scale = quiet_choice(
+            {True: "Log", False: "Linear"}, "Loss scale", "A log scale shows small losses too."
         )
         axes = {axis: AXES[axis].capitalize() for axis in (EPOCHS, UPDATES, SAMPLES, SECONDS)}
-        self.axis = control(
-            Choice(axes), "Horizontal axis", "What training's progress is counted in.", "quiet"
+        self.axis = quiet_choice(
+            axes, "Horizontal axis", "What progress is counted in; which run wins depends on it."
         )
         self.scale.chosen.connect(self.catch_up)
-        self.axis.chosen.connect(self.catch_up)
-        self.tools = frame(row(*self.toggles.values(), self.scale, self.axis, spacing=2))
-        self.setLayout(column(self.plot))
+        self.axis.chosen.connect(lambda axis: bench.show_as(axis=axis))
+        self.tools = frame(row(*self.toggles.values(), self.scale, self.axis, spacing=0))
+        self.timeline = Timeline(bench)
+        self._under = row(self.timeline, margins=(51, 0, 9, 3))
+        self.setLayout(column(self.plot, self._under, spacing=0))
         self.setMinimumHeight(130)
 
     def rebuild(self) -> None:
         theme = self.theme
         self.plot.wear(theme)
-        self.colours = {"train": theme.text, "test": theme.test, "batch": theme.batch}
+        self.colours = {
+            "train": theme.text,
+            "test": theme.test,
+            "validation": theme.violet,
+            "batch": theme.batch,
+        }
         for name, curve in self.curves.items():
             curve.setPen(pen(self.colours[name], 1 if name == "batch" else 1.8))
             self.toggles[name].setIcon(icon("minus", self.colours[name]))
+        self.toggles["validation"].setVisible(bool(len(self.setup.dataset.validation)))
         self._marked = None
 
     def refresh(self) -> None:
-        curves, axis = self.snapshot.measured.curves, self.axis.value
-        x_end = self._x_end()
-        pixels = self.plot.width() * curves["train"][-1, axis] / x_end
-        heights: list[Array] = []
-        ends = []
+        measured, axis, x_end = self.snapshot.measured, self.bench.axis, self._x_end()
+        self.axis.show_value(axis)
+        pixels = self.plot.width() * measured.curves["train"][-1, axis] / x_end
+        self.plot.dots, self.plot.key = [], {}
+        heights = self._draw_others()
+        is_idle = self.snapshot.standings and not self.snapshot.furthest  # its lone point would only confuse
         for name in NAMES:
-            points = curves[name] if self.toggles[name].isChecked() else curves[name][:0]
+            points = measured.curves[name][: None if self.toggles[name].isChecked() and not is_idle else 0]
             points = thin(points, int(max(pixels, 50)) // (1 if name == "batch" else 6))
             y = self._heights(points[:, LOSS])
             self.curves[name].setData(points[:, axis], y)
+            if len(y):
+                self.plot.key[NAMES[name]] = self.colours[name]
             if name == "batch":  # a lucky batch can be all but perfect, and must not stretch the axis
                 y = y[y >= min((each.min() for each in heights if len(each)), default=-np.inf) - 0.5]
             elif len(y):
-                ends.append((points[-1, axis], y[-1], self.colours[name]))
+                self.plot.dots.append((points[-1, axis], y[-1], self.colours[name]))
             heights.append(y[np.isfinite(y)])
-        self.plot.dots = ends
         self.plot.viewport().update()
-        self.plot.key = {NAMES[name]: self.colours[name] for name in NAMES if len(self.curves[name].xData)}
         self.plot.frame(
             (0, x_end), self._fit_range(np.concatenate(heights)), (AXES[axis], "loss"), self.scale.value
         )
         self._place_marks(x_end)
+        self.timeline.show_at(self._now(), measured.whole_curves["batch"], axis, x_end)
+        if self._under.contentsMargins().left() != (left := int(self.plot.axes[1].fixedWidth) - 3):
+            self._under.setContentsMargins(left, 0, 9, 3)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.catch_up()
+
+    @property
+    def _pinned_curve(self) -> str:
+        return "train" if self.toggles["train"].isChecked() else "test"
+
+    def _draw_others(self) -> list[Array]:
+        """Returns their heights."""
+        snapshot, axis, heights = self.snapshot, self.bench.axis, []
+        with self.others.redrawn() as draw:
+            for name in (
+                ("train", "test", "validation") if snapshot.furthest > snapshot.state.progress.updates else ()
+            ):
+                points, colour = thin(snapshot.measured.whole_curves[name], 128), QColor(self.colours[name])
+                colour.setAlphaF(0.25)
+                if self.toggles[name].isChecked():
+                    draw(points[:, axis], y := self._heights(points[:, LOSS]), colour, 1.5)
+                    heights.append(y[np.isfinite(y)])
+            for each in snapshot.standings:
+                points, name = each.curves[self._pinned_curve], self.theme.pin_colour(each.number)
+                y, low, high = self._heights(points[:, LOSS:]).T
+                draw(points[:, axis], y, QColor(name), 1.6, band=(low, high) if (low < high).any() else None)
+                self.plot.key[each.label] = name
+                # One that blows up leaves the chart, rather than flatten all the others.
+                heights.append(y[points[:, LOSS] <= 10 * points[:1, LOSS].sum()])
+        return heights
 
     def _toggle(self, name: str) -> QToolButton:
         toggle = tool_button(NAMES[name], TIPS[name], self.catch_up, "legend")
@@ -110,23 +147,31 @@ class LossView(View):
         finite = np.where(losses < 1e300, losses, np.nan)
         return np.log10(np.maximum(finite, 1e-30)) if self.scale.value else finite
 
+    def _now(self) -> float:
+        state = self.snapshot.state
+        moment = (
+            state.progress.updates,
+            state.epochs_done,
+            state.progress.samples,
+            self.snapshot.measured.seconds,
+        )
+        return moment[self.bench.axis]
+
     def _x_end(self) -> float:
         """Where the run will end, if that is near, so that the axis can stand still."""
-        state, axis = self.snapshot.state, self.axis.value
-        measured = self.snapshot.measured
-        now = (state.progress.updates, state.epochs_done, state.progress.samples, measured.seconds)[axis]
-        per_epoch = {
-            EPOCHS: 1,
-            UPDATES: math.ceil(state.rows / state.descent.batch_size),
-            SAMPLES: state.rows,
-        }
-        if axis == SECONDS or self.snapshot.diverged:
-            return round_up(max(1.05 * now, 0.01))
-        end = max(now + max(0, state.settings.epochs - state.epochs_done) * per_epoch[axis], 1)
-        return min(
-            float(f"{end:.10g}"),
-            round_up(max(1.2 * now, FIRST_UPDATES * per_epoch[axis] / per_epoch[UPDATES])),
+        snapshot, state, axis = self.snapshot, self.snapshot.state, self.bench.axis
+        curves = (
+            snapshot.measured.whole_curves["batch"],
+            *(each.curves["train"] for each in snapshot.standings),
         )
+        reached = float(max(self._now(), *(points[-1, axis] for points in curves if len(points)), 0))
+        if axis == SECONDS or (snapshot.diverged and not snapshot.standings):
+            return round_up(max(1.05 * reached, 0.01))
+        updates = math.ceil(state.rows / state.descent.batch_size)
+        per_epoch = {EPOCHS: 1, UPDATES: updates, SAMPLES: state.rows}[axis]
+        planned = float(f"{self._now() + max(0, state.settings.epochs - state.epochs_done) * per_epoch:.10g}")
+        end = max(planned, 1) if reached <= planned else round_up(reached)
+        return min(end, round_up(max(1.2 * reached, FIRST_UPDATES * per_epoch / updates)))
 
     def _fit_range(self, heights: Array) -> tuple[float, float]:
         """Round the data, in steps: an axis that followed every frame could not be read."""
@@ -138,14 +183,14 @@ class LossView(View):
         return step * math.floor(low / step - 0.3), step * (math.ceil(high / step) + 0.2)
 
     def _place_marks(self, x_end: float) -> None:
-        measured, axis = self.snapshot.measured, self.axis.value
+        measured, axis = self.snapshot.measured, self.bench.axis
         marks = measured.marks[-MOST_MARKS:]
         if (marked := (marks, axis, x_end, self.width())) == self._marked:
             return
         self._marked = marked
         while self.marks:
             self.plot.removeItem(self.marks.pop())
-        points, room = measured.curves["batch"], self.plot.width()
+        points, room = measured.whole_curves["batch"], float(self.plot.width())
         for update, text in reversed(marks):
             x = float(np.interp(update, points[:, UPDATES], points[:, axis]))
             pixel, width = x / x_end * self.plot.width(), self.fontMetrics().horizontalAdvance(text)
@@ -162,20 +207,27 @@ class LossView(View):
             self.marks.append(line)
 
     def _read(self, point: QPointF) -> list[str]:
-        measured, axis = self.snapshot.measured, self.axis.value
-        train = measured.curves["train"]
-        nearest = train[np.abs(train[:, axis] - point.x()).argmin()]
-        self.plot.rule = float(nearest[axis])
-        lines = [f"Epoch {nearest[EPOCHS]:,.6g} · update {nearest[UPDATES]:,.0f}"]
-        for name in NAMES:
-            points = measured.curves[name]
-            if len(found := points[points[:, UPDATES] == nearest[UPDATES], LOSS]):
-                lines.append(f"{NAMES[name]} loss {number(found[0], 4)}")
-        return (
-            lines
-            + [
-                text
-                for update, text in measured.marks
-                if abs(update - nearest[UPDATES]) <= 0.01 * train[-1, UPDATES]
-            ][:3]
-        )
+        measured, axis, lines = self.snapshot.measured, self.bench.axis, []
+        self.plot.rule = point.x()
+        if self.snapshot.furthest or not self.snapshot.standings:
+            train = measured.curves["train"]
+            nearest = train[np.abs(train[:, axis] - point.x()).argmin()]
+            self.plot.rule = float(nearest[axis])
+            lines.append(f"Epoch {nearest[EPOCHS]:,.6g} · update {nearest[UPDATES]:,.0f}")
+            for name, words in NAMES.items():
+                points = measured.curves[name]
+                lines += [
+                    f"{words} loss {number(loss, 4)}"
+                    for loss in points[points[:, UPDATES] == nearest[UPDATES], LOSS]
+                ]
+            near = 0.01 * train[-1, UPDATES]
+            lines += [text for update, text in measured.marks if abs(update - nearest[UPDATES]) <= near][:3]
+        else:
+            lines.append(f"At {point.x():,.3g} {AXES[axis]}")
+        for each in self.snapshot.standings[:8]:
+            points = each.curves[self._pinned_curve]
+            if len(points) and self.plot.rule <= points[-1, axis]:
+                lines.append(
+                    f"{each.label}: {number(points[np.abs(points[:, axis] - self.plot.rule).argmin(), LOSS], 4)}"
+                )
+        return lines

@@ -15,7 +15,7 @@ from annviz.ui.theme import font
 from annviz.ui.view import View
 from annviz.ui.views.network.readout import describe
 from annviz.ui.views.network.scene import CENTRE, LEFT
-from annviz.ui.widgets import Choice, control, frame, row
+from annviz.ui.widgets import frame, quiet_choice, row
 from annviz.ui.workbench import Workbench
 
 BIAS_WIDTH, GAP = 14, 8
@@ -30,12 +30,11 @@ class MatrixView(View):
         super().__init__(bench)
         self.setAccessibleName("Weight matrix")
         self.setMouseTracking(True)
-        self.layer = control(Choice({}), "Layer", "The layer whose incoming weights are shown.", "quiet")
-        self.form = control(
-            Choice({False: "As a matrix", True: "As pictures"}),
+        self.layer = quiet_choice({}, "Layer", "The layer whose incoming weights are shown.")
+        self.form = quiet_choice(
+            {False: "As a matrix", True: "As pictures"},
             "Form",
             "A neuron's weights can be laid out like the picture that they read.",
-            "quiet",
         )
         for choice in (self.layer, self.form):
             choice.chosen.connect(self._reset)

@@ -17,7 +17,7 @@ from annviz.ui.colours import Pixels, pack, rgb, shade, signed
 from annviz.ui.plot import CACHED, Plot, add_points, pen
 from annviz.ui.text import input_names, output_names
 from annviz.ui.view import View
-from annviz.ui.widgets import Choice, column, control, row
+from annviz.ui.widgets import Choice, column, quiet_choice, row
 from annviz.ui.workbench import Workbench
 
 MOST_POINTS = 1_500
@@ -187,7 +187,7 @@ class SliceView(OutputView):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self.axes = [
-            control(Choice({}), name, f"The column along the {name.lower()}.", "quiet")
+            quiet_choice({}, name, f"The column along the {name.lower()}.")
             for name in ("Horizontal axis", "Vertical axis")
         ]
         for axis in self.axes:

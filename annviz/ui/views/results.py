@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 
 from annviz.run.source import DRAWN
-from annviz.ui.text import as_html, class_names, number, output_names
+from annviz.ui.text import class_names, colour_key, number, output_names
 from annviz.ui.theme import font
 from annviz.ui.view import View
 from annviz.ui.views.confusion import ConfusionView
@@ -12,7 +12,7 @@ from annviz.ui.views.drawing import DrawingBar
 from annviz.ui.views.estimates import EstimatesView
 from annviz.ui.views.output import OutputView, SliceView
 from annviz.ui.views.rows import RowsView
-from annviz.ui.widgets import Figure, Tabs, column, label, row
+from annviz.ui.widgets import Figure, Tabs, column, key_label, label, row
 from annviz.ui.workbench import Workbench
 
 
@@ -36,9 +36,7 @@ class Results(View):
         self.tabs = Tabs("Output", pages | {"Slice": self.slice, "Rows": self.rows})
         self.drawing = DrawingBar(bench, self.output.plot)
         self.confusion.chosen.connect(self._list_rows)
-        self.key = label(role="muted", wrap=True)
-        self.key.setTextFormat(Qt.TextFormat.RichText)
-        self.key.setFont(font(12))
+        self.key = key_label()
         self.figures = {name: Figure("0.00000", 21) for name in ("train", "test", "score")}
         self.captions = {name: label(role="muted") for name in self.figures}
         for caption in self.captions.values():
@@ -115,9 +113,7 @@ class Results(View):
                 f"{output_names(self.setup)[0][:16]} = {low:.3g}": theme.negative,
                 f"{high:.3g}": theme.positive,
             }
-        entries = [
-            f'<span style="color:{colour}">■</span>&nbsp;{as_html(name)}' for name, colour in marks.items()
-        ]
+        entries = [colour_key(marks)] * bool(marks)
         if is_map and len(names) > 10:
             entries.append(f"and&nbsp;{len(names) - 10}&nbsp;more")
         if page not in ("Confusion", "Rows") and len(dataset.test):

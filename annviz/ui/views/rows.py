@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtGui import QColor
 
 from annviz.data.table import Column
@@ -11,17 +11,16 @@ from annviz.errors import count
 from annviz.run.evaluation import Fit
 from annviz.run.snapshot import Measured
 from annviz.ui.colours import picture_of
+from annviz.ui.tables import Cell, TableModel, table_view
 from annviz.ui.text import cell_text, number
 from annviz.ui.view import View
-from annviz.ui.widgets import Choice, column, control, label, row, table_view, tool_button
+from annviz.ui.widgets import column, label, quiet_choice, row, tool_button
 from annviz.ui.workbench import Workbench
 
-Cell = QModelIndex | QPersistentModelIndex
-TOP = QModelIndex()
 LEADING = ("Row", "True", "Predicted", "Loss")
 
 
-class RowsModel(QAbstractTableModel):
+class RowsModel(TableModel):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self._bench = bench
@@ -35,27 +34,12 @@ class RowsModel(QAbstractTableModel):
         if cell:
             order = order[(true[order] == cell[0]) & (predicted[order] == cell[1])]
         features = () if problem.image_side else problem.features
-        is_new_shape = len(order) != len(self.order) or features != self._features
-        if is_new_shape:
-            self.beginResetModel()
         self.fit, self.order, self._features = fit, order, features
         self._problem, self._answers = problem, (true, predicted)
-        if is_new_shape:
-            self.endResetModel()
+        self.reshape(len(order), [*LEADING, *(feature.name for feature in features)])
 
     def row_number(self, place: int) -> int:
         return int(self.fit.part.rows[self.order[place]])
-
-    def rowCount(self, parent: Cell = TOP) -> int:
-        return len(self.order)
-
-    def columnCount(self, parent: Cell = TOP) -> int:
-        return len(LEADING) + len(self._features)
-
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
-        if role == Qt.ItemDataRole.DisplayRole and orientation == Qt.Orientation.Horizontal:
-            return LEADING[section] if section < len(LEADING) else self._features[section - len(LEADING)].name
-        return None
 
     def data(self, index: Cell, role: int = 0) -> Any:
         at, which, classes = self.order[index.row()], index.column(), self._problem.classes
@@ -86,9 +70,7 @@ class RowsView(View):
         self.table.horizontalHeader().setDefaultSectionSize(72)
         self.table.activated.connect(self._follow)
         self.table.clicked.connect(self._follow)
-        self.part = control(
-            Choice({}), "Which rows", "The rows that training sees, or those that it does not.", "quiet"
-        )
+        self.part = quiet_choice({}, "Which rows", "The rows that training sees, or those that it does not.")
         self.part.chosen.connect(self.show_all)
         self.caption = label(role="muted")
         self.caption.setMinimumWidth(40)

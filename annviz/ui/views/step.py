@@ -17,7 +17,16 @@ from annviz.ui.views.gradient_verdict import GradientVerdict
 from annviz.ui.views.practice import PracticeBar
 from annviz.ui.views.sheet import Line, Sheet
 from annviz.ui.views.stage_strip import StageStrip
-from annviz.ui.widgets import Choice, button, column, control, frame, label, row, scrolling
+from annviz.ui.widgets import (
+    button,
+    column,
+    frame,
+    label,
+    quiet_choice,
+    row,
+    scrolling,
+    tool_button,
+)
 from annviz.ui.workbench import Workbench
 
 INVITATION = (
@@ -42,27 +51,31 @@ class StepView(View):
         starts = (actions[name] for name in ("example", "exercise"))
         self.starts = frame(row(*(button(a.iconText(), a.toolTip(), a.trigger) for a in starts), None))
 
-        self.rows = control(
-            Choice({}), "Followed row", "The row of the batch whose numbers are shown.", "quiet"
-        )
+        self.rows = quiet_choice({}, "Followed row", "The row of the batch whose numbers are shown.")
         self.rows.chosen.connect(bench.follow_row)
         notations = {Notation.SAMPLE: "Per sample", Notation.BATCH: "Whole batch"}
-        self.notation = control(
-            Choice(notations), "Notation", "One row's h, z and δ, or the batch's A, Z and Δ.", "quiet"
+        self.notation = quiet_choice(
+            notations, "Notation", "One row's h, z and δ, or the batch's A, Z and Δ."
         )
         self.notation.chosen.connect(lambda notation: bench.study_as(notation=Notation(notation)))
         decimals = {count: f"{count} decimals" for count in (3, 4, 6, 9)}
-        self.decimals = control(Choice(decimals), "Decimals", "How many decimals the formulas show.", "quiet")
+        self.decimals = quiet_choice(decimals, "Decimals", "How many decimals the formulas show.")
         self.decimals.chosen.connect(lambda count: bench.study_as(decimals=count))
-        self.pace = control(Choice(PACES), "Pace", "Lets the stages play by themselves.", "quiet")
+        self.pace = quiet_choice(PACES, "Pace", "Lets the stages play by themselves.")
         self.pace.chosen.connect(bench.play_stages)
-        self.tools = frame(row(self.rows, self.notation, self.decimals, self.pace, spacing=0))
+        self.tools = frame(row(self.rows, self.notation, spacing=0))
+        self.practising = tool_button("Practice", actions["practice"].toolTip(), actions["practice"].trigger)
+        self.practising.setCheckable(True)
+        foot = row(self.verdict, self.practising, self.decimals, self.pace, spacing=2, margins=(16, 0, 10, 4))
+        foot.insertStretch(1)
+        foot.setStretch(0, 100)
+        foot.setStretch(1, 1)
 
-        parts = (self.sentence, self.starts, self.sheet, self.practice, self.code, self.verdict, None)
+        parts = (self.sentence, self.starts, self.sheet, self.practice, self.code, None)
         page = column(*parts, spacing=6, margins=(16, 0, 12, 6))
         self.area = scrolling(page)
         self.printed = [self.sentence, self.sheet, self.sheet.plot, self.code]
-        self.setLayout(column(row(self.strip, margins=(16, 9, 16, 0)), self.area, spacing=7))
+        self.setLayout(column(row(self.strip, margins=(16, 9, 16, 0)), self.area, foot, spacing=5))
         self._pointed: Spot | None = None
         self._shown: object = None
         bench.pointed.connect(self._point)
@@ -71,6 +84,7 @@ class StepView(View):
         walk, study = self.snapshot.walk, self.bench.study
         self.notation.show_value(Notation.BATCH if study.in_batch_notation else Notation.SAMPLE)
         self.notation.setEnabled(not study.is_practice)
+        self.practising.setChecked(study.is_practice)
         self.decimals.show_value(study.decimals)
         self.pace.show_value(self.bench.stage_pace)
         question = study.question(walk)

@@ -160,6 +160,8 @@ class Canvas(View):
                 not walk or is_update or not study.shown_stage(walk).deltas_known(layer, column.size)
             ):
                 scene.draw_biases(painter, column, self.values.biases[layer - 1], limit)
+        for finding in () if walk else self.snapshot.findings:
+            scene.draw_warnings(painter, layout, finding.spots)
         shown = walk.row.part if walk else self.setup.dataset.train
         scene.draw_image(painter, layout, shown.x[0], int(shown.rows[0]))
         has_targets = walk and walk.stage.phase not in (Phase.INPUT, Phase.FORWARD)

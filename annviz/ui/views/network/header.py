@@ -7,6 +7,7 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QToolButton, QWidget
 
 from annviz.errors import count
+from annviz.run.reshaping import resize_layer
 from annviz.ui.text import layer_name
 from annviz.ui.theme import font
 from annviz.ui.views.network.canvas import Canvas
@@ -79,4 +80,4 @@ class Header(QWidget):
         self.buttons.append((fewer, more))
 
     def _resize(self, layer: int, by: int) -> None:
-        self._canvas.bench.ask(lambda session: session.resize_layer(layer, by))
+        self._canvas.bench.ask(partial(resize_layer, layer=layer, by=by))

@@ -1,5 +1,6 @@
 """Painting the neurons, their biases and their names."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -121,6 +122,19 @@ class Scene:
             else:
                 painter.setBrush(QColor(colour))
                 painter.drawEllipse(column.bias_box(neuron))
+
+    def draw_warnings(self, painter: QPainter, layout: Layout, spots: Sequence[Spot]) -> None:
+        """A red ring round each neuron that a finding is about; in a strip, a tick beside it."""
+        painter.setPen(QPen(QColor(self.theme.bad), 1.8))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        for layer, neuron, _ in spots:
+            column = layout.columns[layer]
+            if neuron in column.visible and not column.is_strip:
+                draw_box(painter, column.box(neuron).adjusted(-1, -1, 1, 1))
+            elif neuron in column.visible:
+                painter.fillRect(
+                    column.box(neuron).adjusted(column.width + 1, 0, 5, 0.5), QColor(self.theme.bad)
+                )
 
     def draw_image(self, painter: QPainter, layout: Layout, pixels: Array, row: int) -> None:
         if self._image_side and (box := self.image_box(layout)):

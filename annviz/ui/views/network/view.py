@@ -5,7 +5,7 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from annviz.errors import count
-from annviz.run.session import Session
+from annviz.run.reshaping import add_layer, remove_layer
 from annviz.ui.colours import image, signed
 from annviz.ui.text import short
 from annviz.ui.theme import font
@@ -76,10 +76,8 @@ class NetworkView(QWidget):
             QUANTITIES, "What the edges show: the weights, their gradients, or their last change."
         )
         self.quantity.chosen.connect(lambda quantity: bench.show_as(quantity=quantity))
-        self.fewer = round_button(
-            "minus", "Remove the last hidden layer", lambda: bench.ask(Session.remove_layer)
-        )
-        self.more = round_button("plus", "Add a hidden layer", lambda: bench.ask(Session.add_layer))
+        self.fewer = round_button("minus", "Remove the last hidden layer", lambda: bench.ask(remove_layer))
+        self.more = round_button("plus", "Add a hidden layer", lambda: bench.ask(add_layer))
         self.layers = label(role="muted")
         self.layers.setAlignment(CENTRE)
         self.layers.setMinimumWidth(56)

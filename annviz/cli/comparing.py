@@ -1,0 +1,88 @@
+"""annviz compare"""
+
+import json
+import math
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import Any
+
+from annviz.cli.arguments import add_settings
+from annviz.cli.running import DONE, INTERRUPTED, open_named, train_with_progress
+from annviz.errors import InputError
+from annviz.files.writing import check_writable
+from annviz.run.comparison import entries, goal_loss, gradient_noise, reaching, read_varied
+from annviz.run.history import AXES, EPOCHS, SECONDS
+from annviz.run.pins import Pin, Pins
+from annviz.run.summary import finite, summarize
+from annviz.run.trainer import Trainer
+
+
+def compare_options(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--vary", action="append", required=True, metavar="KEY=A,B,C", help="once for each setting"
+    )
+    parser.add_argument(
+        "--seeds", type=int, default=1, metavar="N", help="repeat each run over this many seeds"
+    )
+    parser.add_argument("--plot", type=Path, metavar="OUT", help="draw the curves, as .svg, .pdf or .png")
+    parser.add_argument("--axis", choices=AXES, default="epochs", help="of the plot")
+    parser.add_argument("--json", action="store_true", help="print a list of summaries")
+    add_settings(parser)
+
+
+def compare(options: Namespace) -> int:
+    varied = {key: values for text in options.vary for key, values in read_varied(text).items()}
+    if len(varied) < len(options.vary):
+        raise InputError("A setting is varied twice. Give all its values in one --vary.")
+    if options.plot:
+        if options.plot.suffix.lower() not in (".svg", ".pdf", ".png"):
+            raise InputError(f"{options.plot.name} must end in .svg, .pdf or .png.")
+        check_writable(options.plot)
+    base, pins = open_named(options), Pins()
+    pins.pins = [
+        Pin(i, entry.trainers, entry.varied) for i, entry in enumerate(entries(base, varied, options.seeds))
+    ]
+    interrupted = train_with_progress(pins.compared)
+    print(json.dumps(_summaries(pins)) if options.json else _table(pins, base))
+    if options.plot:
+        from annviz.ui.application import export_picture
+
+        export_picture(base, options.plot, "loss", pins=pins, axis=options.axis)
+        print(f"Wrote {options.plot.name}.", file=sys.stderr)
+    return INTERRUPTED if interrupted else DONE
+
+
+def _summaries(pins: Pins) -> list[dict[str, Any]]:
+    goal = goal_loss(pins.compared)
+
+    def summary(run: Trainer, pin: Pin) -> dict[str, Any]:
+        varied = {
+            key: value[0] if key == "activation" and len(value) == 1 else value
+            for key, value in pin.varied.items()
+        }
+        reached = reaching(run, goal)
+        return summarize(run) | {
+            "varied": varied,
+            "seed": run.settings.seed,
+            "initial_loss": finite(run.initial_loss),
+            "gradient_noise": finite(gradient_noise(run)),
+            "reached": reached and dict(zip((*AXES, "loss"), [*reached[:4], goal], strict=True)),
+        }
+
+    return [summary(run, pin) for pin in pins.pins for run in pin.trainers]
+
+
+def _table(pins: Pins, base: Trainer) -> str:
+    standings, goal = pins.standings(base)
+    score = "accuracy" if base.setup.dataset.problem.classes else "R2"
+    rows = [["run", "updates/epoch", "us/update", "noise", f"epochs to {goal:g}", "seconds to it", score]]
+    for each in standings:
+        reached = [f"{each.reached[axis]:.3g}" if each.reached else "never" for axis in (EPOCHS, SECONDS)]
+        result = "diverged" if each.diverged else "-" if math.isnan(each.score) else f"{each.score:.3f}"
+        speed = f"{1e6 * each.seconds_per_update:.0f}"
+        rows.append([each.label, f"{each.updates_per_epoch:,}", speed, f"{each.noise:.3g}", *reached, result])
+    first, *others = (max(map(len, column)) for column in zip(*rows, strict=True))
+    return "\n".join(
+        "  ".join([label.ljust(first), *map(str.rjust, cells, others)]) for label, *cells in rows
+    )

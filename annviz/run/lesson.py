@@ -1,0 +1,123 @@
+"""A lesson: an experiment, steps of text, and goals that are checked against the real run."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+from annviz.run.changes import checked
+from annviz.run.history import LOSS
+from annviz.run.settings import ABOUT
+
+if TYPE_CHECKING:
+    from annviz.run.snapshot import Snapshot
+
+
+class Goal(Struct, frozen=True, forbid_unknown_fields=True):
+    """All that is given must hold at once."""
+
+    settings: dict[str, Any] = {}
+    epochs: int = 0
+    updates: int = 0
+    stage: str | None = None
+    accuracy_above: float | None = None
+    accuracy_below: float | None = None
+    train_loss_above: float | None = None
+    train_loss_below: float | None = None
+    test_loss_above: float | None = None
+    test_loss_below: float | None = None
+    finding: str | None = None
+    healthy: bool = False
+    ranking: list[dict[str, Any]] = []  # runs of a finished comparison, from the lowest training loss up
+
+    def is_met(self, snapshot: "Snapshot") -> bool:
+        measured, progress = snapshot.measured, snapshot.state.progress
+        kinds = [finding.kind for finding in snapshot.findings]
+        figures = {
+            "accuracy": measured.judged.score,
+            "train_loss": measured.train.loss,
+            "test_loss": measured.test.loss,
+        }
+        bounds = [
+            (getattr(self, f"{name}_above"), value, getattr(self, f"{name}_below"))
+            for name, value in figures.items()
+        ]
+        return (
+            all(
+                getattr(snapshot.settings, key) == checked(key, value) for key, value in self.settings.items()
+            )
+            and progress.epoch >= self.epochs
+            and progress.updates >= self.updates
+            and (
+                self.stage is None or (snapshot.walk is not None and snapshot.walk.stage.label == self.stage)
+            )
+            and all(
+                (low is None or value > low) and (high is None or value < high) for low, value, high in bounds
+            )
+            and (self.finding is None or self.finding in kinds)
+            and not (self.healthy and kinds)
+            and self._is_ranked(snapshot)
+        )
+
+    def _is_ranked(self, snapshot: "Snapshot") -> bool:
+        finals = []
+        for wanted in self.ranking:
+            varied = {key: checked(key, value) for key, value in wanted.items()}
+            standing = next((each for each in snapshot.standings if each.varied == varied), None)
+            if standing is None or snapshot.is_comparing:
+                return False
+            finals.append(float("inf") if standing.diverged else standing.curves["train"][-1, LOSS])
+        return finals == sorted(finals)
+
+
+class ShowMe(Struct, frozen=True, forbid_unknown_fields=True):
+    """What the app does for a student who is stuck, in this order."""
+
+    settings: dict[str, Any] = {}
+    run: Literal["train", "restart", "methods", "rules", "steps"] | None = None
+    stage: str | None = None
+
+
+class Step(Struct, frozen=True, forbid_unknown_fields=True):
+    text: str
+    goal: Goal | None = None
+    show_me: ShowMe | None = None
+    view: str | None = None  # a tab to open
+    axis: Literal["epochs", "updates", "samples", "seconds"] | None = None  # of the loss curves
+
+
+class Lesson(Struct, frozen=True, forbid_unknown_fields=True):
+    title: str
+    steps: Annotated[list[Step], Meta(min_length=1)]
+    experiment: dict[str, Any] = {}
+    show: list[str] | None = None  # the settings that have a control; all by default
+    lock: list[str] = []
+
+    @property
+    def fixed(self) -> set[str]:
+        """The settings that the student cannot change."""
+        return set(self.lock) | (set() if self.show is None else set(ABOUT) - set(self.show))
+
+
+@dataclass(frozen=True)
+class Course:
+    """How far a student has come. A goal that has been met stays met."""
+
+    lesson: Lesson
+    index: int = 0
+    reached: frozenset[int] = frozenset()
+
+    @property
+    def step(self) -> Step:
+        return self.lesson.steps[self.index]
+
+    @property
+    def is_reached(self) -> bool:
+        return self.step.goal is None or self.index in self.reached
+
+    def checked_against(self, snapshot: "Snapshot") -> "Course":
+        is_newly_met = self.step.goal and not self.is_reached and self.step.goal.is_met(snapshot)
+        return replace(self, reached=self.reached | {self.index}) if is_newly_met else self
+
+    def turned(self, by: int) -> "Course":
+        return replace(self, index=min(max(self.index + by, 0), len(self.lesson.steps) - 1))

@@ -1,0 +1,57 @@
+"""The bar above the graph that leads through a lesson."""
+
+from functools import partial
+
+from PySide6.QtCore import Signal
+
+from annviz.run.history import AXES
+from annviz.run.session import Session
+from annviz.ui.view import View
+from annviz.ui.widgets import button, column, label, round_button, row, set_role
+from annviz.ui.workbench import Workbench
+
+
+class LessonBar(View):
+    wants_view = Signal(str)
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self.setObjectName("lesson")
+        self.title, self.status, self.text = label(role="strong"), label(role="muted"), label(wrap=True)
+        self.title.setMinimumWidth(60)
+        self.back = button("Previous", "Goes back a step of the lesson.", partial(self._turn, -1))
+        self.show_me = button("Show me", "Does this step for you.", lambda: bench.ask(Session.show_me))
+        self.next = button("Next", "Goes on to the lesson's next step.", partial(self._turn, +1))
+        close = round_button("close", "Close the lesson", lambda: bench.ask(Session.close_lesson))
+        heading = row(self.title, self.status, None, self.back, self.show_me, self.next, close, spacing=6)
+        self.setLayout(column(heading, self.text, spacing=3, margins=(16, 6, 12, 8)))
+        self._step: object = None
+        self.hide()
+        bench.changed.connect(lambda: self.setVisible(self.snapshot.course is not None))
+
+    def refresh(self) -> None:
+        if not (course := self.snapshot.course):
+            return
+        step, count = course.step, len(course.lesson.steps)
+        is_done = course.is_reached and step.goal is not None
+        self.title.setText(course.lesson.title)
+        self.status.setText(f"{course.index + 1} of {count}" + "  ✓ done" * is_done)
+        set_role(self.status, "good" if is_done else "muted")
+        self.text.setText(" ".join(step.text.split()))
+        self.back.setEnabled(course.index > 0)
+        self.show_me.setEnabled(step.show_me is not None and not (self.snapshot.running or is_done))
+        self.next.setText("Finish" if course.index == count - 1 else "Next")
+        set_role(self.next, "primary" if course.is_reached else "")
+        if step is not self._step:
+            self._step = step
+            if step.view:
+                self.wants_view.emit(step.view)
+            if step.axis:
+                self.bench.show_as(axis=AXES.index(step.axis))
+
+    def _turn(self, by: int) -> None:
+        self.bench.ask(
+            Session.close_lesson
+            if by > 0 and self.next.text() == "Finish"
+            else partial(Session.turn_page, by=by)
+        )

@@ -1,0 +1,98 @@
+"""How gradients and updates differ from layer to layer, and how weights and activations are spread."""
+
+import math
+
+import numpy as np
+from PySide6.QtGui import QColor, QResizeEvent
+from PySide6.QtWidgets import QGridLayout
+
+from annviz.core.arrays import Array
+from annviz.run.history import AXES, LOSS, thin
+from annviz.run.probes import Probe
+from annviz.ui.colours import largest, mix, round_up
+from annviz.ui.plot import Curves, Plot
+from annviz.ui.text import colour_key, layer_name
+from annviz.ui.view import View
+from annviz.ui.widgets import column, key_label
+from annviz.ui.workbench import Workbench
+
+MOST_LAYERS, BINS = 9, 31
+TITLES = ("gradient size", "weights", "update ÷ weight", "activations")
+
+
+class FlowView(View):
+    interval = 0.15
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self.plots = {title: Plot(title.capitalize(), is_small=True) for title in TITLES}
+        self.curves = {title: Curves(plot) for title, plot in self.plots.items()}
+        grid = QGridLayout()
+        grid.setSpacing(0)
+        grid.setColumnStretch(0, 3)
+        grid.setColumnStretch(1, 2)
+        for i, plot in enumerate(self.plots.values()):
+            plot.setMinimumSize(120, 70)
+            grid.addWidget(plot, *divmod(i, 2))
+        self.key = key_label()
+        self.key.setContentsMargins(16, 4, 8, 0)
+        self.setLayout(column(self.key, grid, spacing=0))
+        self.printed = [self.key, *self.plots.values()]
+
+    def rebuild(self) -> None:
+        theme, count = self.theme, len(self.setup.start.matrices)
+        self.layers = sorted(
+            set(np.linspace(0, count - 1, min(count, MOST_LAYERS)).round().astype(int).tolist())
+        )
+        # From teal at the input to violet at the output, so that a layer's depth can be read off its colour.
+        shares = np.linspace(0, 2, len(self.layers))
+        self._colours = [
+            mix(theme.test, theme.negative, t) if t < 1 else mix(theme.negative, theme.violet, t - 1)
+            for t in shares
+        ]
+        self.key.setText(
+            colour_key(
+                {
+                    layer_name(self.setup, i + 1): c.name()
+                    for i, c in zip(self.layers, self._colours, strict=True)
+                }
+            )
+        )
+        rows = self.setup.dataset.train.sample(min(max(10**7 // len(self.setup.start.parameters), 20), 300))
+        self._probe = Probe(self.setup.start, rows.x)
+        for plot in self.plots.values():
+            plot.wear(theme)
+
+    def refresh(self) -> None:
+        network, axis = self.snapshot.network, self.bench.axis
+        points = thin(self.snapshot.measured.curves["flow"], 100)
+        sizes, ratios = np.split(points[:, LOSS + 1 :], 2, axis=1)
+        for title, values in (("gradient size", sizes), ("update ÷ weight", ratios)):
+            with np.errstate(all="ignore"):
+                heights = np.log10(values[:, self.layers])
+            with self.curves[title].redrawn() as draw:
+                for y, colour in zip(heights.T, self._colours, strict=True):
+                    draw(points[:, axis], y, colour, 1)
+            finite = heights[np.isfinite(heights)]
+            low, high = (
+                (math.floor(finite.min()), math.floor(finite.max()) + 1.1) if len(finite) else (-3, 0.1)
+            )
+            end = round_up(float(points[:, axis].max(initial=0)) or 1)
+            self.plots[title].frame((0, end), (low, high), (AXES[axis], title), log_y=True)
+        self._draw_histograms("weights", [network.weights[i].T for i in self.layers])
+        self._draw_histograms("activations", [self._probe.activations(network)[i + 1] for i in self.layers])
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.catch_up()
+
+    def _draw_histograms(self, title: str, arrays: list[Array]) -> None:
+        samples = [values[:: values.size // 20_000 + 1].ravel() for values in arrays]
+        reach = round_up(min(max(map(largest, samples)), 1e30))
+        edges = np.linspace(-reach if any((values < 0).any() for values in samples) else 0, reach, BINS + 1)
+        shares = [np.histogram(values, edges)[0] / len(values) for values in samples]
+        with self.curves[title].redrawn() as draw:
+            for share, colour in zip(shares, self._colours, strict=True):
+                draw(edges.repeat(2), np.pad(share.repeat(2), 1), QColor(colour), 1)
+        self.plots[title].frame(
+            (edges[0], reach), (0, 1.05 * round_up(max(map(largest, shares)))), (title, "share")
+        )

@@ -1,0 +1,125 @@
+"""The table of pinned runs, which is also the key to their colours."""
+
+import math
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QModelIndex, Qt
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QHeaderView
+
+from annviz.run.history import AXES, SECONDS
+from annviz.run.pins import Standing
+from annviz.run.session import Session
+from annviz.ui.tables import Cell, TableModel, table_view
+from annviz.ui.text import as_html, number
+from annviz.ui.theme import icon
+from annviz.ui.view import View
+from annviz.ui.widgets import column
+from annviz.ui.workbench import Workbench
+
+LABEL, OPEN, REMOVE = 0, 6, 7
+ROW_HEIGHT, MOST_IN_SIGHT = 20, 8
+TIPS = (
+    "Double-click a run to rename it.",
+    "How many updates one epoch makes.",
+    "Working time, without drawing and waiting.",
+    "How far a batch's gradient is from that of all rows at the start, in lengths of the latter.",
+    "How long it took for the training loss to fall this low, counted as the loss plot's axis is.",
+    "On the test rows, if there are any.",
+    "Makes this the run on show; Ctrl+Z goes back.",
+    "Removes this run.",
+)
+
+
+class RunsModel(TableModel):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self._bench = bench
+        self.standings: list[Standing] = []
+
+    def follow(self) -> None:
+        snapshot = self._bench.snapshot
+        score = "Accuracy" if snapshot.setup.dataset.problem.classes else "R²"
+        goal = f"{AXES[self._bench.axis].capitalize()} to {snapshot.goal_loss:g}"
+        self.standings = snapshot.standings
+        self.reshape(
+            len(self.standings), ["Run", "Updates/epoch", "Time/update", "Noise", goal, score, "", ""]
+        )
+
+    def flags(self, index: Cell) -> Qt.ItemFlag:
+        return super().flags(index) | (
+            Qt.ItemFlag.ItemIsEditable if index.column() == LABEL else Qt.ItemFlag.NoItemFlags
+        )
+
+    def data(self, index: Cell, role: int = 0) -> Any:
+        each, theme = self.standings[index.row()], self._bench.theme
+        match role:
+            case Qt.ItemDataRole.DisplayRole | Qt.ItemDataRole.EditRole:
+                return self._cells(each)[index.column()]
+            case Qt.ItemDataRole.DecorationRole if index.column() == LABEL:
+                return icon("dot", theme.pin_colour(each.number))
+            case Qt.ItemDataRole.ForegroundRole if index.column() >= OPEN:
+                return QColor(theme.muted)
+            case Qt.ItemDataRole.ToolTipRole:
+                return as_html(f"{each.label}. {TIPS[index.column()]}")
+        return None
+
+    def setData(self, index: Cell, value: Any, role: int = 0) -> bool:
+        self._bench.ask(partial(Session.rename, number=self.standings[index.row()].number, name=value))
+        return True
+
+    def _cells(self, each: Standing) -> list[str]:
+        axis, micro = self._bench.axis, 1e6 * each.seconds_per_update
+        time = "–" if math.isnan(micro) else f"{micro:.0f} µs" if micro < 1e4 else f"{micro / 1e3:,.0f} ms"
+        reached = (
+            "–"
+            if not each.reached
+            else number(each.reached[axis])
+            if axis == SECONDS
+            else f"{each.reached[axis]:,.6g}"
+        )
+        is_share = self._bench.snapshot.setup.dataset.problem.classes and math.isfinite(each.score)
+        score = "diverged" if each.diverged else f"{each.score:.1%}" if is_share else number(each.score)
+        return [
+            each.label,
+            f"{each.updates_per_epoch:,}",
+            time,
+            number(each.noise, 2),
+            reached,
+            score,
+            "Open",
+            "×",
+        ]
+
+
+class RunsView(View):
+    interval = 0.2
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self.model = RunsModel(bench)
+        self.table = table_view(self.model, "Pinned runs", "Runs that are kept to compare with.")
+        self.table.verticalHeader().setMinimumSectionSize(ROW_HEIGHT)
+        self.table.verticalHeader().setDefaultSectionSize(ROW_HEIGHT)
+        self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.table.clicked.connect(self._act)
+        self.table.activated.connect(self._act)
+        self.setLayout(column(self.table, margins=(14, 2, 8, 2)))
+        self.hide()
+        bench.changed.connect(lambda: self.setVisible(bool(self.snapshot.standings)))
+
+    def refresh(self) -> None:
+        self.model.follow()
+        header = self.table.horizontalHeader()
+        header.setMinimumSectionSize(20)
+        header.setSectionResizeMode(LABEL, QHeaderView.ResizeMode.Stretch)
+        for section, width in enumerate((98, 84, 52, 112, 66, 44, 22), start=1):
+            header.resizeSection(section, width)
+        self.table.viewport().update()
+        most = MOST_IN_SIGHT if self.window().height() >= 860 else 4
+        self.setFixedHeight(ROW_HEIGHT * min(len(self.model.standings), most) + 28)
+
+    def _act(self, index: QModelIndex) -> None:
+        if action := {OPEN: Session.reopen, REMOVE: Session.unpin}.get(index.column()):
+            self.bench.ask(partial(action, number=self.model.standings[index.row()].number))

@@ -1,0 +1,52 @@
+"""The slider under the loss curves, which takes the whole window back to any update."""
+
+import numpy as np
+
+from annviz.core.arrays import Array
+from annviz.run.history import UPDATES
+from annviz.run.session import Session
+from annviz.ui.widgets import Slider, control
+from annviz.ui.workbench import Workbench
+
+NOTCHES = 100_000
+
+
+class Timeline(Slider):
+    """It spans the plot's axis, so that its handle stands under the moment on show."""
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(NOTCHES)
+        control(self, "Timeline", "Drag it back to any earlier update; a change there starts a branch.")
+        self.setSingleStep(NOTCHES // 100)
+        self._bench = bench
+        self._points: Array = np.zeros((1, 5))
+        self._axis, self._end = UPDATES, 1.0
+        self._wanted = (0, False)  # an update, and whether a nearby one will do
+        self.valueChanged.connect(self._scrub)
+        self.sliderReleased.connect(self._scrub)
+
+    def show_at(self, now: float, points: Array, axis: int, end: float) -> None:
+        """`points` relate the axis to updates."""
+        self._points, self._axis, self._end = points, axis, end
+        self.setEnabled(bool(len(points)))
+        if not self.isSliderDown() and self._bench.is_settled:
+            self.blockSignals(True)
+            self.setValue(round(NOTCHES * min(now / end, 1)))
+            self.blockSignals(False)
+
+    def _scrub(self) -> None:
+        places = [np.append(0, self._points[:, column]) for column in (self._axis, UPDATES)]
+        place = self.value() / NOTCHES * self._end
+        update = (
+            round(float(np.interp(place, places[0], places[1])))
+            if place < places[0][-1]
+            else self._bench.snapshot.furthest
+        )
+        self._wanted = (update, self.isSliderDown())
+        self._bench.ask(self._go)
+
+    def _go(self, session: Session) -> None:
+        """On the worker. Of several moves that have queued up, only the last is made."""
+        wanted = self._wanted
+        if session.running or wanted != (session.trainer.progress.updates, session.is_scrubbing):
+            session.rewind(*wanted)

@@ -1,0 +1,180 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import QPointF
+from PySide6.QtWidgets import QApplication
+
+import annviz
+from annviz.files.experiment import read_lesson, shipped_lessons
+from annviz.ui.comparer import CompareDialog
+from tests.helpers import state, trained
+from tests.ui.user import count_of, pixels
+
+
+def table_of(user):
+    model = user.window.runs.model
+    return [[model.data(model.index(r, c)) for c in range(6)] for r in range(model.rowCount())]
+
+
+def click_cell(user, row, column):
+    table = user.window.runs.table
+    user.click(table.viewport(), table.visualRect(table.model().index(row, column)).center())
+
+
+def test_the_timeline_rewinds_the_window_to_step_and_to_branch(open_window):
+    user = open_window(updates=3000)
+    timeline = user.window.loss.timeline
+    user.slide(timeline, 0.7 * timeline.maximum(), 0.3 * timeline.maximum())
+    update = user.snapshot.state.progress.updates
+    assert update == pytest.approx(900, abs=15)
+    assert user.parameters == state(trained(updates=update))[2][0]
+    assert user.window.toolbar.updates.text == str(update)
+    assert len(user.window.loss.others.shown) == 3  # what lies ahead
+    user.press("U")
+    assert user.parameters == state(trained(updates=update + 1))[2][0]
+    user.press("Esc")
+    user.type(user.control("step_size").field, "0.005")
+    user.train()
+    assert [row[0] for row in table_of(user)] == ["step size 0.05"]
+    assert count_of(user.bench.theme.pin_colour(0), pixels(user.window.loss.plot)) > 200
+    user.click(timeline, QPointF(3, timeline.height() / 2))
+    assert user.snapshot.state.progress.updates == 0
+
+
+def test_pins_are_labelled_renamed_reopened_and_removed(open_window):
+    user = open_window(updates=90)
+    first = user.parameters
+    user.press("Ctrl+D")
+    user.choose(user.control("activation").choice, "ReLU")
+    user.press("Ctrl+D")
+    assert [row[0] for row in table_of(user)] == ["activation tanh", "activation ReLU"]
+    table = user.window.runs.table
+    table.edit(table.model().index(0, 0))
+    user.type(QApplication.focusWidget(), "<b>mine")
+    user.wait_until(lambda: table_of(user)[0][0] == "<b>mine")
+    click_cell(user, 0, 6)
+    assert user.parameters == first
+    click_cell(user, 1, 7)
+    click_cell(user, 0, 7)
+    assert not user.window.runs.isVisible()
+
+
+def test_the_race_of_methods_fills_the_table_on_any_axis(open_window):
+    user = open_window(epochs=20, size=(1280, 720))
+    user.window.commands["race-methods"].trigger()
+    user.wait_until(lambda: user.snapshot.standings and not user.snapshot.is_comparing)
+    batch, stochastic, mini = table_of(user)
+    assert [row[:2] for row in (batch, stochastic, mini)] == [
+        ["Batch", "1"],
+        ["Stochastic", "300"],
+        ["Mini-batch", "30"],
+    ]
+    assert float(stochastic[3]) > float(mini[3]) > float(batch[3]) == 0
+    assert stochastic[5] == f"{annviz.train(epochs=20, method='stochastic').summary['test_accuracy']:.1%}"
+    user.choose(user.window.loss.axis, "Updates")
+    assert float(table_of(user)[1][4].replace(",", "")) == pytest.approx(300 * float(stochastic[4]), rel=1e-4)
+    assert [curve.xData[-1] for curve in user.window.loss.others.shown] == [20, 6000, 600]
+    assert (user.window.width(), user.window.height(), user.snapshot.state.progress.updates) == (1280, 720, 0)
+
+    user.click_tab(user.window.below, "Landscape")
+    view = user.window.landscape
+    user.wait_until(lambda: view.map and len(view.map.losses) == 33)
+    assert "slice" in view.caption.text()
+
+    def wiggle(path):
+        return np.linalg.norm(np.diff(path, axis=0), axis=1).sum() / np.linalg.norm(path[-1] - path[0])
+
+    assert wiggle(view.map.paths[0]) < 1.2 < 2 < wiggle(view.map.paths[1])
+    user.choose(view.kind, "Two parameters")
+    user.wait_until(lambda: view.map.plane.share is None)
+    assert view.map.paths[None][-1].tolist() == user.snapshot.network.weights[-1][0, :2].tolist()
+
+
+def test_any_settings_are_compared_over_seeds_with_a_band_and_can_be_paused(open_window):
+    user = open_window(epochs=6, speed=1)
+    user.window.commands["compare"].trigger()
+    form = user.window.findChild(CompareDialog)
+    form.lines[0][1].setText("5, many")
+    user.click_button("Compare", form)
+    assert "whole number" in form.error.text()
+    form.lines[0][1].setText("5, 50")
+    form.seeds.show_value(3)
+    user.click_button("Compare", form)
+    user.click(user.window.toolbar.play)
+    assert (user.snapshot.running, user.snapshot.is_comparing) == (False, True)
+    user.bench.set_speed(float("inf"))
+    user.click(user.window.toolbar.play)
+    user.wait_until(lambda: not user.snapshot.is_comparing)
+    alone = [annviz.train(epochs=6, batch_size=5, seed=seed).summary["train_loss"] for seed in range(3)]
+    assert user.snapshot.standings[0].curves["train"][-1, 4:] == pytest.approx(
+        [np.mean(alone), min(alone), max(alone)]
+    )
+
+
+def test_a_finding_is_marked_on_the_graph_and_its_fix_runs_as_a_branch(open_window):
+    user = open_window(init="constant", epochs=60)
+    user.train()
+    [finding] = user.snapshot.findings
+    assert finding.kind == "symmetry"
+    assert count_of(user.bench.theme.bad, pixels(user.canvas)) > 1000
+    user.click_button(finding.remedy)
+    user.wait_until(lambda: user.snapshot.finished)
+    assert (user.snapshot.findings, user.window.results.figures["score"].text) == ([], "100%")
+    assert [row[0] for row in table_of(user)] == ["start weights Constant"]
+    assert count_of(user.bench.theme.bad, pixels(user.canvas)) == 0
+
+
+def test_the_flow_shows_gradients_vanishing(open_window):
+    user = open_window(updates=90, hidden=[4] * 6, activation="sigmoid")
+    user.click_tab(user.window.below, "Flow")
+    curves = user.window.flow.curves
+    heights = [curve.yData.mean() for curve in curves["gradient size"].shown]
+    assert len(heights) == 7
+    assert heights[-1] - heights[0] > 2
+    assert [curve.yData.sum() for curve in curves["weights"].shown] == pytest.approx([2] * 7)
+
+
+@pytest.mark.parametrize("path", shipped_lessons(), ids=lambda path: path.stem)
+def test_each_lesson_can_be_played_to_its_goals(open_window, path):
+    user, lesson = open_window(size=(1280, 720)), read_lesson(path)
+    menu, bar = user.window.menus["&Lessons"], user.window.lesson
+    menu.aboutToShow.emit()
+    next(action for action in menu.actions() if action.text() == lesson.title).trigger()
+    user.settle()
+    for step in lesson.steps:
+        assert bar.text.text() == " ".join(step.text.split())
+        if step.goal:
+            assert "done" not in bar.status.text()
+            user.click(bar.show_me)
+            user.wait_until(lambda: not user.snapshot.running)
+            assert step.goal.is_met(user.snapshot), (
+                step.goal,
+                user.snapshot.measured.train.loss,
+                user.snapshot.measured.test.loss,
+                user.snapshot.measured.judged.score,
+                user.snapshot.findings,
+            )
+            assert "done" in bar.status.text()
+        assert (user.window.width(), user.window.height()) == (1280, 720)
+        user.click(bar.next)
+    assert not bar.isVisible()
+    assert user.control("optimizer").isVisible()
+
+
+def test_a_teachers_lesson_shows_and_locks_controls(open_window, tmp_path):
+    path = tmp_path / "mine.toml"
+    path.write_text(
+        'title = "<b>Mine"\nshow = ["l2", "hidden"]\nlock = ["hidden"]\n[[steps]]\ntext = "Try."\ngoal.settings.l2 = 0.5\n'
+    )
+    user = open_window()
+    user.window.documents.open(path)
+    user.settle()
+    assert [user.control(key).isVisible() for key in ("l2", "hidden", "optimizer")] == [True, True, False]
+    assert not user.control("hidden").isEnabled()
+    user.click_button("Add a hidden layer")
+    assert "fixed" in user.window.banner.message.text()
+    user.type(user.control("l2").field, "0.5")
+    assert "done" in user.window.lesson.status.text()
+    path.write_text('title = "Mine"\n[[steps]]\ntext = "Try."\ngoal.finding = "symetry"\n')
+    user.window.documents.open(path)
+    user.settle()
+    assert "Did you mean 'symmetry'" in user.window.banner.message.text()
