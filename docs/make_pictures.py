@@ -1,6 +1,7 @@
 """Remakes the pictures in docs/pictures from the real window: python docs/make_pictures.py"""
 
 import gc
+import math
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ from typing import Any
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QWidget
 
+import annviz
 from annviz.files.opening import WORKED_EXAMPLE, open_run
 from annviz.run.explain import Notation
 from annviz.run.session import Session
@@ -35,16 +37,24 @@ def window_on(source: object, updates: int = 0, **settings: Any) -> Iterator[Win
     window.close()
 
 
-def save(widget: QWidget, name: str) -> None:
+def save(widget: QWidget, name: str, seconds: float = 0.7) -> None:
     loop = QEventLoop()
-    QTimer.singleShot(700, loop.quit)
+    QTimer.singleShot(int(1000 * seconds), loop.quit)
     loop.exec()
     widget.grab().save(str(FOLDER / f"{name}.png"))
 
 
 def main() -> None:
-    with window_on("spiral", 2700, classes=3) as window:
-        save(window, "training")
+    film = annviz.train("spiral", classes=3, epochs=80)
+    film.export(FOLDER / "training.gif")
+    with window_on("circle", 900, hidden=[5, 3]) as window:
+        window.bench.ask(partial(Session.go_to, stage=Stage(Phase.BACKWARD, 1, 1)))
+        save(window, "window")
+    with window_on("plane", noise=0.3, hidden=[], step_size=0.01, epochs=20) as window:
+        window.bench.set_speed(math.inf)
+        window.bench.ask(partial(Session.race, name="methods"))
+        window.below.open("Landscape")
+        save(window.middle, "comparing", 3)
     with window_on(WORKED_EXAMPLE) as window:
         window.resize(1440, 760)
         for name, stage in (

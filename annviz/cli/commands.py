@@ -11,6 +11,7 @@ from annviz.cli.arguments import Command, Version, add_settings
 from annviz.cli.comparing import compare, compare_options
 from annviz.cli.report import report
 from annviz.cli.running import DIVERGED, DONE, INTERRUPTED, open_named, train_with_progress
+from annviz.errors import InputError
 from annviz.files.opening import lesson_in
 from annviz.files.saved_run import check_run_name, load_run, save_run, saving_note
 from annviz.files.worksheet import DECIMALS, FORMATS
@@ -112,6 +113,8 @@ def predict_options(parser: ArgumentParser) -> None:
 def predict(options: Namespace) -> int:
     from annviz.files import predictions
 
+    if options.out and options.out.suffix.lower() not in (".csv", ".txt", ""):
+        raise InputError(f"Predictions are written as CSV, so {options.out.name} should end in .csv.")
     trainer = load_run(options.run)
     for source in (options.table, options.run, trainer.settings.data) if options.out else ():
         check_writable(options.out, spared=source)

@@ -15,7 +15,7 @@ from annviz.data.cells import compact
 from annviz.data.delimited import SPACES, lines_from, records, split, unclosed_quote
 from annviz.data.layout import Layout, Row, is_total
 from annviz.data.numerals import MISSING_WORDS, is_padded, kind
-from annviz.data.table import Progress
+from annviz.data.table import Progress, quoted
 from annviz.errors import InputError
 
 _BLOCK = 1 << 18  # bytes; NumPy's masks of this size stay in the cache
@@ -173,6 +173,7 @@ def _ragged(row: Row, layout: Layout) -> InputError:
     count = row.reach if row.reach > layout.width else len(row.cells)
     return InputError(
         f"Line {row.line} has {count} cell{'s' * (count != 1)}, but the table has {layout.width} columns. "
+        f"Its cells are {quoted(row.cells, most=16)}. "
         "Correct or delete the line, or set separator or skip_rows if the table is misread."
     )
 

@@ -63,7 +63,8 @@ def suggest_target(table: Table) -> str:
     is_measured = last.levels is None and len(np.unique(values)) > FEW_CLASSES
     # Words beside other words are as likely to be an input.
     only_first_has_words = [column for column in usable if column.levels] == [first]
-    return first.name if is_measured and only_first_has_words else last.name
+    is_when = folded(last.name) in ("year", "month", "day")
+    return first.name if (is_measured and only_first_has_words) or (is_when and first.levels) else last.name
 
 
 def choose(table: Table, target: Keys, ignore: Keys, numbers: Keys, categories: Keys) -> Choice:

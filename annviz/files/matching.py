@@ -72,7 +72,7 @@ def _meaning(label: str) -> str | float:
 def _names_by_position(setup: Setup, table: Table) -> list[str]:
     """Only the number of columns can tell which of the training table's they are."""
     problem = setup.dataset.problem
-    every = [c.name for c in (setup.table.columns if setup.table else problem.features + problem.targets)]
+    every = list(setup.columns)
     targets = {column.name for column in problem.targets}
     features = [column.name for column in problem.features]
     for names in (features, [name for name in every if name not in targets], every):
@@ -123,7 +123,11 @@ def _categories(column: Column, feature: Category) -> Column:
 def _gaps(column: Column, feature: Number | Category) -> list[str]:
     notes = []
     if missing := int((~present(column)).sum()):
-        fill = f"mean, {feature.fill:.6g}" if isinstance(feature, Number) else f"commonest, '{feature.fill}'"
+        fill = (
+            f"mean, {feature.fill:.6g}"
+            if isinstance(feature, Number)
+            else f"commonest value, '{feature.fill}'"
+        )
         notes.append(f"'{column.name}' is missing in {count(missing, 'row')}, and takes the training {fill}.")
     if isinstance(feature, Category):
         unseen = {code: word for code, word in enumerate(column.levels or ()) if word not in feature.levels}

@@ -72,6 +72,8 @@ def table_for_prediction(trainer: Trainer, data: object) -> Table:
 
     from annviz.data.frames import table_from_memory
 
+    if isinstance(data, list) and data and all(isinstance(record, dict) for record in data):
+        data = pd.DataFrame(data)
     if isinstance(data, pd.DataFrame):
         return table_from_memory(data)
     features = [feature.name for feature in trainer.setup.dataset.inputs.features]

@@ -59,6 +59,7 @@ class SavedData(Struct):
     dropped: int
     notes: tuple[str, ...]
     image_side: int | None
+    columns: tuple[str, ...]
 
 
 class SavedEdit(Struct):
@@ -205,6 +206,7 @@ def _saved_data(setup: Setup) -> SavedData:
         problem.dropped,
         problem.notes,
         problem.image_side,
+        setup.columns,
     )
 
 
@@ -309,6 +311,7 @@ def _restore_setup(manifest: Manifest, array: Callable[[str], NDArray[Any]]) -> 
         design,
         data.scale,
         network,
+        data.columns,
     )
 
 

@@ -40,7 +40,7 @@ def shares_a_landscape(run: Trainer, other: Trainer) -> bool:
 
 def path_of(run: Trainer, pulse: Pulse) -> Array:
     """A row of parameters for each of some updates: at first every one, replayed, so that a zigzag shows."""
-    now, most = run.progress.updates, min(max(2 * 10**6 // len(run.setup.start.parameters), 2), 300)
+    now, most = run.progress.updates, min(max(2 * 10**6 // len(run.setup.start.parameters), 2), 1_000)
     replay = run.copy()
     replay.seek(0)
     path = [replay.learner.network.parameters.copy()]

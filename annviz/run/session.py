@@ -114,7 +114,7 @@ class Session:
         except ValueError:
             number = math.nan
         if not abs(number) <= 1e30:
-            raise InputError(f"A weight or bias must be a number, not '{value}'.")
+            raise InputError(f"A weight or bias must be a number between −1e30 and 1e30, not '{value}'.")
         sizes = self.trainer.setup.design.sizes
         if spot.exists_in(sizes):
             self._branch("edit of a weight", continued)

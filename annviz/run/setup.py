@@ -50,6 +50,7 @@ class Setup:
     design: Design
     scale: str
     start: Network
+    columns: tuple[str, ...] = ()  # of the source, those that are left out too
 
     @property
     def loss(self) -> Loss:
@@ -112,7 +113,8 @@ def prepare(settings: Settings, table: Table | None = None, problem: Problem | N
         parts = [
             encode(problem, inputs, outputs, rows, design.precision) for rows in (train, test, validation)
         ]
-    return Setup(settings, table, Dataset(problem, inputs, outputs, *parts), design, scale, start)
+    names = tuple(column.name for column in (table.columns if table else problem.features + problem.targets))
+    return Setup(settings, table, Dataset(problem, inputs, outputs, *parts), design, scale, start, names)
 
 
 def prepare_after(old: Setup, settings: Settings) -> Setup:
@@ -121,12 +123,14 @@ def prepare_after(old: Setup, settings: Settings) -> Setup:
     if keys <= NETWORK_KEYS:
         design = choose_design(settings, old.dataset.problem, old.design.sizes[0])
         if (design.output, design.precision) == (old.design.output, old.design.precision):
-            return Setup(
-                settings, old.table, old.dataset, design, old.scale, starting_network(settings, design)
+            return dataclasses.replace(
+                old, settings=settings, design=design, start=starting_network(settings, design)
             )
     if not keys.isdisjoint(TABLE_KEYS) or is_generated(settings) or is_typed(settings):
         return prepare(settings)
-    return prepare(settings, old.table, old.dataset.problem if keys.isdisjoint(SELECTION_KEYS) else None)
+    if not keys.isdisjoint(SELECTION_KEYS):
+        return prepare(settings, old.table)
+    return dataclasses.replace(prepare(settings, old.table, old.dataset.problem), columns=old.columns)
 
 
 def _hold_back(settings: Settings, problem: Problem, train: Rows) -> tuple[Rows, Rows]:

@@ -19,6 +19,7 @@ from annviz.ui import dialogs
 from annviz.ui.comparer import CompareDialog
 from annviz.ui.exercise import ExerciseDialog
 from annviz.ui.theme import THEMES
+from annviz.ui.widgets import give_back_keys
 from annviz.ui.workbench import Workbench
 
 if TYPE_CHECKING:
@@ -147,6 +148,10 @@ COMMANDS = {
                         lambda window: window.graph.canvas.zoom_by(1 / 1.5), ("Ctrl+-",)),
     "fit": Command("&View", "&Fit the network", "Shows the whole graph.",
                    lambda window: window.graph.canvas.fit(), ("Ctrl+0",)),
+    "large": Command("&View", "&Large text", "Makes the text larger, for a projector.",
+                     lambda window: window.resize_text(), ("Ctrl+L",), True),
+    "settings": Command("&View", "&Hide the settings", "Hides or shows the panel on the left.",
+                        lambda window: window.left.setHidden(window.commands["settings"].isChecked()), ("Ctrl+B",)),
     **{f"theme-{name}": Command("&View", f"&{name} theme", "Changes the colours.", wear(name), (), name == "System")
        for name in THEMES},
 
@@ -174,7 +179,8 @@ def install_commands(window: "Window") -> tuple[dict[str, QAction], dict[str, QM
     recent = QMenu("Open &recent", window)
     recent.aboutToShow.connect(partial(window.documents.fill_recent, recent))
     menus["&File"].insertMenu(menus["&File"].actions()[1], recent)
-    actions["practice"].setCheckable(True)
+    for name in ("practice", "large", "settings"):
+        actions[name].setCheckable(True)
     lessons = menus["&Lessons"] = QMenu("&Lessons", window)
     lessons.aboutToShow.connect(partial(_list_lessons, window, lessons))
     window.menuBar().insertMenu(menus["&View"].menuAction(), lessons)
@@ -189,5 +195,5 @@ def _list_lessons(window: "Window", menu: QMenu) -> None:
 
 def _run(command: Command, window: "Window", _checked: bool = False) -> None:
     if isinstance(field := window.focusWidget(), QLineEdit):
-        field.clearFocus()  # a number that was typed but not entered counts before the command does
+        give_back_keys(field)  # a number that was typed but not entered counts before the command does
     command.do(window)

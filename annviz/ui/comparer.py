@@ -9,7 +9,8 @@ from annviz.errors import InputError
 from annviz.run.comparison import read_varied
 from annviz.run.session import Session
 from annviz.run.settings import ABOUT, COLUMN_LISTS, READING
-from annviz.ui.widgets import Choice, button, column, control, label, row
+from annviz.ui.layouts import column, row
+from annviz.ui.widgets import Choice, button, control, label
 from annviz.ui.workbench import Workbench
 
 KEYS = [

@@ -14,8 +14,9 @@ from annviz.files.worksheet import DECIMALS, FORMATS, worksheet
 from annviz.files.writing import write_file
 from annviz.run.trace import trace_update
 from annviz.run.trainer import Trainer
+from annviz.ui.layouts import column, row
 from annviz.ui.theme import font
-from annviz.ui.widgets import button, column, label, row
+from annviz.ui.widgets import button, label
 
 if TYPE_CHECKING:
     from annviz.ui.window import Window
@@ -46,6 +47,8 @@ def save_worksheet(window: "Window", answers: bool) -> None:
 
     def write(trainer: Trainer, path: Path) -> None:
         trace = walk.trace if walk else trace_update(trainer.coming())
+        if walk and not walk.row_is_in_batch:  # the row that was picked is the one to write out
+            trace = trace_update(trace.before, walk.row.part)
         write_file(path, worksheet(trace, formats[path.suffix.lower()], answers, notation, decimals).encode())
 
     def save(path: Path) -> None:

@@ -89,7 +89,9 @@ class Documents(QObject):
         menu.addSeparator()
         for path in self.autosave.earlier():
             when = datetime.fromtimestamp(path.stat().st_mtime)
-            menu.addAction(f"The run left on {when:%d %B at %H:%M}", partial(self.open, path))
+            menu.addAction(
+                f"{path.name.partition('_')[0]}, as left on {when:%d %B at %H:%M}", partial(self.open, path)
+            )
 
     def save(self, is_renamed: bool = False) -> None:
         """Only the same run goes to the same file unasked: another would overwrite what took time to make."""
@@ -150,7 +152,7 @@ class Documents(QObject):
                 rows = table_for_prediction(trainer, table)
                 predictions = predict(trainer, rows)
                 write_file(path, predictions_csv(rows, predictions).encode())
-                return " ".join([f"Wrote {path.name}.", *predictions.notes])
+                return "\n".join([f"Wrote {path.name}.", *predictions.notes])
 
             self.write(path, work)
 

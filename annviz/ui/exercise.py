@@ -13,8 +13,9 @@ from annviz.files.opening import open_run
 from annviz.run.changes import checked, read_number
 from annviz.run.settings import ABOUT
 from annviz.run.source import is_typed
+from annviz.ui.layouts import clear, column, frame, row, scrolling
 from annviz.ui.text import SUBSCRIPTS
-from annviz.ui.widgets import Choice, button, clear, column, control, frame, label, row, scrolling
+from annviz.ui.widgets import Choice, button, control, label
 from annviz.ui.workbench import Workbench
 
 MOST_NEURONS, MOST_LAYERS, MOST_ROWS = 8, 6, 16

@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtCore import QModelIndex, Qt, Signal
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QDialog, QFormLayout, QMenu, QProgressBar, QTableView, QWidget
+from PySide6.QtWidgets import QDialog, QFormLayout, QMenu, QProgressBar, QSizePolicy, QTableView, QWidget
 
 from annviz.data.kinds import ColumnKind, column_kinds, suggest_target
 from annviz.data.table import Table
@@ -16,22 +16,13 @@ from annviz.run.settings import ABOUT, DEFAULTS
 from annviz.run.setup import prepare
 from annviz.run.source import read_file
 from annviz.run.trainer import Trainer
+from annviz.ui.layouts import column, frame, row, scrolling
 from annviz.ui.panels.controls import Field
 from annviz.ui.tables import Cell, TableModel, table_view
 from annviz.ui.tasks import Progress, Task
 from annviz.ui.text import as_html, cell_text
 from annviz.ui.theme import Theme, font
-from annviz.ui.widgets import (
-    Choice,
-    button,
-    column,
-    control,
-    frame,
-    label,
-    row,
-    scrolling,
-    set_role,
-)
+from annviz.ui.widgets import Choice, button, control, label, set_role
 from annviz.ui.workbench import Workbench
 
 SHOWN_ROWS = 100
@@ -119,7 +110,10 @@ class ImportDialog(QDialog):
         self.skip.entered.connect(lambda text: self._set("skip_rows", text.strip() or None))
         form = QFormLayout()
         *reading, task = self.choices.values()
-        for field in (*reading, self.skip, task):
+        self.target = control(Choice({}), "Target", "The column that the network is to predict.")
+        self.target.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.target.chosen.connect(lambda which: self._set_kind(which, "target"))
+        for field in (self.target, task, *reading, self.skip):
             form.addRow(label(field.accessibleName(), "muted"), field)
         side = frame(column(form, None))
         side.setFixedWidth(226)
@@ -130,9 +124,11 @@ class ImportDialog(QDialog):
         self.progress = QProgressBar(textVisible=False)
         self.start = button("Import", "Starts a new run on this table.", self._import, "primary")
         cancel = button("Cancel", "Stops reading, and closes this window.", self.close)
-        for each in (self.start, cancel):
-            each.setAutoDefault(False)
-        hint = label("Click a column to make it the target, a number, a category, or ignored.", "muted")
+        cancel.setAutoDefault(False)
+        self.start.setDefault(True)
+        self._hint = hint = label(
+            "Click a column to make it the target, a number, a category, or ignored.", "muted"
+        )
         body = row(column(hint, self.table), side, spacing=20)
         self.setLayout(column(body, notes, row(self.progress, None, cancel, self.start), margins=(18,)))
         self.resize(980, 560)
@@ -188,7 +184,14 @@ class ImportDialog(QDialog):
 
     def _try(self, looked: tuple[Table, dict[str, Any], list[ColumnKind]]) -> None:
         table, self.changes, kinds = looked
+        is_new = table is not self.preview.table
         self.preview.show_table(table, kinds)
+        self._hint.show()
+        self.target.offer({i: each.name for i, each in enumerate(table.columns)})
+        if targets := [i for i, (kind, _) in enumerate(kinds) if kind == "target"]:
+            self.target.show_value(targets[0])
+            if is_new:
+                self.table.scrollTo(self.preview.index(0, targets[0]))
         sheets = self.choices["sheet"]
         sheets.offer(CHOICES["sheet"] | {name: name for name in table.sheets})
         sheets.show_value(self.changes.get("sheet"))
@@ -226,7 +229,9 @@ class ImportDialog(QDialog):
     def _refuse(self, message: str, is_unread: bool = False) -> None:
         if is_unread:
             self.preview.show_table(None, [])
-        self._say(message, "error", None)
+            self.target.offer({})
+            self._hint.hide()
+        self._say(message.replace("skip_rows", ABOUT["skip_rows"].label), "error", None)
 
     def _say(self, message: str, role: str, trainer: Trainer | None) -> None:
         self.trainer = trainer

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QGraphicsItem, QGraphicsPathItem
 from annviz.core.arrays import Array
 from annviz.ui.card import draw_card
 from annviz.ui.text import as_html, short
-from annviz.ui.theme import LIGHT, Theme, font
+from annviz.ui.theme import LIGHT, Theme, font, scaled
 
 CACHED = QGraphicsItem.CacheMode.DeviceCoordinateCache
 
@@ -87,12 +87,12 @@ class Plot(pg.GraphicsView):
         self._pointer: QPointF | None = None
         self.rule: float | None = None  # where along the horizontal axis that read-out is from
         self.key: dict[str, str] = {}  # each curve's name and colour
+        self.names_shown: list[str] = []  # those of the key that are on screen too
         self._framed: object = None
         for axis in self.axes:
             axis.enableAutoSIPrefix(False)
-            axis.setStyle(tickFont=font(11), tickLength=0, tickTextOffset=5, hideOverlappingLabels=False)
+            axis.setStyle(tickLength=0, tickTextOffset=5, hideOverlappingLabels=False)
             axis.setCacheMode(CACHED)
-            axis.label.setFont(font(11))
             axis.label.setCacheMode(CACHED)
 
     def addItem(self, item: QGraphicsItem) -> None:
@@ -123,6 +123,8 @@ class Plot(pg.GraphicsView):
         for axis in self.axes:
             axis.setPen(theme.line)
             axis.setTextPen(theme.muted)
+            axis.setStyle(tickFont=font(11))
+            axis.label.setFont(font(11))
         self._framed = None
 
     def frame(
@@ -132,15 +134,17 @@ class Plot(pg.GraphicsView):
         if framed == self._framed:
             return
         self._framed = framed
-        across = linear_ticks(*x, max(self._least_ticks, self.width() // 70))
-        up = (log_ticks if log_y else linear_ticks)(*y, max(3, self.height() // 38))
+        across = linear_ticks(*x, max(self._least_ticks, self.width() // scaled(70)))
+        up = (log_ticks if log_y else linear_ticks)(
+            *y, max(3 if self.height() < 140 else 5, self.height() // scaled(38))
+        )
         for axis, ticks, title in zip(self.axes, (across, up), titles, strict=True):
             axis.setTicks([ticks])
             if axis.labelText != as_html(title) or axis.labelStyle.get("color") != self.theme.muted:
                 axis.setLabel(as_html(title), color=self.theme.muted)
         widest = max((self.fontMetrics().horizontalAdvance(text) for _, text in up), default=0)
-        self.axes[0].setHeight(34)
-        self.axes[1].setWidth(max(widest, 34 if log_y else 12) + 20)
+        self.axes[0].setHeight(scaled(34))
+        self.axes[1].setWidth(max(widest, scaled(34 if log_y else 12)) + scaled(20))
         self.box.setRange(xRange=x, yRange=y, padding=0)
 
     def draw(self, painter: QPainter) -> None:
@@ -157,19 +161,25 @@ class Plot(pg.GraphicsView):
                 painter.setRenderHints(self.renderHints())
                 self.scene().render(painter, QRectF(self.rect()), self.mapToScene(self.rect()).boundingRect())
         self._draw_dots(painter)
+        self._draw_key(painter, list(self.key))
+
+    def _draw_key(self, painter: QPainter, names: list[str]) -> None:
+        if not names:
+            return
         painter.setFont(font(11))
-        widest = max(map(painter.fontMetrics().horizontalAdvance, self.key), default=0)
+        widest = max(map(painter.fontMetrics().horizontalAdvance, names))
         left = self.width() - widest - 44.0
         backing = QColor(self.theme.surface)
         backing.setAlphaF(0.85)
-        painter.fillRect(QRectF(left - 6, 9, widest + 32, 15 * len(self.key) + 4 * bool(self.key)), backing)
-        for i, (name, colour) in enumerate(self.key.items()):
-            painter.fillRect(QRectF(left, 17 + 15 * i, 14, 2.5), QColor(colour))
+        painter.fillRect(QRectF(left - 6, 9, widest + 32, 15 * len(names) + 4), backing)
+        for i, name in enumerate(names):
+            painter.fillRect(QRectF(left, 17 + 15 * i, 14, 2.5), QColor(self.key[name]))
             painter.setPen(QColor(self.theme.soft))
             painter.drawText(QPointF(left + 19, 22 + 15 * i), name)
 
     def drawForeground(self, painter: QPainter, rect: QRectF) -> None:
         self._draw_dots(painter)
+        self._draw_key(painter, self.names_shown)
         if self._pointer is not None and (lines := self.reading):
             if self.rule is not None:
                 area, x = self.box.sceneBoundingRect(), self.pixel_of(self.rule, 0).x()

@@ -97,7 +97,8 @@ def layer_name(setup: Setup, layer: int) -> str:
 
 def neuron_name(setup: Setup, layer: int, neuron: int) -> str:
     if layer == 0:
-        return input_names(setup)[neuron]
+        name = input_names(setup)[neuron]
+        return f"input {neuron + 1} ({name})" if setup.dataset.problem.image_side else name
     if layer == len(setup.design.sizes) - 1:
         return f"Output {neuron + 1} ({output_names(setup)[neuron]})"
     return f"Hidden {layer}, neuron {neuron + 1}"

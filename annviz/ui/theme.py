@@ -6,6 +6,7 @@ from string import Template
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QIcon, QPainter, QPalette
+from PySide6.QtWidgets import QApplication
 
 from annviz_resources import resource
 
@@ -32,6 +33,7 @@ class Theme:
     bad: str
     bad_wash: str
     more_classes: str  # after orange and blue, colours that stay apart for colour-blind eyes
+    has_large_text: bool = False
 
     @property
     def is_dark(self) -> bool:
@@ -79,6 +81,8 @@ DARK = Theme(
     more_classes="#2fc598 #e08cbf #a5dcfa #b98a4e #ecdc4a #8f86e8 #f0626e #a4cc5e",
 )  # fmt: skip
 THEMES = {"System": None, "Light": LIGHT, "Dark": DARK}
+LARGE_TEXT = 1.25
+_text_scale = 1.0
 
 
 def system_theme() -> Theme:
@@ -92,9 +96,29 @@ def font_family(file: str) -> str:
     )[0]
 
 
-@cache
+def scaled(pixels: float) -> int:
+    """A size that goes with that of the text."""
+    return round(pixels * _text_scale)
+
+
+def set_text_scale(scale: float) -> None:
+    """For all windows, since fonts belong to the application."""
+    global _text_scale
+    ratio, _text_scale = scale / _text_scale, scale
+    for widget in QApplication.allWidgets() if ratio != 1 else ():
+        if widget.testAttribute(Qt.WidgetAttribute.WA_SetFont) and (own := widget.font()).pixelSize() > 0:
+            own.setPixelSize(round(own.pixelSize() * ratio))
+            widget.setFont(own)
+    QApplication.setFont(font())
+
+
 def font(pixels: int = 13, strong: bool = False, figures: bool = False) -> QFont:
     """`figures` gives every digit one width, so that a changing number does not jiggle."""
+    return _font(scaled(pixels), strong, figures)
+
+
+@cache
+def _font(pixels: int, strong: bool, figures: bool) -> QFont:
     font_family("Inter-SemiBold.otf")
     result = QFont(font_family("Inter-Regular.otf"))
     result.setPixelSize(pixels)

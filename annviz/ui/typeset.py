@@ -25,10 +25,10 @@ from annviz.run.explain.maths import (
     Term,
     digits,
 )
-from annviz.ui.theme import font, font_family
+from annviz.ui.theme import font, font_family, scaled
 
 AXIS = 0.26  # the height of a fraction's bar above the baseline, in ems
-CELL = (46, 15)  # of a matrix that is small enough to show its numbers
+CELL = (50, 15)  # of a matrix that is small enough to show its numbers
 
 
 @dataclass
@@ -138,23 +138,23 @@ def words(node: Node) -> list[list[Node]]:
 
 
 def shows_numbers(grid: Grid) -> bool:
-    return grid.shape[0] <= 4 and grid.shape[1] <= 3
+    return grid.shape[0] <= 6 and grid.shape[1] <= 3
 
 
 def _grid(grid: Grid, size: float, decimals: int) -> Box:
     rows, columns = grid.values.shape
     if shows_numbers(grid):
-        width, height = float(columns * CELL[0]), float(rows * CELL[1])
+        width, height = float(columns * scaled(CELL[0])), float(rows * scaled(CELL[1]))
     else:
         side = min(11, 60 / rows, 120 / columns)
-        width, height = max(side * columns, min(7 * columns, 20)), max(side * rows, min(7 * rows, 20))
+        width, height = max(side * columns, min(14 * columns, 36)), max(side * rows, min(7 * rows, 20))
     cells = Box(round(width), round(height) / 2, round(height) / 2, grid=grid)
     shape = f" {grid.shape[0]:,}×{grid.shape[1]:,}" + " (part)" * (grid.shape != grid.values.shape)
     caption = Box().append(typeset(grid.name, 0.74 * size, decimals))
     caption.append(Box(QFontMetricsF(font(10)).horizontalAdvance(shape), 8, 2, text=shape, font=font(10)))
     box = Box(max(cells.width, caption.width) + 6)
     box.add(cells, round((box.width - cells.width) / 2), -AXIS * size)
-    return box.add(caption, (box.width - caption.width) / 2, box.descent + 13)
+    return box.add(caption, (box.width - caption.width) / 2, box.descent + scaled(13))
 
 
 def _text(text: str, size: float) -> Box:

@@ -1,37 +1,30 @@
 """Small widgets in the window's style."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import pairwise
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QEvent, QObject, QRect, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QFontMetrics, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
-    QBoxLayout,
     QButtonGroup,
     QComboBox,
     QFrame,
-    QHBoxLayout,
     QLabel,
-    QLayout,
     QPushButton,
-    QScrollArea,
+    QSizePolicy,
     QSlider,
-    QSplitter,
-    QStackedWidget,
     QStyle,
     QStyledItemDelegate,
     QTabBar,
     QToolButton,
-    QVBoxLayout,
     QWidget,
 )
 
+from annviz.ui.layouts import row
 from annviz.ui.text import as_html
 from annviz.ui.theme import font, icon
 
 W = TypeVar("W", bound=QWidget)
-Item = QWidget | QLayout | int | None  # a number is a space, and None is a stretch
 GREY = "#7d8797"  # readable in both themes
 
 
@@ -57,6 +50,13 @@ def control(widget: W, name: str, tip: str, role: str = "") -> W:
         widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         widget.installEventFilter(OwnKeys(widget))
     return widget
+
+
+def give_back_keys(field: QWidget) -> None:
+    """To the graph. With nothing in focus, Qt would pick Restart after the next dialog, and Space would press it."""
+    home = field.window().findChild(QWidget, "home")
+    if field.hasFocus():
+        home.setFocus() if home else field.clearFocus()
 
 
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
@@ -97,72 +97,6 @@ def round_button(picture: str, name: str, action: Callable[[], object]) -> QTool
     result.setIcon(icon(picture, GREY))
     result.setFixedSize(20, 20)
     return result
-
-
-def _fill(layout: QBoxLayout, items: tuple[Item, ...], spacing: int, margins: tuple[int, ...]) -> QBoxLayout:
-    layout.setSpacing(spacing)
-    layout.setContentsMargins(*(margins * 4)[:4])
-    for item in items:
-        if item is None:
-            layout.addStretch()
-        elif isinstance(item, int):
-            layout.addSpacing(item)
-        elif isinstance(item, QLayout):
-            layout.addLayout(item)
-        else:
-            layout.addWidget(item)
-    return layout
-
-
-def row(*items: Item, spacing: int = 8, margins: tuple[int, ...] = (0,)) -> QBoxLayout:
-    return _fill(QHBoxLayout(), items, spacing, margins)
-
-
-def column(*items: Item, spacing: int = 8, margins: tuple[int, ...] = (0,)) -> QBoxLayout:
-    return _fill(QVBoxLayout(), items, spacing, margins)
-
-
-def frame(layout: QLayout, name: str = "") -> QFrame:
-    result = QFrame()
-    result.setObjectName(name)
-    result.setLayout(layout)
-    return result
-
-
-def scrolling(layout: QLayout, name: str = "page") -> QScrollArea:
-    area = QScrollArea(widgetResizable=True)
-    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    area.setWidget(frame(layout, name))
-    return area
-
-
-def order_tabs(root: QWidget) -> None:
-    """Makes Tab go through the controls as they are laid out, and not as they happened to be made."""
-
-    def within(item: QWidget | QLayout) -> Iterator[QWidget]:
-        if isinstance(item, QLayout):
-            for each in filter(None, map(item.itemAt, range(item.count()))):
-                if inner := each.widget() or each.layout():
-                    yield from within(inner)
-        elif item.focusPolicy() & Qt.FocusPolicy.TabFocus:
-            yield item
-        elif layout := item.layout():
-            yield from within(layout)
-        else:
-            children = item.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly)
-            for child in map(item.widget, range(item.count())) if isinstance(item, QSplitter) else children:
-                yield from within(child) if child else ()
-
-    for first, second in pairwise(within(root)):
-        QWidget.setTabOrder(first, second)
-
-
-def clear(layout: QLayout) -> None:
-    while item := layout.takeAt(0):
-        if widget := item.widget():
-            widget.hide()
-            widget.deleteLater()
 
 
 class Choice(QComboBox):
@@ -241,49 +175,6 @@ class Segments(QFrame):
         self.chosen.emit(next(value for value, each in self.buttons.items() if each.isChecked()))
 
 
-class Tabs(QWidget):
-    """Pages under a row of titles. A page's `tools`, if it has any, stand at the right of that row."""
-
-    def __init__(self, name: str, pages: Mapping[str, QWidget]) -> None:
-        super().__init__()
-        self.pages = dict(pages)
-        self.bar = control(QTabBar(drawBase=False, expanding=False, usesScrollButtons=False), name, name)
-        self.bar.setToolTip("")
-        self._stack = QStackedWidget()
-        self._tools = {page: page.tools for page in pages.values() if hasattr(page, "tools")}
-        titles = row(self.bar, None, *self._tools.values(), margins=(16, 0, 10, 0))
-        self.setLayout(column(frame(titles, "tabrow"), self._stack, spacing=0))
-        for page in pages.values():
-            self._stack.addWidget(page)
-        self.titles: list[str] = []
-        self.bar.currentChanged.connect(self._turn)
-        self.offer(list(pages))
-
-    @property
-    def current(self) -> str:
-        return self.titles[self.bar.currentIndex()]
-
-    def open(self, title: str) -> None:
-        self.bar.setCurrentIndex(self.titles.index(title))
-
-    def offer(self, titles: Sequence[str]) -> None:
-        """Only those pages, with the first one open."""
-        if list(titles) != self.titles:
-            self.titles = list(titles)
-            self.bar.blockSignals(True)
-            while self.bar.count():
-                self.bar.removeTab(0)
-            for title in titles:
-                self.bar.addTab(title)
-            self.bar.blockSignals(False)
-            self.bar.currentChanged.emit(0)
-
-    def _turn(self) -> None:
-        self._stack.setCurrentWidget(self.pages[self.current])
-        for page, tools in self._tools.items():
-            tools.setVisible(page is self._stack.currentWidget())
-
-
 class Figure(QWidget):
     """A number that changes in every frame. Unlike a label's, its text never lays the window out again."""
 
@@ -291,11 +182,11 @@ class Figure(QWidget):
         super().__init__()
         self.text, self._colour = "", ""
         self.setFont(font(pixels, strong=True, figures=True))
-        self._size = QFontMetrics(self.font()).size(0, widest)
-        self.setMinimumSize(self._size)
+        self._widest = widest
+        self.setSizePolicy(QSizePolicy.Policy.Minimum, QSizePolicy.Policy.Fixed)
 
     def sizeHint(self) -> QSize:
-        return self._size
+        return self.fontMetrics().size(0, self._widest)
 
     def show_text(self, text: str, colour: str) -> None:
         if (text, colour) != (self.text, self._colour):

@@ -1,18 +1,22 @@
 """The main window, which only puts the parts together."""
 
-from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QIcon
+from dataclasses import replace
+
+from PySide6.QtCore import QByteArray, QSize, Qt, Signal
+from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QIcon
 from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter, QWidget
 
 from annviz.run.trainer import Trainer
 from annviz.ui.commands import install_commands
 from annviz.ui.documents import Documents
+from annviz.ui.layouts import column, frame, order_tabs
 from annviz.ui.panels.banner import Banner
-from annviz.ui.panels.lesson import LessonBar
+from annviz.ui.panels.lesson import LessonCard
 from annviz.ui.panels.settings import SettingsPanel
 from annviz.ui.panels.toolbar import Toolbar
 from annviz.ui.preferences import preferences
-from annviz.ui.theme import THEMES, Theme, font, system_theme
+from annviz.ui.tabs import Tabs
+from annviz.ui.theme import LARGE_TEXT, THEMES, Theme, font, set_text_scale, system_theme
 from annviz.ui.views.findings import FindingsView
 from annviz.ui.views.flow import FlowView
 from annviz.ui.views.inspector import Inspector
@@ -23,7 +27,6 @@ from annviz.ui.views.network.view import NetworkView
 from annviz.ui.views.results import Results
 from annviz.ui.views.runs import RunsView
 from annviz.ui.views.step import StepView
-from annviz.ui.widgets import Tabs, column, frame, order_tabs
 from annviz.ui.workbench import Workbench
 from annviz_resources import resource
 
@@ -35,11 +38,12 @@ class Window(QMainWindow):
         """A window that only serves to make a picture is not kept for the next start."""
         super().__init__()
         self.setAcceptDrops(True)
-        QApplication.setFont(font())
+        set_text_scale(1)  # widgets are made at the usual size, and enlarged afterwards
         bench = Workbench(trainer, speed)
         self.bench: Workbench = bench
         self.documents: Documents = Documents(self, is_kept)
-        self.commands, self.menus = install_commands(self)
+        commands, self.menus = install_commands(self)
+        self.commands: dict[str, QAction] = commands
         self.choose_theme(str(preferences().value("theme", "System")))
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._wear_theme)
 
@@ -49,7 +53,7 @@ class Window(QMainWindow):
         self.graph: NetworkView = NetworkView(bench)
         self.loss, self.steps = LossView(bench), StepView(bench, self.commands)
         self.matrix, self.flow, self.landscape = MatrixView(bench), FlowView(bench), LandscapeView(bench)
-        self.runs, self.lesson = RunsView(bench), LessonBar(bench)
+        self.runs, self.lesson = RunsView(bench), LessonCard(bench)
         self.below = Tabs(
             "Loss and steps",
             {
@@ -67,25 +71,32 @@ class Window(QMainWindow):
 
         self.middle = _split(
             Qt.Orientation.Vertical,
-            {frame(column(self.banner, self.lesson, self.graph, self.runs, spacing=0)): 5, self.below: 3},
+            {frame(column(self.banner, self.graph, self.runs, spacing=0)): 5, self.below: 3},
         )
+        self.left: QWidget = frame(column(self.lesson, self.settings, spacing=0))
         right = column(self.results, self.beside, spacing=0)
         right.setStretch(1, 1)
-        body = _split(Qt.Orientation.Horizontal, {self.settings: 0, self.middle: 5, frame(right): 2})
+        body = _split(Qt.Orientation.Horizontal, {self.left: 0, self.middle: 5, frame(right): 2})
         layout = column(self.toolbar, body, spacing=0)
         layout.setStretch(1, 1)
         self.setCentralWidget(frame(layout))
         self.setWindowIcon(QIcon(str(resource("icons", "annviz.svg"))))
-        self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
+        room = self.screen().availableSize() - QSize(8, 48)  # less the frame, which is not known yet
+        self.resize(room.boundedTo(QSize(1440, 900)))
+        self._is_kept = is_kept
+        if is_kept and isinstance(geometry := preferences().value("geometry"), QByteArray):
+            self.restoreGeometry(geometry)
         self.menuBar().setFont(font())
         order_tabs(self)
         self.graph.canvas.setFocus()
 
+        if is_kept and preferences().value("large text", False, bool):
+            self.commands["large"].trigger()
         self._was_stepping = False
         self._selected: object = None
         self._findings: object = None
         self._is_tall = False
-        self._other_split = [54_000, 46_000]  # the other views need more room than the loss
+        self._other_split = [52_000, 48_000]  # the other views need more room than the loss
         self.below.bar.currentChanged.connect(self._swap_split)
         bench.changed.connect(self._follow)
         self.lesson.wants_view.connect(self._open_view)
@@ -98,7 +109,13 @@ class Window(QMainWindow):
             preferences().setValue("theme", name)
         self._wear_theme()
 
+    def resize_text(self) -> None:
+        preferences().setValue("large text", self.commands["large"].isChecked())
+        self._wear_theme()
+
     def closeEvent(self, event: QCloseEvent) -> None:
+        if self._is_kept:
+            preferences().setValue("geometry", self.saveGeometry())
         self.documents.close(self.bench.close())
         self.closed.emit()
 
@@ -110,15 +127,20 @@ class Window(QMainWindow):
         self.documents.take(event.mimeData())
 
     def _wear_theme(self) -> None:
-        self.wear(THEMES[self._theme] or system_theme())
+        self.wear(
+            replace(THEMES[self._theme] or system_theme(), has_large_text=self.commands["large"].isChecked())
+        )
 
     def wear(self, theme: Theme) -> None:
+        set_text_scale(LARGE_TEXT if theme.has_large_text else 1)
         QApplication.setPalette(theme.palette())
         self.setStyleSheet(theme.stylesheet())
         self.bench.show_as(theme=theme)
 
     def _follow(self) -> None:
         snapshot = self.bench.snapshot
+        self.left.setFixedWidth(self.settings.width())
+        self.commands["practice"].setChecked(self.bench.study.is_practice)
         self.setWindowTitle(f"{snapshot.setup.dataset.problem.name} – annviz")
         for verb, name in (("undo", snapshot.undo), ("redo", snapshot.redo)):
             self.commands[verb].setText(f"&{verb.capitalize()} {name or ''}".strip())
@@ -134,6 +156,13 @@ class Window(QMainWindow):
             self.beside.bar.setTabText(0, f"Findings ({len(kinds)})" if kinds else "Findings")
             if snapshot.diverged:
                 self.beside.open("Findings")
+
+    def focusNextPrevChild(self, is_next: bool) -> bool:
+        """When a control in focus is disabled or hidden, the keys go home, and not to whatever comes next."""
+        if (focused := self.focusWidget()) and not (focused.isEnabled() and focused.isVisible()):
+            self.graph.canvas.setFocus()
+            return True
+        return super().focusNextPrevChild(is_next)
 
     def _open_view(self, name: str) -> None:
         for tabs in (self.below, self.results.tabs, self.beside):

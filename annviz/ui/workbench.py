@@ -41,7 +41,7 @@ class Workbench(QObject):
         self.grain = Grain.LAYER
         self.study = Study()
         self.hovered: Spot | None = None
-        self.quantity, self.axis = "weight", EPOCHS
+        self.chosen_quantity, self.axis = "weight", EPOCHS
         self.is_plain_frame = False  # during `changed`: training has gone on, and nothing else has happened
         self._asked_to_run: bool | None = None
         self._jobs_sent = self._jobs_shown = 0
@@ -65,6 +65,15 @@ class Workbench(QObject):
         return walk.trace.network if walk and self.study.question(walk) else self.snapshot.network
 
     @property
+    def keeps_secrets(self) -> bool:
+        """Whether views must leave out what would give a practice answer away."""
+        return self.study.is_practice and self.snapshot.walk is not None
+
+    @property
+    def quantity(self) -> str:
+        return "weight" if self.keeps_secrets else self.chosen_quantity
+
+    @property
     def is_running(self) -> bool:
         """As asked: the worker may still be in the middle of a slow update."""
         return self.snapshot.running if self._asked_to_run is None else self._asked_to_run
@@ -76,7 +85,7 @@ class Workbench(QObject):
         if self.quantity == "weight":
             return network
         step = walk.trace.after.last_step if walk else self.snapshot.state.last_step
-        if step is None or self.study.is_practice:
+        if step is None:
             return network.holding(np.zeros_like(network.parameters))
         return network.holding(step.gradient if self.quantity == "gradient" else step.change)
 

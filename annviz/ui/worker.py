@@ -17,6 +17,7 @@ from PySide6.QtCore import QThread, Signal
 
 from annviz.errors import InputError
 from annviz.run.blas import one_thread
+from annviz.run.evaluation import Fit
 from annviz.run.session import Session
 from annviz.run.snapshot import Snapshot, take_snapshot
 from annviz.run.trainer import FOREVER
@@ -66,7 +67,12 @@ class Worker(QThread):
             except Exception:
                 self.session.pause()
                 self.failed.emit(traceback.format_exc())
-                self.jobs.put(self.jobs.get())  # trying again unasked would only fail again
+                try:
+                    self._send()
+                except (
+                    Exception
+                ):  # taking snapshots is what fails, and would do so again until something changes
+                    self.jobs.put(self.jobs.get())
         self._do_jobs(0)  # a last-moment save may be waiting for its copy of the run
 
     def _take_turn(self) -> None:
@@ -81,11 +87,14 @@ class Worker(QThread):
             with suppress(Wanted):
                 whole_fits = session.trainer.fits(whole=True, between_blocks=self._give_way)
         if had_jobs or has_trained or whole_fits:
-            self._last = take_snapshot(session, self._last, whole_fits)
-            self.painted.clear()
-            self.produced.emit(self._last, self._jobs_done)
-            if not self.isInterruptionRequested():
-                self.painted.wait(0.25)
+            self._send(whole_fits)
+
+    def _send(self, whole_fits: tuple[Fit, Fit] | None = None) -> None:
+        self._last = take_snapshot(self.session, self._last, whole_fits)
+        self.painted.clear()
+        self.produced.emit(self._last, self._jobs_done)
+        if not self.isInterruptionRequested():
+            self.painted.wait(0.25)
 
     def _give_way(self) -> None:
         if not self.jobs.empty():

@@ -136,3 +136,17 @@ def test_ctrl_c_in_mid_training_still_prints_the_summary(command, tmp_path):
     assert (child.returncode, json.loads(out)["status"]) == (130, "interrupted")
     assert json.loads(out)["updates"] > 0
     assert "Traceback" not in err
+
+
+def test_a_missing_system_library_is_named_with_its_cure():
+    code = """if True:
+        import sys
+        class Missing:
+            def find_spec(self, name, *_):
+                if name == "PySide6.QtWidgets":
+                    raise ImportError("libEGL.so.1: cannot open shared object file")
+        sys.meta_path.insert(0, Missing())
+        from annviz.cli import main
+        sys.exit(main([]))"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (done.returncode, "libEGL.so.1" in done.stderr, "apt install" in done.stderr) == (2, True, True)

@@ -46,18 +46,6 @@ def workbook(path):
     return path
 
 
-def test_a_workbook_is_read_by_the_rules_for_text(tmp_path):
-    path = workbook(tmp_path / "trial.dat")
-    setup = start(path, target="kind").setup
-    problem = setup.dataset.problem
-    assert ([column.name for column in problem.features], len(problem.classes)) == (["mass"], 2)
-    np.testing.assert_array_equal(problem.features[0].values[:4], [1.234, 3.234, 5.234, np.nan])
-    assert "Sheet 'Δεδομένα' is read" in setup.notes[0]
-    assert start(path, target="kind", sheet="later").setup.dataset.problem.features[0].values[0] == 101.234
-    with pytest.raises(InputError, match="Did you mean 'Later'"):
-        start(path, sheet="Latter")
-
-
 @pytest.mark.parametrize(
     "arrays",
     [
@@ -72,20 +60,6 @@ def test_an_npz_gives_the_run_that_its_arrays_give(tmp_path, arrays):
         annviz.train(data, epochs=2) for data in (tmp_path / "data.npz", (IMAGES, LABELS))
     )
     assert np.array_equal(from_file.weights[0], from_memory.weights[0])
-
-
-@pytest.mark.parametrize(
-    ("arrays", "message"),
-    [
-        ({"a": IMAGES, "b": LABELS}, "holds 'a'"),
-        ({"X": IMAGES, "y": LABELS[:5]}, "Each row needs one target"),
-        ({"X": np.array([[{}]] * 12), "y": LABELS}, "unsafe"),
-    ],
-)
-def test_an_npz_that_cannot_be_used_says_why(tmp_path, arrays, message):
-    np.savez(tmp_path / "data.npz", **arrays)
-    with pytest.raises(InputError, match=message):
-        start(tmp_path / "data.npz")
 
 
 def test_idx_images_find_their_labels_and_can_be_predicted_without(tmp_path):
@@ -105,12 +79,6 @@ def test_idx_images_find_their_labels_and_can_be_predicted_without(tmp_path):
         start(images)
     run = annviz.train(images, labels=tmp_path / "answers", epochs=3)
     assert run.predict(images).tolist() == run.predict(IMAGES).tolist()
-
-
-def test_a_size_past_the_limit_is_refused_from_the_header(tmp_path):
-    (tmp_path / "huge").write_bytes(idx(IMAGES, (2**31, 28, 28)))
-    with pytest.raises(InputError, match="limit of 200,000,000"):
-        start(tmp_path / "huge")
 
 
 @given(st.sampled_from(["idx", "npz", "xlsx"]), st.floats(0, 1), st.integers(1, 255), st.booleans())

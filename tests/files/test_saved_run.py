@@ -81,6 +81,20 @@ def test_the_command_continues_a_run_without_its_table(tmp_path, capsys):
         assert not any(b"secret" in archive.read(name) for name in archive.namelist())
 
 
+def test_a_reopened_run_predicts_the_headerless_file_that_it_learnt_from(tmp_path):
+    (tmp_path / "rows.txt").write_text(
+        "".join(f"{i % 2},{i * 7 % 11}.5,name{i},{i * 3 % 7}.25\n" for i in range(30))
+    )
+    run = annviz.train(tmp_path / "rows.txt", target=0, epochs=2)
+    run.save(tmp_path / "run.annviz")
+    with pytest.warns(UserWarning, match="no header"):
+        before, after = (
+            each.predict(tmp_path / "rows.txt") for each in (run, annviz.load(tmp_path / "run.annviz"))
+        )
+    assert before.tolist() == after.tolist()
+    assert run.predict([{"1": 0.5, "3": 0.25}]).tolist() == before[:1].tolist()
+
+
 def test_version_1_opens_whole_and_for_good():
     trainer = load_run(VERSION_1)
     summary = summarize(trainer)
@@ -165,6 +179,7 @@ def test_a_bad_out_is_refused_before_training_and_no_source_is_overwritten(tmp_p
         ["train", "--epochs", 10**9, "--out", tmp_path / "nowhere" / "run.annviz"],
         ["train", table, "--out", table],
         ["predict", saved, table, "--out", table],
+        ["predict", saved, table, "--out", tmp_path / "out.xlsx"],
         ["export", saved, table],
         ["export", saved, tmp_path / "model.h5"],
     ):

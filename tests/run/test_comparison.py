@@ -20,6 +20,7 @@ OVERFIT = {
     "data": "moons",
     "samples": 120,
     "noise": 0.2,
+    "test_share": 0.5,
     "hidden": [16, 16],
     "optimizer": "adam",
     "step_size": 0.01,

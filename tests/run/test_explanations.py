@@ -141,7 +141,10 @@ def check_code(trace):
         for letter, source, kind in (("W", 0, "weights"), ("b", BIAS, "biases")):
             for notation, names in ((Notation.SAMPLE, rows[0]), (Notation.BATCH, whole)):
                 optimizer = trace.before.optimizer
-                names |= {"eta": trace.step_size, "t": optimizer.steps + 1}
+                names |= {
+                    "eta" if notation is Notation.SAMPLE else "alpha": trace.step_size,
+                    "t": optimizer.steps + 1,
+                }
                 names[f"each_rows_d{letter}"] = [each[f"d{letter}"] for each in rows]
                 for name, memory in zip(optimizer.rule.memory, optimizer.memory, strict=True):
                     names[name] = getattr(trace.network.holding(memory), kind)[layer - 1]

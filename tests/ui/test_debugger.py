@@ -101,6 +101,8 @@ def test_following_any_row_never_changes_the_run(open_window):
     user.click(output.plot.viewport(), output.plot.pixel_of(*output.places(test)[7]))
     assert user.snapshot.walk.row_number == test.rows[7]
     assert "a test row" in steps.sentence.text()
+    user.press("P")
+    assert f"does not include row {test.rows[7]}" in steps.sentence.text()
     other = user.snapshot.walk.trace.batch.rows[3]
     user.choose(steps.rows, f"Row {other}")
     assert user.snapshot.walk.row.h[0].tolist() == user.snapshot.walk.trace.batch.x[3:4].tolist()
@@ -196,6 +198,9 @@ def test_practice_hides_each_result_until_it_is_typed(example):
     on_show = [*user.window.steps.sheet.lines, *user.canvas.readout, user.window.inspector.numbers.text()]
     assert not any("0.377" in text or "0.593" in text for text in on_show)
     assert (practice.field.hasFocus(), user.window.results.figures["train"].text) == (True, "?")
+    user.click_tab(user.window.results.tabs, "Rows")
+    rows = user.window.results.rows.model
+    assert (rows.data(rows.index(0, 3)), user.window.graph.quantity.isEnabled()) == ("?", False)
     user.type(practice.field, "0.0275")
     assert practice.verdict.text() == "That leaves out the bias."
     user.type(practice.field, "0.38")

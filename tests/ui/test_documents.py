@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QGuiApplication
-from PySide6.QtWidgets import QApplication, QMenu
+from PySide6.QtWidgets import QApplication, QDialog, QMenu
 from sklearn.metrics import precision_score, recall_score
 
 import annviz
@@ -139,8 +139,8 @@ def test_the_last_run_is_kept_on_the_way_and_at_closing(open_window):
     autosave = first.window.documents.autosave
     autosave.timer.setInterval(1)
     first.train()
-    first.wait_until(lambda: autosave.path.exists() and not first.bench.tasks.running)
-    assert annviz.load(autosave.path).summary["updates"] > 0  # what a crash would leave
+    first.wait_until(lambda: autosave.paths and not first.bench.tasks.running)
+    assert annviz.load(autosave.paths["circle"]).summary["updates"] > 0  # what a crash would leave
     first.press("U")
     second = open_window()
     assert second.window.documents.autosave.earlier() == []  # an open window's run is its own
@@ -281,3 +281,23 @@ def test_the_window_exports_a_picture_and_a_film(open_window, tmp_path):
     assert user.window.banner.message.text() == "Wrote film.gif."
     with Image.open(tmp_path / "film.gif") as film:
         assert film.n_frames == 13
+
+
+def test_space_still_trains_after_a_field_and_a_dialog(open_window):
+    user = open_window(updates=9, speed=0.01)
+    user.type(user.control("step_size").field, "0.1")
+    user.window.commands["keys"].trigger()
+    user.click_button("Close", user.window.findChild(QDialog))
+    user.window.activateWindow()
+    user.wait_until(user.window.isActiveWindow)
+    user.press("Space")
+    assert (user.snapshot.running, user.snapshot.state.progress.updates) == (True, 10)
+
+
+def test_going_on_to_other_data_keeps_the_run_that_was_left(open_window):
+    user = open_window("iris", epochs=2)
+    user.train()
+    user.click_button("Worked example")
+    user.window.close()
+    kept = [annviz.load(path).summary["updates"] for path in user.window.documents.autosave.earlier()]
+    assert sorted(kept) == [0, 24]

@@ -56,7 +56,7 @@ def test_neurons_and_layers_are_added_and_removed_on_the_graph(open_window):
 def test_zooming_keeps_the_neuron_under_the_pointer_and_dragging_pans(open_window):
     user = open_window("digits")
     canvas, at = user.canvas, user.canvas.arrangement.columns[0].box(40).center()
-    assert user.window.graph.legend.edge_count.endswith("of 1,184 edges")
+    assert user.canvas.edge_count.endswith("of 1,184 edges")
     user.wheel(canvas, at, 8)
     inputs = canvas.arrangement.columns[0]
     assert not inputs.is_strip
@@ -97,7 +97,7 @@ def test_any_shape_can_be_drawn_and_stepped(open_window, hidden):
 def test_any_edge_of_a_large_network_can_be_brought_into_view_and_read(open_window):
     user = open_window(hidden=[300, 300])
     canvas = user.canvas
-    assert user.window.graph.legend.edge_count == "strongest 120 of 90,900 edges"
+    assert user.canvas.edge_count == "strongest 120 of 90,900 edges"
     user.wheel(canvas, canvas.arrangement.columns[1].box(0).center(), 20)
     second = canvas.arrangement.columns[2]
     at = second.box(second.visible[2]).center()
@@ -124,7 +124,7 @@ def test_edges_and_the_matrix_show_weights_gradients_or_the_last_update(open_win
     user.choose(matrix.layer, "Into hidden 2: 2 × 3")
     picture = pixels(matrix)
     shown = [
-        [blueness(picture, matrix.box(Spot(2, j, i)).topLeft() + QPointF(4, 4)) for i in range(3)]
+        [blueness(picture, matrix.arrangement.box(Spot(2, j, i)).topLeft() + QPointF(4, 4)) for i in range(3)]
         for j in range(2)
     ]
     assert np.corrcoef(np.ravel(shown), np.ravel(expected))[0, 1] > 0.95
@@ -134,10 +134,11 @@ def test_the_matrix_and_the_graph_share_a_selection(open_window):
     user = open_window("digits", hidden=[40])
     matrix = user.window.matrix
     user.click_tab(user.window.below, "Matrix")
-    user.wheel(matrix, matrix.box(Spot(1, 30, 50)).center(), 6)
-    user.click(matrix, matrix.box(Spot(1, 30, 50)).center())
-    assert user.window.inspector.title.text() == "Weight from pixel_6_2 to Hidden 1, neuron 31"
+    user.choose(matrix.form, "As a matrix")
+    user.wheel(matrix, matrix.arrangement.box(Spot(1, 30, 50)).center(), 6)
+    user.click(matrix, matrix.arrangement.box(Spot(1, 30, 50)).center())
+    assert user.window.inspector.title.text() == "Weight from input 51 (pixel_6_2) to Hidden 1, neuron 31"
     user.choose(matrix.form, "As pictures")
-    assert matrix.spot_at(matrix.box(Spot(1, 17, 9)).center()) == Spot(1, 17, 9)
+    assert matrix.arrangement.spot_at(matrix.arrangement.box(Spot(1, 17, 9)).center()) == Spot(1, 17, 9)
     user.click(user.canvas, user.canvas.arrangement.columns[2].box(3).center())
     assert matrix.layer.value == 2

@@ -114,7 +114,7 @@ def test_themes_and_the_list_of_keys(open_window):
     user.settle()
     picture = pixels(user.window)
     assert count_of(DARK.surface, picture, 0) > picture.size / 3 / 3
-    assert open_window().bench.theme is DARK
+    assert open_window().bench.theme == DARK
     user.window.commands["keys"].trigger()
     assert "Space" in [each.text() for each in user.window.findChild(QDialog).findChildren(QLabel)]
 
@@ -175,3 +175,34 @@ def test_predictions_off_the_chart_are_arrows_and_not_points(open_window):
     user = open_window("auto-mpg", updates=50, step_size=10)
     assert "o" not in set(user.window.results.estimates.test.data["symbol"]) - {None}
     assert count_of(user.bench.theme.bad, pixels(user.window.results.estimates)) > 100
+
+
+def test_large_text_fits_a_projector_and_goes_back(open_window):
+    user = open_window(size=(1280, 720), epochs=2)
+    window, usual = user.window, pixels(user.window.results.captions["train"]).shape
+    user.press("Ctrl+L")
+    window.commands["race-methods"].trigger()
+    user.wait_until(lambda: user.snapshot.standings and not user.snapshot.is_comparing)
+    for title in window.below.titles:
+        user.click_tab(window.below, title)
+        assert (window.width(), window.height()) == (1280, 720)
+    assert window.results.captions["train"].font().pixelSize() == 15
+    texts = [
+        each
+        for kind in (QLabel, QAbstractButton)
+        for each in window.findChildren(kind)
+        if each.isVisible() and each.text()
+    ]
+    wrapped = [each for each in texts if isinstance(each, QLabel) and each.wordWrap()]
+    is_too_narrow = [
+        each.text()
+        for each in texts
+        if each not in wrapped
+        and each.width() > 20
+        and each.width() < each.fontMetrics().horizontalAdvance(each.text())
+    ]
+    assert is_too_narrow == []
+    user.press("Ctrl+L")
+    assert pixels(window.results.captions["train"]).shape[0] == usual[0]
+    user.press("Ctrl+B")
+    assert not window.settings.isVisible()

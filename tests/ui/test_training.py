@@ -151,3 +151,17 @@ def test_show_opens_a_run_and_returns_it_as_it_was_left():
     # Left to the automatic collector, a window's remains can deadlock the program that opened it.
     assert not [each for each in gc.get_objects() if type(each) is Window and id(each) not in earlier]
     assert np.array_equal(shown.weights[0], annviz.train("iris", epochs=4).weights[0])
+
+
+def test_an_unexpected_error_is_shown_and_the_run_can_still_be_saved(open_window, monkeypatch, tmp_path):
+    user = open_window(updates=9)
+    with monkeypatch.context() as patch:
+        patch.setattr(Trainer, "advance", lambda *_: 1 / 0)
+        user.window.commands["play"].trigger()
+        user.qtbot.waitUntil(user.window.banner.isVisible)
+    assert "ZeroDivisionError" in user.window.banner.message.text()
+    user.failures.clear()
+    user.wait_until(lambda: user.window.toolbar.play.text() == "Train")
+    user.press("Ctrl+S")
+    user.name_file(tmp_path / "run.annviz")
+    assert annviz.load(tmp_path / "run.annviz").summary["updates"] == 9

@@ -60,11 +60,14 @@ class User:
         self.click(tabs.bar, tabs.bar.tabRect(tabs.titles.index(title)).center())
 
     def move(self, widget, to, buttons=Qt.MouseButton.NoButton):
+        self.send_move(widget, to, buttons)
+        self.settle()
+
+    def send_move(self, widget, to, buttons=Qt.MouseButton.NoButton):
         to, kind = QPointF(to), QMouseEvent.Type.MouseMove
         QApplication.sendEvent(
             widget, QMouseEvent(kind, to, widget.mapToGlobal(to), Qt.MouseButton.NoButton, buttons, NO_KEYS)
         )
-        self.settle()
 
     def drag(self, widget, *points):
         QTest.mousePress(widget, LEFT_BUTTON, NO_KEYS, QPointF(points[0]).toPoint())
@@ -80,12 +83,15 @@ class User:
         self.drag(slider, *map(handle, (slider.value(), *positions)))
 
     def wheel(self, widget, at, notches):
+        self.send_wheel(widget, at, notches)
+        self.settle()
+
+    def send_wheel(self, widget, at, notches):
         turn, phase = QPoint(0, 120 * notches), Qt.ScrollPhase.NoScrollPhase
         event = QWheelEvent(
             at, widget.mapToGlobal(at), QPoint(), turn, Qt.MouseButton.NoButton, NO_KEYS, phase, False
         )
         QApplication.sendEvent(widget, event)
-        self.settle()
 
     def choose(self, box, text):
         self.click(box)

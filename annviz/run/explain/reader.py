@@ -51,6 +51,12 @@ class Reader:
     def rows(self) -> int:
         return len(self.trace.batch)
 
+    @property
+    def outsider(self) -> str:
+        """What to add where the batch's mean is shown beside a row that has no part in it."""
+        number = int(self.row.part.rows[0])
+        return f" The batch's mean does not include row {number:,}." * (number not in self.trace.batch.rows)
+
     def layer_name(self, layer: int) -> str:
         return "the output layer" if layer == self.last else f"hidden layer {layer}"
 

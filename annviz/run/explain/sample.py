@@ -108,7 +108,9 @@ def loss(reader: Reader, stage: Stage) -> Explanation:
         equations.append(mean_loss(reader, {NO_MEAN: reader.rows * reader.trace.loss}))
         sentence += ", and the batch's loss is the mean over its rows"
     return Explanation(
-        f"{sentence}.", equations, ["Q = " + form.code.format(z=f"z[{last}]", h=f"h[{last}]", y="y")]
+        f"{sentence}.{reader.outsider}",
+        equations,
+        ["Q = " + form.code.format(z=f"z[{last}]", h=f"h[{last}]", y="y")],
     )
 
 
@@ -153,7 +155,7 @@ def backward(reader: Reader, stage: Stage) -> Explanation:
         f"db[{layer - 1}] = delta[{layer}]",
     ]
     curve = (activation, float(reader.row.z[layer][0, neurons[0]])) if has_slope else None
-    return Explanation(f"{_who(reader, stage)} {does}.", equations, lines, curve, parameter)
+    return Explanation(f"{_who(reader, stage)} {does}.{reader.outsider}", equations, lines, curve, parameter)
 
 
 def mean_gradient(reader: Reader, spot: Spot) -> Equation:

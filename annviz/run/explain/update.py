@@ -40,7 +40,7 @@ def explain(reader: Reader) -> Explanation:
     moves = rule.moves if trace.before.settings.l2 or not rule.decoupled else "as in Adam, since l2 is 0"
     change = abs(chosen.value(trace.after.network) - chosen.value(trace.network))
     decimals = min(1 - math.floor(math.log10(change)), 9) if 0 < change < 1 else 0
-    sentence = f"Each weight and bias moves {moves}."
+    sentence = f"Each weight and bias moves {moves}.{reader.outsider}"
     return Explanation(sentence, equations, _code(reader, chosen), parameter=chosen, least_decimals=decimals)
 
 
@@ -141,4 +141,5 @@ def _code(reader: Reader, spot: Spot) -> list[str]:
     is_mean = reader.notation is Notation.BATCH or reader.rows == 1
     mean = f"d{theta}" if is_mean else f"np.mean([d{theta} for d{letter} in each_rows_d{letter}], axis=0)"
     names = {"theta": theta, "mean": mean, "l1": repr(settings.l1), "l2": repr(settings.l2)}
+    names["eta"] = "alpha" if reader.notation is Notation.BATCH else "eta"
     return [as_numpy(line, **names) for line in _formulas(reader, spot.source == BIAS)]

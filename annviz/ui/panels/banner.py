@@ -6,7 +6,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFrame
 
-from annviz.ui.widgets import button, label, round_button, row, set_role
+from annviz.ui.layouts import row
+from annviz.ui.widgets import button, label, round_button, set_role
 from annviz.ui.workbench import Workbench
 
 Offer = tuple[str, Callable[[], object]]  # a button's text, and what it does

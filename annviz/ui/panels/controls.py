@@ -9,8 +9,9 @@ from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QLineEdit, QSizePolicy, QWidget
 
 from annviz.run.settings import ABOUT
+from annviz.ui.layouts import row
 from annviz.ui.text import EXTRAS, compact
-from annviz.ui.widgets import Choice, Segments, Slider, button, control, row
+from annviz.ui.widgets import Choice, Segments, Slider, button, control, give_back_keys
 
 
 class Field(QLineEdit):
@@ -22,7 +23,7 @@ class Field(QLineEdit):
         super().__init__()
         self._shown, self._takes_spaces = "", takes_spaces
         self.editingFinished.connect(self._finish)
-        self.returnPressed.connect(self.clearFocus)  # so that Space and the arrows work again
+        self.returnPressed.connect(lambda: give_back_keys(self))  # so that Space and the arrows work again
 
     def show_text(self, text: str) -> None:
         self._shown = text
@@ -141,7 +142,6 @@ class SliderControl(TextControl):
         self._is_dragging = False
         self.slider.valueChanged.connect(self._slide)
         self.slider.sliderReleased.connect(self._release)
-        self.field.setFixedWidth(66)
         self._row.insertWidget(0, self.slider)
 
     def show_value(self, value: Any, in_effect: Any) -> None:

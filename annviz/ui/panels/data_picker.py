@@ -10,10 +10,11 @@ from PySide6.QtWidgets import QSizePolicy, QToolButton
 from annviz.data.generated import GENERATED, REACH, generate
 from annviz.run.source import BUILT_IN
 from annviz.run.streams import Stream
+from annviz.ui.layouts import row
 from annviz.ui.panels.controls import ChoiceControl, Control
 from annviz.ui.text import as_html
 from annviz.ui.theme import Theme
-from annviz.ui.widgets import control, row
+from annviz.ui.widgets import control
 
 SIDE = 38
 

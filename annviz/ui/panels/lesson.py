@@ -1,4 +1,4 @@
-"""The bar above the graph that leads through a lesson."""
+"""The card above the settings that leads through a lesson."""
 
 from functools import partial
 
@@ -6,25 +6,33 @@ from PySide6.QtCore import Signal
 
 from annviz.run.history import AXES
 from annviz.run.session import Session
+from annviz.ui.layouts import column, row
 from annviz.ui.view import View
-from annviz.ui.widgets import button, column, label, round_button, row, set_role
+from annviz.ui.widgets import button, label, round_button, set_role
 from annviz.ui.workbench import Workbench
 
 
-class LessonBar(View):
+class LessonCard(View):
     wants_view = Signal(str)
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self.setObjectName("lesson")
-        self.title, self.status, self.text = label(role="strong"), label(role="muted"), label(wrap=True)
-        self.title.setMinimumWidth(60)
+        self.title, self.status, self.text = (
+            label(role="strong", wrap=True),
+            label(role="muted"),
+            label(wrap=True),
+        )
         self.back = button("Previous", "Goes back a step of the lesson.", partial(self._turn, -1))
         self.show_me = button("Show me", "Does this step for you.", lambda: bench.ask(Session.show_me))
         self.next = button("Next", "Goes on to the lesson's next step.", partial(self._turn, +1))
         close = round_button("close", "Close the lesson", lambda: bench.ask(Session.close_lesson))
-        heading = row(self.title, self.status, None, self.back, self.show_me, self.next, close, spacing=6)
-        self.setLayout(column(heading, self.text, spacing=3, margins=(16, 6, 12, 8)))
+        heading = row(self.title, close)
+        heading.setStretch(0, 1)
+        buttons = row(self.back, self.show_me, self.next, spacing=5)
+        self.setLayout(
+            column(heading, self.status, self.text, 2, buttons, spacing=5, margins=(14, 12, 12, 12))
+        )
         self._step: object = None
         self.hide()
         bench.changed.connect(lambda: self.setVisible(self.snapshot.course is not None))
@@ -35,7 +43,7 @@ class LessonBar(View):
         step, count = course.step, len(course.lesson.steps)
         is_done = course.is_reached and step.goal is not None
         self.title.setText(course.lesson.title)
-        self.status.setText(f"{course.index + 1} of {count}" + "  ✓ done" * is_done)
+        self.status.setText(f"Step {course.index + 1} of {count}" + "  ✓ done" * is_done)
         set_role(self.status, "good" if is_done else "muted")
         self.text.setText(" ".join(step.text.split()))
         self.back.setEnabled(course.index > 0)

@@ -15,6 +15,7 @@ from annviz.run.learner import Learner
 from annviz.run.lesson import Lesson
 from annviz.run.settings import ABOUT, Settings
 from annviz.run.source import is_typed, unused
+from annviz.ui.layouts import column, frame, row, scrolling
 from annviz.ui.panels.controls import (
     ChipsControl,
     ChoiceControl,
@@ -24,9 +25,9 @@ from annviz.ui.panels.controls import (
     TextControl,
 )
 from annviz.ui.panels.data_picker import DataChoice, Thumbnails
-from annviz.ui.theme import font, icon
+from annviz.ui.theme import font, icon, scaled
 from annviz.ui.view import View
-from annviz.ui.widgets import GREY, button, column, control, frame, label, row, scrolling
+from annviz.ui.widgets import GREY, button, control, label
 from annviz.ui.workbench import Workbench
 
 WIDTH = 284
@@ -80,6 +81,7 @@ class SettingsPanel(View):
         self.setFixedWidth(WIDTH)
         self.controls: dict[str, Control] = {}
         self._shown: tuple[Settings, Lesson | None] | None = None
+        self._names: list[QWidget] = []
         self._lesson: Lesson | None = None
         self._widgets: dict[str, list[QWidget]] = {}  # of each setting's row
         self.thumbnails = Thumbnails()
@@ -122,6 +124,12 @@ class SettingsPanel(View):
 
     def rebuild(self) -> None:
         self.thumbnails.paint(self.theme)
+        self.setFixedWidth(scaled(WIDTH - 40) + 40)
+        for name in self._names:
+            name.setFixedWidth(scaled(86))
+        for each in self.controls.values():
+            if isinstance(each, SliderControl):
+                each.field.setFixedWidth(scaled(62))
         self._shown = None
 
     def refresh(self) -> None:
@@ -167,7 +175,7 @@ class SettingsPanel(View):
             elif isinstance(each, ChipsControl):
                 self._widgets[key] = [name, each]
             else:
-                name.setFixedWidth(86)
+                self._names.append(name)
                 self._widgets[key] = [frame(row(name, each, spacing=4))]
             rows += self._widgets[key]
         return rows
@@ -178,7 +186,7 @@ class SettingsPanel(View):
     def _show_error(self, key: str, message: str) -> None:
         if key in self.controls:
             self.error.setText(message.replace(f"{key} ", f"{ABOUT[key].label} ", message.startswith(key)))
-            page, width = self.error.parentWidget() or self, WIDTH - 34
+            page, width = self.error.parentWidget() or self, self.width() - 34
             top, height = self.controls[key].mapTo(page, QPoint()).y(), self.error.heightForWidth(width)
             below = top + self.controls[key].height() + 3
             self.error.setGeometry(

@@ -4,13 +4,14 @@ import math
 from collections.abc import Mapping
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMenu, QPushButton
+from PySide6.QtGui import QAction, QKeySequence, QResizeEvent
+from PySide6.QtWidgets import QMenu, QPushButton, QSizePolicy
 
 from annviz.run.stages import Grain
-from annviz.ui.theme import icon
+from annviz.ui.layouts import row
+from annviz.ui.theme import icon, scaled
 from annviz.ui.view import View
-from annviz.ui.widgets import Choice, Figure, Slider, button, control, label, row
+from annviz.ui.widgets import Choice, Figure, Slider, button, control, label
 from annviz.ui.workbench import Workbench
 
 SPEEDS = (1, 2, 5, 10, 20, 50, 100, 200, 300, 500, 1_000, 2_000, 5_000, 10_000, math.inf)
@@ -20,6 +21,7 @@ class Toolbar(View):
     def __init__(self, bench: Workbench, actions: Mapping[str, QAction], menus: Mapping[str, QMenu]) -> None:
         super().__init__(bench)
         self.setObjectName("toolbar")
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
         def button_for(name: str, text: str, role: str = "") -> QPushButton:
             action = actions[name]
@@ -28,12 +30,10 @@ class Toolbar(View):
 
         self.restart = button_for("restart", "Restart")
         self.play = button_for("play", "Train", "primary")
-        self.play.setFixedWidth(92)
         self.back = button_for("back", "Back")
         self.step = button_for("step", "Step")
         self.step.setLayoutDirection(Qt.LayoutDirection.RightToLeft)
         self.grain = control(Choice({grain: grain for grain in Grain}), "Step by", "How far one step goes.")
-        self.grain.setFixedWidth(100)
         self.grain.chosen.connect(lambda grain: bench.show_as(grain=Grain(grain)))
         self.speed = control(
             Slider(len(SPEEDS) - 1), "Speed", "Updates a second; it never changes the result."
@@ -43,7 +43,6 @@ class Toolbar(View):
         self.speed.setValue(min(i for i, speed in enumerate(SPEEDS) if speed >= bench.speed))
         self.speed.valueChanged.connect(lambda i: bench.set_speed(SPEEDS[i]))
         self.pace = label(role="muted")
-        self.pace.setFixedWidth(56)
         self.epoch, self.updates = Figure("0,000", 17), Figure("000,000", 17)
         self.epoch.setAccessibleName("Epoch")
         self.updates.setAccessibleName("Update")
@@ -70,6 +69,17 @@ class Toolbar(View):
         for each, picture in ((self.restart, "restart"), (self.back, "back"), (self.step, "step")):
             each.setIcon(icon(picture, self.theme.text))
         self._play_shown = None
+        for widget, width in ((self.play, 92), (self.grain, 100), (self.pace, 58)):
+            widget.setFixedWidth(scaled(width))
+        self._fit()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit()
+
+    def _fit(self) -> None:
+        """Buttons that are in the menus too give way where there is no room."""
+        for each, needed in ((self.example, 1270), (self.lessons, 1130), (self.compare, 1040)):
+            each.setVisible(self.width() >= scaled(needed - 230) + 230)
 
     def refresh(self) -> None:
         snapshot, speed = self.snapshot, self.bench.speed

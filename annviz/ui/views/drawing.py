@@ -11,10 +11,11 @@ from annviz.core.arrays import Array
 from annviz.data.generated import REACH
 from annviz.run.session import Session
 from annviz.run.source import DRAWN
+from annviz.ui.layouts import row
 from annviz.ui.plot import Plot, pen
 from annviz.ui.theme import icon
 from annviz.ui.view import View
-from annviz.ui.widgets import row, tool_button
+from annviz.ui.widgets import tool_button
 from annviz.ui.workbench import Workbench
 
 CLASSES, ERASER = 6, -1

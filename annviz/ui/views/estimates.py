@@ -8,10 +8,11 @@ from PySide6.QtGui import QResizeEvent
 from annviz.core.arrays import Array
 from annviz.run.evaluation import Fit
 from annviz.ui.colours import largest, round_up
+from annviz.ui.layouts import column, row
 from annviz.ui.plot import Plot, add_points, pen
 from annviz.ui.text import output_names
 from annviz.ui.view import View
-from annviz.ui.widgets import column, quiet_choice, row
+from annviz.ui.widgets import quiet_choice
 from annviz.ui.workbench import Workbench
 
 MOST_POINTS = 500

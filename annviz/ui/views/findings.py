@@ -7,10 +7,11 @@ from PySide6.QtCore import Qt
 from annviz.errors import count
 from annviz.run.session import Session
 from annviz.run.source import BUILT_IN, is_typed
+from annviz.ui.layouts import clear, column, scrolling
 from annviz.ui.theme import font
 from annviz.ui.view import View
 from annviz.ui.views.network.portraits import caption
-from annviz.ui.widgets import button, clear, column, label, scrolling
+from annviz.ui.widgets import button, label
 from annviz.ui.workbench import Workbench
 
 

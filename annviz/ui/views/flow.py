@@ -3,20 +3,22 @@
 import math
 
 import numpy as np
-from PySide6.QtGui import QColor, QResizeEvent
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QGridLayout
 
 from annviz.core.arrays import Array
 from annviz.run.history import AXES, LOSS, thin
 from annviz.run.probes import Probe
 from annviz.ui.colours import largest, mix, round_up
+from annviz.ui.layouts import column
 from annviz.ui.plot import Curves, Plot
 from annviz.ui.text import colour_key, layer_name
 from annviz.ui.view import View
-from annviz.ui.widgets import column, key_label
+from annviz.ui.widgets import key_label
 from annviz.ui.workbench import Workbench
 
-MOST_LAYERS, BINS = 9, 31
+MOST_LAYERS, BINS = 9, 17
+SMOOTHING = 5  # points: each is of one batch, and so is noisy
 TITLES = ("gradient size", "weights", "update ÷ weight", "activations")
 
 
@@ -69,7 +71,11 @@ class FlowView(View):
         sizes, ratios = np.split(points[:, LOSS + 1 :], 2, axis=1)
         for title, values in (("gradient size", sizes), ("update ÷ weight", ratios)):
             with np.errstate(all="ignore"):
-                heights = np.log10(values[:, self.layers])
+                logs = np.log10(values[:, self.layers])
+                heights = np.array(
+                    [logs[max(0, i + 1 - SMOOTHING) : i + 1].mean(axis=0) for i in range(len(logs))]
+                )
+                heights = heights.reshape(logs.shape)
             with self.curves[title].redrawn() as draw:
                 for y, colour in zip(heights.T, self._colours, strict=True):
                     draw(points[:, axis], y, colour, 1)
@@ -92,7 +98,7 @@ class FlowView(View):
         shares = [np.histogram(values, edges)[0] / len(values) for values in samples]
         with self.curves[title].redrawn() as draw:
             for share, colour in zip(shares, self._colours, strict=True):
-                draw(edges.repeat(2), np.pad(share.repeat(2), 1), QColor(colour), 1)
+                draw((edges[:-1] + edges[1:]) / 2, share, colour, 1.4)
         self.plots[title].frame(
             (edges[0], reach), (0, 1.05 * round_up(max(map(largest, shares)))), (title, "share")
         )

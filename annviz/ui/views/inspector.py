@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QAbstractItemView, QHeaderView
 from annviz.run.spots import BIAS, Spot
 from annviz.run.stages import Phase
 from annviz.ui.colours import round_up
+from annviz.ui.layouts import column, frame, row, scrolling
 from annviz.ui.panels.controls import Field
 from annviz.ui.plot import Plot, pen
 from annviz.ui.tables import Cell, TableModel, table_view
@@ -17,7 +18,7 @@ from annviz.ui.text import input_names, neuron_name, number
 from annviz.ui.view import View
 from annviz.ui.views.gradient_verdict import GradientVerdict
 from annviz.ui.views.network.readout import neuron_numbers
-from annviz.ui.widgets import Slider, column, control, frame, label, row, scrolling
+from annviz.ui.widgets import Slider, control, label
 from annviz.ui.workbench import Workbench
 
 MOST_CURVES = 9

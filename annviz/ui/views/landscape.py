@@ -17,12 +17,13 @@ from annviz.run.session import Session
 from annviz.run.spots import BIAS, Spot
 from annviz.run.trainer import Trainer
 from annviz.ui.colours import mix, ramp, shade
+from annviz.ui.layouts import column, frame, row
 from annviz.ui.plot import Curves, Plot
 from annviz.ui.tasks import Progress, Task
 from annviz.ui.text import number, parameter_name
 from annviz.ui.theme import font
 from annviz.ui.view import View
-from annviz.ui.widgets import column, frame, label, quiet_choice, row
+from annviz.ui.widgets import label, quiet_choice
 from annviz.ui.workbench import Workbench
 
 SIDES = (9, 17, 33)  # of the grid, coarse to fine
@@ -166,11 +167,11 @@ class LandscapeView(View):
         others = (
             f"It holds {found.plane.share:.0%} of the paths' spread"
             if is_main
-            else "The other parameters stay as they are now"
+            else "The others stay as they are now, so the paths are shadows on it"
         )
         self.caption.setText(
             f"A flat slice through {len(found.plane.origin):,} dimensions, with the loss on {rows:,} rows; "
-            f"stronger colour is higher. {others}, so a path's own loss can differ from the ground under it."
+            f"stronger colour is higher. {others}."
         )
 
     def _contours(self, losses: Array) -> NDArray[np.uint8]:

@@ -11,19 +11,19 @@ from PySide6.QtWidgets import QToolButton
 from annviz.core.arrays import Array
 from annviz.run.history import AXES, EPOCHS, LOSS, SAMPLES, SECONDS, UPDATES, thin
 from annviz.ui.colours import round_up
+from annviz.ui.layouts import column, frame, row
 from annviz.ui.plot import Curves, Plot, pen
 from annviz.ui.text import number
 from annviz.ui.theme import font, icon
 from annviz.ui.view import View
 from annviz.ui.views.timeline import Timeline
-from annviz.ui.widgets import column, frame, quiet_choice, row, tool_button
+from annviz.ui.widgets import quiet_choice, tool_button
 from annviz.ui.workbench import Workbench
 
 NAMES = {"train": "training", "test": "test", "validation": "held back", "batch": "batch"}
 TIPS = {
     "train": "Shows the mean loss over the training rows.",
     "test": "Shows the mean loss over rows that training never sees. For pinned runs, hide the training loss.",
-    "validation": "Shows the loss over the rows that patience watches.",
     "batch": "Shows the loss of each update's own batch.",
 }
 MOST_MARKS = 24
@@ -49,7 +49,7 @@ class LossView(View):
         self.marks: list[pg.InfiniteLine] = []
         self._marked: object = None
 
-        self.toggles = {name: self._toggle(name) for name in NAMES}
+        self.toggles = {name: self._toggle(name) for name in TIPS}
         self.scale = quiet_choice(
             {True: "Log", False: "Linear"}, "Loss scale", "A log scale shows small losses too."
         )
@@ -76,8 +76,8 @@ class LossView(View):
         }
         for name, curve in self.curves.items():
             curve.setPen(pen(self.colours[name], 1 if name == "batch" else 1.8))
-            self.toggles[name].setIcon(icon("minus", self.colours[name]))
-        self.toggles["validation"].setVisible(bool(len(self.setup.dataset.validation)))
+        for name, toggle in self.toggles.items():
+            toggle.setIcon(icon("minus", self.colours[name]))
         self._marked = None
 
     def refresh(self) -> None:
@@ -88,7 +88,7 @@ class LossView(View):
         heights = self._draw_others()
         is_idle = self.snapshot.standings and not self.snapshot.furthest  # its lone point would only confuse
         for name in NAMES:
-            points = measured.curves[name][: None if self.toggles[name].isChecked() and not is_idle else 0]
+            points = measured.curves[name][: None if self._is_shown(name) and not is_idle else 0]
             points = thin(points, int(max(pixels, 50)) // (1 if name == "batch" else 6))
             y = self._heights(points[:, LOSS])
             self.curves[name].setData(points[:, axis], y)
@@ -99,6 +99,9 @@ class LossView(View):
             elif len(y):
                 self.plot.dots.append((points[-1, axis], y[-1], self.colours[name]))
             heights.append(y[np.isfinite(y)])
+        self.plot.names_shown = [NAMES["validation"]] * (
+            NAMES["validation"] in self.plot.key
+        )  # it has no button
         self.plot.viewport().update()
         self.plot.frame(
             (0, x_end), self._fit_range(np.concatenate(heights)), (AXES[axis], "loss"), self.scale.value
@@ -124,7 +127,7 @@ class LossView(View):
             ):
                 points, colour = thin(snapshot.measured.whole_curves[name], 128), QColor(self.colours[name])
                 colour.setAlphaF(0.25)
-                if self.toggles[name].isChecked():
+                if self._is_shown(name):
                     draw(points[:, axis], y := self._heights(points[:, LOSS]), colour, 1.5)
                     heights.append(y[np.isfinite(y)])
             for each in snapshot.standings:
@@ -135,6 +138,9 @@ class LossView(View):
                 # One that blows up leaves the chart, rather than flatten all the others.
                 heights.append(y[points[:, LOSS] <= 10 * points[:1, LOSS].sum()])
         return heights
+
+    def _is_shown(self, name: str) -> bool:
+        return self.toggles.get(name, self.toggles["test"]).isChecked()
 
     def _toggle(self, name: str) -> QToolButton:
         toggle = tool_button(NAMES[name], TIPS[name], self.catch_up, "legend")
@@ -180,7 +186,7 @@ class LossView(View):
             step = round_up(high or 1) / 10
             return 0, step * (high // step + 1.3)
         step = 0.25 * max(1, round((high - low) / 3))
-        return step * math.floor(low / step - 0.3), step * (math.ceil(high / step) + 0.2)
+        return step * math.floor(low / step - 0.3), step * (math.ceil(high / step) + 0.35)
 
     def _place_marks(self, x_end: float) -> None:
         measured, axis = self.snapshot.measured, self.bench.axis

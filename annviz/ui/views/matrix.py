@@ -1,29 +1,24 @@
 """Every weight, gradient or update of one layer, as an image."""
 
-import math
-
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
 
-from annviz.core.arrays import Array
-from annviz.run.spots import BIAS, Spot
+from annviz.run.spots import Spot
 from annviz.ui.card import draw_card
 from annviz.ui.colours import SteadyScale, image, largest, shade, signed
+from annviz.ui.layouts import frame, row
 from annviz.ui.text import layer_name, number, short
-from annviz.ui.theme import font
+from annviz.ui.theme import font, scaled
 from annviz.ui.view import View
+from annviz.ui.views.matrix_layout import MatrixLayout
 from annviz.ui.views.network.readout import describe
 from annviz.ui.views.network.scene import CENTRE, LEFT
-from annviz.ui.widgets import frame, quiet_choice, row
+from annviz.ui.widgets import quiet_choice
 from annviz.ui.workbench import Workbench
-
-BIAS_WIDTH, GAP = 14, 8
 
 
 class MatrixView(View):
-    """A row for each neuron and a column for each of its inputs; or after a picture, a picture for each neuron."""
-
     interval = 1 / 22
 
     def __init__(self, bench: Workbench) -> None:
@@ -32,12 +27,13 @@ class MatrixView(View):
         self.setMouseTracking(True)
         self.layer = quiet_choice({}, "Layer", "The layer whose incoming weights are shown.")
         self.form = quiet_choice(
-            {False: "As a matrix", True: "As pictures"},
+            {True: "As pictures", False: "As a matrix"},
             "Form",
             "A neuron's weights can be laid out like the picture that they read.",
         )
         for choice in (self.layer, self.form):
             choice.chosen.connect(self._reset)
+            choice.chosen.connect(self.catch_up)
         self.tools = frame(row(self.layer, self.form, spacing=0))
         self._pointer: QPointF | None = None
         self._grab: QPointF | None = None
@@ -66,153 +62,92 @@ class MatrixView(View):
         self.update()
 
     @property
-    def area(self) -> QRectF:
-        """Where the weights are drawn at the least zoom. Cells are square, unless that would waste most of it."""
-        room, (rows, columns) = QRectF(self.rect()).adjusted(34, 10, -54, -28), self._cells().shape
-        width, height = room.width() / columns, room.height() / rows
-        if self._tiles():
-            width = height = min(width, height)
-        area = QRectF(0, 0, columns * min(width, 4 * height, 76), rows * min(height, 4 * width, 40))
-        area.moveCenter(room.center())
-        return area
-
-    def box(self, spot: Spot) -> QRectF:
-        """Of a parameter's cell, or of all of a neuron's."""
-        whole, (rows, columns), tiles = self._whole(), self._cells().shape, self._tiles()
-        width, height = whole.width() / columns, whole.height() / rows
-        if tiles:
-            side, across = tiles
-            top, left = (place * (side + 1) for place in divmod(spot.neuron, across))
-            down, along, span = (
-                (0, 0, side) if spot.source in (None, BIAS) else (*divmod(spot.source or 0, side), 1)
-            )
-            return QRectF(
-                whole.left() + (left + along) * width,
-                whole.top() + (top + down) * height,
-                span * width,
-                span * height,
-            )
-        top = whole.top() + spot.neuron * height
-        if spot.source == BIAS:
-            return QRectF(self.area.right() + GAP, top, BIAS_WIDTH, height)
-        if spot.source is None:
-            return QRectF(self.area.left(), top, self.area.width(), height)
-        return QRectF(whole.left() + spot.source * width, top, width, height)
-
-    def spot_at(self, point: QPointF) -> Spot | None:
-        whole, area, layer, (rows, columns) = self._whole(), self.area, self.layer.value, self._cells().shape
-        row_ = min(int((point.y() - whole.top()) / whole.height() * rows), rows - 1)
-        column = min(int((point.x() - whole.left()) / whole.width() * columns), columns - 1)
-        if tiles := self._tiles():
-            (top, down), (left, along) = divmod(row_, tiles[0] + 1), divmod(column, tiles[0] + 1)
-            spot = Spot(layer, top * tiles[1] + left, down * tiles[0] + along)
-            return (
-                spot
-                if area.contains(point)
-                and max(down, along) < tiles[0]
-                and spot.exists_in(self.setup.design.sizes)
-                else None
-            )
-        if QRectF(area.right() + GAP, area.top(), BIAS_WIDTH, area.height()).contains(point):
-            return Spot(layer, row_, BIAS)
-        return Spot(layer, row_, column) if area.contains(point) else None
+    def arrangement(self) -> MatrixLayout:
+        layer, sizes = self.layer.value, self.setup.design.sizes
+        side = self.setup.dataset.problem.image_side if layer == 1 and self.form.value else None
+        room = QRectF(self.rect()).adjusted(34, 10, -54, -28)
+        return MatrixLayout(layer, (sizes[layer], sizes[layer - 1]), side, room, self._zoom, self._shift)
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        layout, hovered = self.arrangement, self.bench.hovered
         with QPainter(self) as painter:
             self.draw(painter)
-            painter.setClipRect(self.area.adjusted(-3, -3, GAP + BIAS_WIDTH + 3, 3))
+            painter.setClipRect((layout.area | layout.biases).adjusted(-3, -3, 3, 3))
             painter.setBrush(Qt.BrushStyle.NoBrush)
-            for spot, colour in (
-                (self.bench.study.selected, self.theme.test),
-                (self.bench.hovered, self.theme.text),
-            ):
-                if spot and spot.layer == self.layer.value:
+            for spot, colour in ((self.bench.study.selected, self.theme.test), (hovered, self.theme.text)):
+                if spot and spot.layer == layout.layer:
                     painter.setPen(QPen(QColor(colour), 2))
-                    painter.drawRect(self.box(spot).adjusted(-1, -1, 1, 1))
+                    painter.drawRect(layout.box(spot).adjusted(-1, -1, 1, 1))
             painter.setClipping(False)
-            if self._pointer is not None and self.bench.hovered:
+            if self._pointer is not None and hovered:
                 draw_card(
-                    painter,
-                    describe(self.bench.hovered, self.bench),
-                    self._pointer,
-                    QRectF(self.rect()),
-                    self.theme,
+                    painter, describe(hovered, self.bench), self._pointer, QRectF(self.rect()), self.theme
                 )
 
     def draw(self, painter: QPainter) -> None:
-        theme, area, whole, cells = self.theme, self.area, self._whole(), self._cells()
-        (rows, columns), layer = cells.shape, self.layer.value
-        sample = np.abs(np.nan_to_num(cells[:: rows // 60 + 1, :: columns // 60 + 1]))
-        limit = self._scales.setdefault(self.bench.quantity, SteadyScale()).follow(
-            largest(np.quantile(sample, 0.995))
+        layout, theme, quantity, values = (
+            self.arrangement,
+            self.theme,
+            self.bench.quantity,
+            self.bench.shown_values,
         )
-        width, height = whole.width() / columns, whole.height() / rows
-        top, left = int((area.top() - whole.top()) / height), int((area.left() - whole.left()) / width)
-        bottom, right = (
-            min(math.ceil((area.bottom() - whole.top()) / height), rows),
-            min(math.ceil((area.right() - whole.left()) / width), columns),
-        )
-        seen = cells[top : bottom : max(1, int(1 / height)), left : right : max(1, int(1 / width))]
-        place = QRectF(
-            whole.left() + left * width,
-            whole.top() + top * height,
-            (right - left) * width,
-            (bottom - top) * height,
-        )
-        has_numbers = width >= 46 and height >= 15 and not self._tiles()
-        strength = 0.7 if has_numbers else 1.0
+        area, cell, weights = layout.area, layout.place(0, 0), values.weights[layout.layer - 1]
+        sample = np.abs(np.nan_to_num(weights[:: len(weights) // 60 + 1, :: weights.shape[1] // 60 + 1]))
+        limit = self._scales.setdefault(quantity, SteadyScale()).follow(largest(np.quantile(sample, 0.995)))
+        (top, left), (bottom, right) = layout.cell_at(area.topLeft()), layout.cell_at(area.bottomRight())
+        down, along = (
+            max(1, int(1 / cell.height())),
+            max(1, int(1 / cell.width())),
+        )  # at most two cells a pixel
+        seen = layout.arranged(weights)[top : bottom + 1 : down, left : right + 1 : along]
+        place = layout.place(top, left, bottom + 1 - top, right + 1 - left)
+        has_numbers = cell.width() >= scaled(46) and cell.height() >= scaled(15) and not layout.side
+        pixels = shade((0.7 if has_numbers else 1) * np.clip(seen / limit, -1, 1), signed(theme))
         painter.save()
         painter.setClipRect(area)
-        pixels = shade(strength * np.clip(seen / limit, -1, 1), signed(theme))
-        painter.drawImage(
-            place,
-            image(np.where(np.isnan(seen), QColor(theme.surface).rgb(), pixels) if self._tiles() else pixels),
-        )
+        painter.drawImage(place, image(np.where(np.isnan(seen), QColor(theme.surface).rgb(), pixels)))
         painter.setFont(font(11, figures=True))
         painter.setPen(QColor(theme.text))
         for j, i in np.ndindex(seen.shape) if has_numbers else ():
-            painter.drawText(self.box(Spot(layer, top + j, left + i)), CENTRE, number(float(seen[j, i])))
-        painter.restore()
+            painter.drawText(layout.place(top + j, left + i), CENTRE, number(float(seen[j, i])))
         painter.setFont(font(11))
         painter.setPen(QColor(theme.muted))
-        scale = f"full colour at ±{short(limit)}"
-        if self._tiles():
-            caption = f"each neuron's {self.bench.quantity}s as a picture; {scale}"
-        else:
-            sources = f"{layer_name(self.setup, layer - 1).lower()}, {left + 1} to {right}"
-            caption = f"{self.bench.quantity}s from {sources}; {scale}"
-            biases = self.bench.shown_values.biases[layer - 1][top:bottom, None]
-            column = QRectF(area.right() + GAP, area.top(), BIAS_WIDTH, area.height())
-            painter.save()
+        caption = f"each neuron's {quantity}s as a picture"
+        if not layout.side:
+            caption = f"{quantity}s from {layer_name(self.setup, layout.layer - 1).lower()}, {left + 1} to {right + 1}"
+            biases, column = values.biases[layout.layer - 1][top : bottom + 1, None], layout.biases
             painter.setClipRect(column)
             painter.drawImage(
-                QRectF(column.left(), place.top(), BIAS_WIDTH, place.height()),
+                QRectF(column.left(), place.top(), column.width(), place.height()),
                 image(shade(biases / limit, signed(theme))),
             )
+        painter.setClipRect(self.rect())
+        painter.drawText(
+            QRectF(0, area.bottom() + 5, self.width(), 18),
+            CENTRE,
+            f"{caption}; full colour at ±{short(limit)}",
+        )
+        if not layout.side:
+            painter.drawText(QRectF(layout.biases.right() + 4, area.top(), 34, 18), LEFT, "bias")
             painter.rotate(-90)
-            painter.setClipping(False)
             painter.drawText(
-                QRectF(-area.center().y() - 100, area.left() - 22, 200, 16),
+                QRectF(-area.center().y() - 100, area.left() - 24, 200, 18),
                 CENTRE,
-                f"to neurons {top + 1} to {bottom}",
+                f"to neurons {top + 1} to {bottom + 1}",
             )
-            painter.restore()
-            painter.drawText(QRectF(column.right() + 4, area.top(), 30, 16), LEFT, "bias")
-        painter.drawText(QRectF(0, area.bottom() + 5, self.width(), 16), CENTRE, caption)
+        painter.restore()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        area, old, at = self.area, self._zoom, event.position()
-        rows, columns = self._cells().shape
-        most = max(1, 50 * columns / area.width(), 16 * rows / area.height())
-        self._zoom = min(max(old * 1.25 ** (event.angleDelta().y() / 120), 1), most)
-        self._pan((at - area.topLeft() - self._shift) * (1 - self._zoom / old))
+        layout = self.arrangement
+        self._zoom = min(max(layout.zoom * 1.25 ** (event.angleDelta().y() / 120), 1), layout.closest_zoom)
+        self._pan((event.position() - layout.place(0, 0).topLeft()) * (1 - self._zoom / layout.zoom))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._grab, self._has_moved = event.position(), False
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if not self._has_moved:
-            self.bench.select(self.spot_at(event.position()))
+            self.bench.select(self.arrangement.spot_at(event.position()))
         self._grab = None
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
@@ -220,7 +155,7 @@ class MatrixView(View):
         if self._grab is not None and (self._has_moved or (self._pointer - self._grab).manhattanLength() > 4):
             self._pan(self._pointer - self._grab)
             self._grab, self._has_moved = self._pointer, True
-        self.bench.point_at(self.spot_at(event.position()))
+        self.bench.point_at(self.arrangement.spot_at(event.position()))
         self.update()
 
     def leaveEvent(self, event: QEvent) -> None:
@@ -233,43 +168,9 @@ class MatrixView(View):
     def _reset(self) -> None:
         self._zoom, self._shift = 1.0, QPointF()
         self._scales: dict[str, SteadyScale] = {}
-        self._made: tuple[object, Array] | None = None
-        if self.layer.values:
-            self.form.setVisible(self.layer.value == 1 and bool(self.setup.dataset.problem.image_side))
         self.update()
 
     def _pan(self, by: QPointF) -> None:
-        spare, shift = self.area.size() * (1 - self._zoom), self._shift + by
+        spare, shift = self.arrangement.area.size() * (1 - self._zoom), self._shift + by
         self._shift = QPointF(min(max(shift.x(), spare.width()), 0), min(max(shift.y(), spare.height()), 0))
         self.update()
-
-    def _whole(self) -> QRectF:
-        """Where all of the cells would be at this zoom."""
-        area = self.area
-        return QRectF(area.topLeft() + self._shift, area.size() * self._zoom)
-
-    def _tiles(self) -> tuple[int, int] | None:
-        """As pictures: their side, and how many stand in a row."""
-        side, count = self.setup.dataset.problem.image_side, self.setup.design.sizes[1]
-        if not (side and self.form.value and self.layer.value == 1):
-            return None
-        return side, math.ceil(count / max(1, round(math.sqrt(count * self.height() / max(self.width(), 1)))))
-
-    def _cells(self) -> Array:
-        """NaN between pictures."""
-        key = (self.snapshot, self.bench.quantity, self.bench.network, self._tiles())
-        if self._made is None or self._made[0] != key:
-            cells = self.bench.shown_values.weights[self.layer.value - 1]
-            if tiles := self._tiles():
-                side, across = tiles
-                sheet = np.full(
-                    (math.ceil(len(cells) / across) * across, side + 1, side + 1), np.nan, np.float32
-                )
-                sheet[: len(cells), :side, :side] = cells.reshape(-1, side, side)
-                cells = (
-                    sheet.reshape(-1, across, side + 1, side + 1)
-                    .swapaxes(1, 2)
-                    .reshape(-1, across * (side + 1))
-                )
-            self._made = (key, cells)
-        return self._made[1]

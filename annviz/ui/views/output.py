@@ -12,16 +12,24 @@ from annviz.core.arrays import Array
 from annviz.data.dataset import Part
 from annviz.data.encoding import ClassCode, Number
 from annviz.run.probes import Probe, affordable_side, bounds, grid
+from annviz.run.setup import Setup
 from annviz.run.source import DRAWN
 from annviz.ui.colours import Pixels, pack, rgb, shade, signed
+from annviz.ui.layouts import column, row
 from annviz.ui.plot import CACHED, Plot, add_points, pen
 from annviz.ui.text import input_names, output_names
 from annviz.ui.view import View
-from annviz.ui.widgets import Choice, column, quiet_choice, row
+from annviz.ui.widgets import Choice, quiet_choice
 from annviz.ui.workbench import Workbench
 
 MOST_POINTS = 1_500
 WASH = 0.5  # the regions are paler than the points on them
+
+
+def target_range(setup: Setup) -> tuple[float, float]:
+    """The first target's values, as the network sees them, that get full orange and full blue."""
+    low, high = float(setup.dataset.train.y[:, 0].min()), float(setup.dataset.train.y[:, 0].max())
+    return (low, high) if low < high else setup.start.activations[-1].span or (low - 1, high + 1)
 
 
 class OutputView(View):
@@ -61,8 +69,8 @@ class OutputView(View):
         names = [input_names(setup)[self._input_of(i)] for i in self.features]
         self._titles = (names[0], names[1] if self._is_plane else output_names(setup)[0])
         self._colours = self.theme.class_colours(len(dataset.problem.classes or dataset.problem.targets))
-        targets = dataset.train.y[:, 0]
-        self._middle, self._reach = (targets.max() + targets.min()) / 2, np.ptp(targets) / 2 or 1
+        low, high = target_range(setup)
+        self._middle, self._reach = (low + high) / 2, (high - low) / 2
         self.parts = (dataset.train.sample(MOST_POINTS), dataset.test.sample(MOST_POINTS // 2))
         self.points.clear()
         for part, is_test in zip(self.parts, (False, True), strict=True):

@@ -6,8 +6,9 @@ from PySide6.QtWidgets import QLineEdit
 
 from annviz.run.explain.equation import Equation
 from annviz.run.explain.practice import mark
+from annviz.ui.layouts import row
 from annviz.ui.view import View
-from annviz.ui.widgets import button, control, label, row, set_role
+from annviz.ui.widgets import button, control, give_back_keys, label, set_role
 from annviz.ui.workbench import Workbench
 
 
@@ -49,7 +50,7 @@ class PracticeBar(View):
                 self.field.setEnabled(True)
                 self.field.setFocus()
         if not is_open:
-            self.field.clearFocus()  # or the keys would go to whichever control is next
+            give_back_keys(self.field)  # or the keys would go to whichever control is next
         for each in (self.field, self.check, self.reveal):
             each.setEnabled(is_open)
 

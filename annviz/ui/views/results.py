@@ -1,25 +1,27 @@
 """The output, its key, and the figures that say how good it is."""
 
+import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 
 from annviz.run.source import DRAWN
+from annviz.ui.layouts import column, row
+from annviz.ui.tabs import Tabs
 from annviz.ui.text import class_names, colour_key, number, output_names
-from annviz.ui.theme import font
+from annviz.ui.theme import font, scaled
 from annviz.ui.view import View
 from annviz.ui.views.confusion import ConfusionView
 from annviz.ui.views.drawing import DrawingBar
 from annviz.ui.views.estimates import EstimatesView
-from annviz.ui.views.output import OutputView, SliceView
+from annviz.ui.views.output import OutputView, SliceView, target_range
 from annviz.ui.views.rows import RowsView
-from annviz.ui.widgets import Figure, Tabs, column, key_label, label, row
+from annviz.ui.widgets import Figure, key_label, label
 from annviz.ui.workbench import Workbench
 
 
 class Results(View):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
-        self.setMinimumWidth(290)
         self.output, self.confusion, self.estimates = (
             OutputView(bench),
             ConfusionView(bench),
@@ -51,6 +53,7 @@ class Results(View):
         self.tabs.bar.currentChanged.connect(self.refresh)
 
     def rebuild(self) -> None:
+        self.setMinimumWidth(scaled(190) + 100)
         dataset = self.setup.dataset
         has_classes = bool(dataset.problem.classes)
         has_slices = len(dataset.inputs.numbers) >= 2 and not (
@@ -78,7 +81,7 @@ class Results(View):
             text = f"{min(score, 0.999):.1%}" if score < 1 else "100%"
         else:
             text = number(score)
-        is_secret = self.snapshot.walk and self.bench.study.is_practice  # they would give the loss away
+        is_secret = self.bench.keeps_secrets
         for name, figure in (
             ("train", _loss(measured.train.loss)),
             ("test", _loss(measured.test.loss)),
@@ -106,9 +109,9 @@ class Results(View):
             ]
             marks = dict(zip(shown, (colour.name() for colour in theme.class_colours(10)), strict=False))
         elif is_map and len(dataset.inputs.features) > 1:
-            low, high = dataset.outputs.decode(dataset.train.y)[:, 0].take(
-                dataset.train.y[:, 0].argsort()[[0, -1]]
-            )
+            low, high = dataset.outputs.decode(
+                np.array(target_range(self.setup))[:, None].repeat(dataset.train.y.shape[1], 1)
+            )[:, 0]
             marks = {
                 f"{output_names(self.setup)[0][:16]} = {low:.3g}": theme.negative,
                 f"{high:.3g}": theme.positive,

@@ -11,10 +11,11 @@ from annviz.errors import count
 from annviz.run.evaluation import Fit
 from annviz.run.snapshot import Measured
 from annviz.ui.colours import picture_of
+from annviz.ui.layouts import column, row
 from annviz.ui.tables import Cell, TableModel, table_view
 from annviz.ui.text import cell_text, number
 from annviz.ui.view import View
-from annviz.ui.widgets import column, label, quiet_choice, row, tool_button
+from annviz.ui.widgets import label, quiet_choice, tool_button
 from annviz.ui.workbench import Workbench
 
 LEADING = ("Row", "True", "Predicted", "Loss")
@@ -49,6 +50,8 @@ class RowsModel(TableModel):
             return QColor(self._bench.theme.bad) if self._answers[0][at] != self._answers[1][at] else None
         if role != Qt.ItemDataRole.DisplayRole:
             return None
+        if which in (2, 3) and self._bench.keeps_secrets:
+            return "?"
         if which == 0:
             return f"{self.row_number(index.row()):,}"
         if which in (1, 2):
@@ -68,6 +71,7 @@ class RowsView(View):
         self.model = RowsModel(bench)
         self.table = table_view(self.model, "Rows", "Click a row to follow it through the network.")
         self.table.horizontalHeader().setDefaultSectionSize(72)
+        self.table.horizontalHeader().setResizeContentsPrecision(30)
         self.table.activated.connect(self._follow)
         self.table.clicked.connect(self._follow)
         self.part = quiet_choice({}, "Which rows", "The rows that training sees, or those that it does not.")
@@ -99,20 +103,26 @@ class RowsView(View):
         dataset = self.setup.dataset
         self.part.offer(({"test": "Test rows"} if len(dataset.test) else {}) | {"train": "Training rows"})
         self.table.verticalHeader().setDefaultSectionSize(32 if dataset.problem.image_side else 22)
-        self.table.setColumnWidth(0, 80 if dataset.problem.image_side else 50)
         self.cell = self._shown = None
 
     def refresh(self) -> None:
         measured = self.snapshot.measured
+        self.table.viewport().update()
         if measured is self._shown:
             return
         self._shown = measured
         self.model.show_rows(getattr(measured, self.part.value), self.cell)
-        self.table.viewport().update()
+        for which in range(len(LEADING)):  # as narrow as they can be, to leave room for the data
+            self.table.resizeColumnToContents(which)
         self.caption.setText(
             f"{count(len(self.model.order), 'row')}{' of a sample' * measured.is_estimate}, worst first"
         )
+        if self.cell and (classes := self.setup.dataset.problem.classes):
+            self.caption.setText(
+                f"{classes[self.cell[0]]} taken for {classes[self.cell[1]]}: {len(self.model.order):,}"
+            )
         self.all.setVisible(self.cell is not None)
+        self.part.setVisible(self.cell is None)
 
     def _follow(self, index: QModelIndex) -> None:
         self.bench.follow_row(self.model.row_number(index.row()))

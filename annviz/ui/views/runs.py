@@ -11,11 +11,11 @@ from PySide6.QtWidgets import QHeaderView
 from annviz.run.history import AXES, SECONDS
 from annviz.run.pins import Standing
 from annviz.run.session import Session
+from annviz.ui.layouts import column
 from annviz.ui.tables import Cell, TableModel, table_view
 from annviz.ui.text import as_html, number
-from annviz.ui.theme import icon
+from annviz.ui.theme import icon, scaled
 from annviz.ui.view import View
-from annviz.ui.widgets import column
 from annviz.ui.workbench import Workbench
 
 LABEL, OPEN, REMOVE = 0, 6, 7
@@ -101,7 +101,6 @@ class RunsView(View):
         self.model = RunsModel(bench)
         self.table = table_view(self.model, "Pinned runs", "Runs that are kept to compare with.")
         self.table.verticalHeader().setMinimumSectionSize(ROW_HEIGHT)
-        self.table.verticalHeader().setDefaultSectionSize(ROW_HEIGHT)
         self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.table.clicked.connect(self._act)
         self.table.activated.connect(self._act)
@@ -111,14 +110,17 @@ class RunsView(View):
 
     def refresh(self) -> None:
         self.model.follow()
+        self.table.verticalHeader().setDefaultSectionSize(scaled(ROW_HEIGHT))
         header = self.table.horizontalHeader()
         header.setMinimumSectionSize(20)
         header.setSectionResizeMode(LABEL, QHeaderView.ResizeMode.Stretch)
         for section, width in enumerate((98, 84, 52, 112, 66, 44, 22), start=1):
-            header.resizeSection(section, width)
+            header.resizeSection(section, scaled(width))
+        for section in (1, 2):  # the run's name matters more than these
+            self.table.setColumnHidden(section, self.width() < scaled(560 if section == 1 else 640))
         self.table.viewport().update()
         most = MOST_IN_SIGHT if self.window().height() >= 860 else 4
-        self.setFixedHeight(ROW_HEIGHT * min(len(self.model.standings), most) + 28)
+        self.setFixedHeight(scaled(ROW_HEIGHT * min(len(self.model.standings), most) + 34))
 
     def _act(self, index: QModelIndex) -> None:
         if action := {OPEN: Session.reopen, REMOVE: Session.unpin}.get(index.column()):

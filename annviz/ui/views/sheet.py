@@ -14,7 +14,7 @@ from annviz.run.spots import Spot
 from annviz.ui.card import draw_card
 from annviz.ui.colours import image, largest, mix, shade, signed
 from annviz.ui.text import number
-from annviz.ui.theme import font
+from annviz.ui.theme import font, scaled
 from annviz.ui.typeset import Box, shows_numbers, typeset, words
 from annviz.ui.views.activation_plot import ActivationPlot
 from annviz.ui.workbench import Workbench
@@ -126,7 +126,9 @@ class Sheet(QWidget):
             line = Box(indent)
 
         for sides in self._equations:
-            groups = [[typeset(tuple(word), SIZE, self._decimals) for word in words(side)] for side in sides]
+            groups = [
+                [typeset(tuple(word), scaled(SIZE), self._decimals) for word in words(side)] for side in sides
+            ]
             widths = [sum(word.width for word in group) for group in groups]
             if line.children and line.width + GAP + sum(widths) <= room():
                 line.width += GAP
@@ -159,7 +161,11 @@ class Sheet(QWidget):
             cell = QRectF(place.left() + column * width, place.top() + row * height, width, height)
             painter.setPen(QPen(QColor(theme.text), 1.2))
             if shows_numbers(grid):
-                painter.drawText(cell, Qt.AlignmentFlag.AlignCenter, number(float(grid.values[row, column])))
+                painter.drawText(
+                    cell,
+                    Qt.AlignmentFlag.AlignCenter,
+                    number(float(grid.values[row, column]), min(self._decimals, 4)),
+                )
             if self._bench.hovered and grid.spot(row, column) == self._bench.hovered:
                 painter.drawRect(cell)
         painter.setPen(QColor(theme.muted))

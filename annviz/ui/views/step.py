@@ -12,21 +12,13 @@ from annviz.run.explain.maths import Atom, Grid, Node, Number
 from annviz.run.spots import Spot
 from annviz.run.stages import Phase
 from annviz.run.walkthrough import Walk
+from annviz.ui.layouts import column, frame, row, scrolling
 from annviz.ui.view import View
 from annviz.ui.views.gradient_verdict import GradientVerdict
 from annviz.ui.views.practice import PracticeBar
 from annviz.ui.views.sheet import Line, Sheet
 from annviz.ui.views.stage_strip import StageStrip
-from annviz.ui.widgets import (
-    button,
-    column,
-    frame,
-    label,
-    quiet_choice,
-    row,
-    scrolling,
-    tool_button,
-)
+from annviz.ui.widgets import button, label, quiet_choice, tool_button
 from annviz.ui.workbench import Workbench
 
 INVITATION = (
@@ -66,16 +58,13 @@ class StepView(View):
         self.tools = frame(row(self.rows, self.notation, spacing=0))
         self.practising = tool_button("Practice", actions["practice"].toolTip(), actions["practice"].trigger)
         self.practising.setCheckable(True)
-        foot = row(self.verdict, self.practising, self.decimals, self.pace, spacing=2, margins=(16, 0, 10, 4))
-        foot.insertStretch(1)
-        foot.setStretch(0, 100)
-        foot.setStretch(1, 1)
+        foot = row(None, self.practising, self.decimals, self.pace, spacing=2, margins=(16, 0, 10, 2))
 
-        parts = (self.sentence, self.starts, self.sheet, self.practice, self.code, None)
+        parts = (self.sentence, self.starts, self.sheet, self.practice, self.code, self.verdict, None)
         page = column(*parts, spacing=6, margins=(16, 0, 12, 6))
         self.area = scrolling(page)
         self.printed = [self.sentence, self.sheet, self.sheet.plot, self.code]
-        self.setLayout(column(row(self.strip, margins=(16, 9, 16, 0)), self.area, foot, spacing=5))
+        self.setLayout(column(row(self.strip, margins=(16, 9, 16, 0)), self.area, foot, spacing=3))
         self._pointed: Spot | None = None
         self._shown: object = None
         bench.pointed.connect(self._point)

@@ -1,5 +1,7 @@
 """The drawing of the graph."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, QVariantAnimation, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QResizeEvent
@@ -30,9 +32,10 @@ class Canvas(View):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self.setAccessibleName("Network graph")
+        self.setObjectName("home")
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.setMinimumSize(380, 150)
+        self.setMinimumSize(380, 110)
         self.camera = Camera()
         self.pointer: QPointF | None = None
         self.pulse = QVariantAnimation(self)
@@ -48,7 +51,7 @@ class Canvas(View):
         bench.pointed.connect(self._repaint)
 
     def rebuild(self) -> None:
-        self.scene, self.scale = Scene(self.setup, self.theme), SteadyScale()
+        self.scene, self.scale, self._laid_out = Scene(self.setup, self.theme), SteadyScale(), None
         if self._sizes != self.setup.design.sizes:
             self._sizes, self.camera, self._own_camera = self.setup.design.sizes, Camera(), None
 
@@ -76,6 +79,13 @@ class Canvas(View):
     @property
     def readout(self) -> list[str]:
         return describe(self.bench.hovered, self.bench) if self.bench.hovered else []
+
+    @property
+    def edge_count(self) -> str:
+        edges, in_view = self.edges, " in view" * (self.camera.zoom > 1)
+        return f"strongest {len(edges):,} of {edges.chosen_from:,} edges{in_view}" * (
+            len(edges) < edges.chosen_from
+        )
 
     def spot_at(self, point: QPointF) -> Spot | None:
         walk = self.snapshot.walk
@@ -119,18 +129,22 @@ class Canvas(View):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(self.theme.surface))
-            self.draw(painter)
-            for spot, colour in (
-                (self.bench.study.selected, self.theme.test),
-                (self.bench.hovered, self.theme.text),
-            ):
-                if spot and spot != self._changed:
-                    self._outline(painter, spot, colour)
+            self.draw(
+                painter,
+                [
+                    (spot, colour)
+                    for spot, colour in (
+                        (self.bench.study.selected, self.theme.test),
+                        (self.bench.hovered, self.theme.text),
+                    )
+                    if spot and spot != self._changed
+                ],
+            )
             if self.bench.hovered and self.pointer is not None:
                 draw_card(painter, self.readout, self.pointer, QRectF(self.rect()), self.theme)
         self.painted.emit()
 
-    def draw(self, painter: QPainter) -> None:
+    def draw(self, painter: QPainter, lit: Sequence[tuple[Spot, str]] = ()) -> None:
         scene, layout, limit = self.scene, self.arrangement, self.scale.limit
         network, walk, study = self.bench.network, self.snapshot.walk, self.bench.study
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -143,6 +157,9 @@ class Canvas(View):
             self.theme,
             opacity=1.0 if not walk else 0.55 if is_update or self.bench.quantity != "weight" else 0.22,
         )
+        for spot, colour in lit:
+            if spot.source not in (None, BIAS):  # under the labels of the edges
+                self._outline(painter, spot, colour)
         if walk:
             pulse = (
                 self.pulse.currentValue() if self.pulse.state() == QVariantAnimation.State.Running else None
@@ -156,14 +173,20 @@ class Canvas(View):
                 stage.draw_layer(painter, scene, layout, walk, study, layer)
             else:
                 scene.draw_portraits(painter, layout, network, layer)
+            scene.draw_numbers(painter, layout, layer)
             if layer and (
                 not walk or is_update or not study.shown_stage(walk).deltas_known(layer, column.size)
             ):
                 scene.draw_biases(painter, column, self.values.biases[layer - 1], limit)
+        scene.draw_note(painter, self.edge_count, QPointF(self.width() / 2, self.height() - 9))
         for finding in () if walk else self.snapshot.findings:
             scene.draw_warnings(painter, layout, finding.spots)
         shown = walk.row.part if walk else self.setup.dataset.train
         scene.draw_image(painter, layout, shown.x[0], int(shown.rows[0]))
+        for spot, colour in lit:
+            if spot.source in (None, BIAS):
+                self._outline(painter, spot, colour)
+            scene.mark_pixel(painter, layout, spot, colour)
         has_targets = walk and walk.stage.phase not in (Phase.INPUT, Phase.FORWARD)
         scene.draw_names(painter, layout, self.width(), shown.y[0] if has_targets else None)
         if walk and (changed := self._changed):

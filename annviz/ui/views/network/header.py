@@ -8,11 +8,12 @@ from PySide6.QtWidgets import QToolButton, QWidget
 
 from annviz.errors import count
 from annviz.run.reshaping import resize_layer
+from annviz.ui.layouts import order_tabs
 from annviz.ui.text import layer_name
-from annviz.ui.theme import font
+from annviz.ui.theme import font, scaled
 from annviz.ui.views.network.canvas import Canvas
 from annviz.ui.views.network.scene import CENTRE
-from annviz.ui.widgets import order_tabs, round_button
+from annviz.ui.widgets import round_button
 
 TIGHT = 72  # the least room between layers that holds their buttons
 
@@ -34,8 +35,8 @@ class Header(QWidget):
         setup, theme, layout = self._canvas.setup, self._canvas.theme, self._canvas.arrangement
         every = int(24 // layout.spacing) + 1
         for layer, column in list(enumerate(layout.columns))[::every]:
-            title = layer_name(setup, layer) if layout.spacing >= 64 else str(layer)
-            painter.setFont(font(13, strong=layout.spacing >= 64))
+            title = layer_name(setup, layer) if layout.spacing >= scaled(64) else str(layer)
+            painter.setFont(font(13, strong=layout.spacing >= scaled(64)))
             painter.setPen(QColor(theme.text))
             painter.drawText(QRectF(column.x - 80, 0, 160, 18), CENTRE, title)
             painter.setFont(font(12))

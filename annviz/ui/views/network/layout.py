@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 
 from PySide6.QtCore import QRectF
 
+from annviz.ui.theme import scaled
+
 SMALLEST_NODE_PITCH = 19  # closer than this, a layer is drawn as one strip
 
 
@@ -77,7 +79,7 @@ class Layout:
         largest_pitch = min(80 * camera.zoom, 170) if max(sizes) <= 16 else 70
         end = min(30 * camera.zoom, 60, area.width() / len(sizes) / 2)
         fitted = max(1.0, (area.width() - 2 * end) / (len(sizes) - 1))
-        self.spacing = max(min(fitted, 420), min(fitted * camera.zoom, 2.4 * largest_pitch))
+        self.spacing = max(min(fitted, 420), min(fitted * camera.zoom, 1.9 * largest_pitch))
         self.closest_zoom = max(2.2, 70 * max(sizes) / area.height(), 160 / fitted)
         self.overflow = self.spacing * (len(sizes) - 1) + 2 * end - area.width()
         left = area.left() + end - self.overflow * (camera.across if self.overflow > 0 else 0.5)
@@ -94,7 +96,7 @@ class Layout:
             else:
                 width = height = round(min(pitch - (4 if pitch < 36 else max(13, 0.3 * pitch)), largest_side))
                 if shows_numbers and self.spacing >= 76:
-                    width = max(width, 50)
+                    width = max(width, scaled(50))
             overflow = size * pitch - area.height()
             top = area.top() - overflow * (camera.down[layer] if overflow > 0 and camera.down else 0.5)
             first, last = int((area.top() - top) / pitch) - 1, int((area.bottom() - top) / pitch) + 2

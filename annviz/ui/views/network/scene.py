@@ -13,7 +13,7 @@ from annviz.run.setup import Setup
 from annviz.run.spots import BIAS, Spot
 from annviz.ui.colours import Pixels, image, picture_of, ramp, shade, signed
 from annviz.ui.text import input_names, output_names
-from annviz.ui.theme import Theme, font
+from annviz.ui.theme import Theme, font, scaled
 from annviz.ui.views.network.layout import Column, Layout
 from annviz.ui.views.network.portraits import Portraits
 
@@ -39,14 +39,20 @@ class Scene:
     def margins(self, width: float) -> tuple[float, float]:
         """The room that names need on the left and the right."""
         left, right = (min(names + 20, 0.21 * width) for names in self._name_widths)
-        return (min(132, 0.19 * width) if self._image_side else left), max(right, 76)
+        return (min(132, 0.19 * width) if self._image_side else left), max(right, scaled(76))
 
     def image_box(self, layout: Layout) -> QRectF | None:
         """Where a picture's pixels, which are the input neurons, are shown as that picture."""
         if not self._image_side:
             return None
-        side, first = layout.area.left() - 20, layout.columns[0]
-        return QRectF(first.x - first.width / 2 - 16 - side, layout.area.center().y() - side / 2, side, side)
+        first = layout.columns[0]
+        side = layout.area.left() - (20 if first.is_strip else 40)
+        return QRectF(
+            first.x - first.width / 2 - (16 if first.is_strip else 34) - side,
+            layout.area.center().y() - side / 2,
+            side,
+            side,
+        )
 
     def spot_at(self, layout: Layout, point: QPointF) -> Spot | None:
         if self._image_side and (box := self.image_box(layout)) and box.contains(point):
@@ -123,6 +129,38 @@ class Scene:
                 painter.setBrush(QColor(colour))
                 painter.drawEllipse(column.bias_box(neuron))
 
+    def draw_numbers(self, painter: QPainter, layout: Layout, layer: int) -> None:
+        """Where a layer is too long to count along, and has no names."""
+        column, is_named = (
+            layout.columns[layer],
+            layer == len(layout.columns) - 1 or (layer == 0 and self._names[0]),
+        )
+        if column.size > 16 and not (column.is_strip or is_named):
+            for neuron in column.visible:
+                self.draw_note(
+                    painter, str(neuron + 1), QPointF(column.x - column.width / 2 - 19, column.y(neuron))
+                )
+
+    def draw_note(self, painter: QPainter, text: str, middle: QPointF) -> None:
+        if text:
+            painter.setFont(font(11))
+            place = QRectF(0, 0, painter.fontMetrics().horizontalAdvance(text) + 4, scaled(13))
+            place.moveCenter(middle)
+            painter.fillRect(place, QColor(self.theme.surface))
+            painter.setPen(QColor(self.theme.muted))
+            painter.drawText(place, CENTRE, text)
+
+    def mark_pixel(self, painter: QPainter, layout: Layout, spot: Spot, colour: str) -> None:
+        """On the picture: the input that the spot is, or that its weight comes from."""
+        pixel = spot.neuron if spot.layer == 0 else spot.source if spot.layer == 1 else None
+        if self._image_side and pixel not in (None, BIAS) and (box := self.image_box(layout)):
+            size, (down, along) = box.width() / self._image_side, divmod(pixel or 0, self._image_side)
+            painter.setPen(QPen(QColor(colour), 1.5))
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            painter.drawRect(
+                QRectF(box.left() + along * size, box.top() + down * size, size, size).adjusted(-1, -1, 1, 1)
+            )
+
     def draw_warnings(self, painter: QPainter, layout: Layout, spots: Sequence[Spot]) -> None:
         """A red ring round each neuron that a finding is about; in a strip, a tick beside it."""
         painter.setPen(QPen(QColor(self.theme.bad), 1.8))
@@ -149,7 +187,7 @@ class Scene:
         for names, column, is_input in zip(
             self._names, layout.columns[:: len(layout.columns) - 1], (1, 0), strict=True
         ):
-            every = int(np.ceil(10.5 / column.pitch))
+            every = int(np.ceil(scaled(10.5) / column.pitch))
             painter.setFont(font(12 if column.pitch >= 14 else 10))
             edge = column.x + (column.width / 2 + 8) * (-1 if is_input else 1)
             left, room = (6, edge - 6) if is_input else (edge, width - edge - 4)
@@ -162,7 +200,9 @@ class Scene:
                 for i, line in enumerate(lines):
                     painter.setPen(QColor(self.theme.muted if i else self.theme.text))
                     text = painter.fontMetrics().elidedText(line, Qt.TextElideMode.ElideMiddle, int(room))
-                    place = QRectF(left, column.y(neuron) + 15 * (i - len(lines) / 2), room, 15)
+                    place = QRectF(
+                        left, column.y(neuron) + scaled(15) * (i - len(lines) / 2), room, scaled(15)
+                    )
                     painter.drawText(place, RIGHT if is_input else LEFT, text)
 
 

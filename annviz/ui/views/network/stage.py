@@ -12,7 +12,7 @@ from annviz.run.walkthrough import Walk
 from annviz.ui.colours import largest, ramp, shade
 from annviz.ui.study import Study
 from annviz.ui.text import number
-from annviz.ui.theme import Theme, font
+from annviz.ui.theme import Theme, font, scaled
 from annviz.ui.views.network.edges import STRONGEST, Edges, draw_edges, edges_between
 from annviz.ui.views.network.layout import Column, Layout
 from annviz.ui.views.network.scene import CENTRE, Scene, draw_box
@@ -70,9 +70,7 @@ def draw_layer(painter: QPainter, scene: Scene, layout: Layout, walk: Walk, stud
     if stage.phase is not Phase.UPDATE and (
         deltas := study.shown_stage(walk).deltas_known(layer, column.size)
     ):
-        _draw_deltas(
-            painter, scene, column, *study.error(walk, layer), deltas, layer == len(layout.columns) - 1
-        )
+        _draw_deltas(painter, scene, column, *study.error(walk, layer), deltas)
     if layer == stage.layer and stage.phase is not Phase.UPDATE:
         painter.setPen(QPen(QColor(theme.violet if stage.phase is Phase.BACKWARD else theme.text), 2.2))
         painter.setBrush(Qt.BrushStyle.NoBrush)
@@ -111,7 +109,7 @@ def _draw_weights(painter: QPainter, edges: Edges, is_forward: bool, theme: Them
 
 
 def _pill(text: str, middle: QPointF) -> QRectF:
-    pill = QRectF(0, 0, QFontMetricsF(font(11, figures=True)).horizontalAdvance(text) + 12, 17)
+    pill = QRectF(0, 0, QFontMetricsF(font(11, figures=True)).horizontalAdvance(text) + 12, scaled(17))
     pill.moveCenter(middle)
     return pill
 
@@ -132,7 +130,6 @@ def _draw_deltas(
     letter: str,
     errors: list[float],
     known: int,
-    is_output: bool,
 ) -> None:
     theme = scene.theme
     if column.is_strip or column.width < 44:
@@ -149,9 +146,9 @@ def _draw_deltas(
         place = QRectF(0, 0, painter.fontMetrics().horizontalAdvance(text) + 4, 12)
         if column.gap >= 13:
             place.moveCenter(QPointF(box.center().x(), box.bottom() + min(column.gap / 2, 9)))
-        else:  # no room underneath; an output has its name on the right
+        else:  # no room underneath, and on the right are the edges in use or the names
             side = (box.width() + place.width()) / 2 + 3
-            place.moveCenter(box.center() + QPointF(-side if is_output else side, 0))
+            place.moveCenter(box.center() + QPointF(-side, 0))
             painter.fillRect(place, QColor(theme.surface))
         painter.setPen(QColor(theme.violet))
         painter.drawText(place, CENTRE | Qt.TextFlag.TextDontClip, text)

@@ -7,36 +7,31 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from annviz.errors import count
 from annviz.run.reshaping import add_layer, remove_layer
 from annviz.ui.colours import image, signed
+from annviz.ui.layouts import column, row
 from annviz.ui.text import short
-from annviz.ui.theme import font
+from annviz.ui.theme import font, scaled
 from annviz.ui.views.network.canvas import Canvas
 from annviz.ui.views.network.header import TIGHT, Header
 from annviz.ui.views.network.pointer import PointerCanvas
 from annviz.ui.views.network.scene import CENTRE, RIGHT
-from annviz.ui.widgets import Segments, column, label, round_button, row, tool_button
+from annviz.ui.widgets import Segments, label, round_button, tool_button
 from annviz.ui.workbench import QUANTITIES, Workbench
 
 
 class Legend(QWidget):
-    """The scale of the colours, and how many of the edges are drawn."""
+    """The scale of the colours."""
 
     def __init__(self, canvas: Canvas) -> None:
         super().__init__()
         self._canvas = canvas
         self._shown: object = None
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self.setMinimumWidth(140)
         self.setToolTip("Lines are weights, and the dot at each neuron is its bias.")
         canvas.arranged.connect(self._follow)
 
-    @property
-    def edge_count(self) -> str:
-        edges, in_view = self._canvas.edges, " in view" * (self._canvas.camera.zoom > 1)
-        return f"strongest {len(edges):,} of {edges.chosen_from:,} edges{in_view}" * (
-            len(edges) < edges.chosen_from
-        )
-
     def sizeHint(self) -> QSize:
-        return QSize(220, 28)
+        return QSize(140, 30)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
@@ -49,19 +44,16 @@ class Legend(QWidget):
         painter.setFont(font(11))
         painter.setPen(QColor(theme.muted))
         for x, value in ((bar.left(), -limit), (bar.center().x(), 0), (bar.right(), limit)):
-            painter.drawText(QRectF(x - 30, 14, 60, 14), CENTRE, short(value))
-        painter.drawText(
-            QRectF(0, 1, bar.left() - 8, 14),
-            RIGHT,
-            f"{self._canvas.bench.quantity}, ● of the bias"
-            if self._canvas.bench.quantity != "weight"
-            else "weight, ● bias",
+            painter.drawText(QRectF(x - 30, 13, 60, 17), CENTRE, short(value))
+        quantity = self._canvas.bench.quantity
+        names = ["weight, ● bias"] * (quantity == "weight") + [quantity, ""]
+        name = next(
+            name for name in names if painter.fontMetrics().horizontalAdvance(name) <= max(bar.left() - 8, 0)
         )
-        if bar.left() > painter.fontMetrics().horizontalAdvance(self.edge_count) + 24:
-            painter.drawText(QRectF(0, 14, bar.left() - 22, 14), RIGHT, self.edge_count)
+        painter.drawText(QRectF(0, 0, bar.left() - 8, 17), RIGHT, name)
 
     def _follow(self) -> None:
-        shown = (self._canvas.scale.limit, self._canvas.theme, self._canvas.bench.quantity, self.edge_count)
+        shown = (self._canvas.scale.limit, self._canvas.theme, self._canvas.bench.quantity)
         if shown != self._shown:
             self._shown = shown
             self.update()
@@ -75,12 +67,11 @@ class NetworkView(QWidget):
         self.quantity = Segments(
             QUANTITIES, "What the edges show: the weights, their gradients, or their last change."
         )
-        self.quantity.chosen.connect(lambda quantity: bench.show_as(quantity=quantity))
+        self.quantity.chosen.connect(lambda quantity: bench.show_as(chosen_quantity=quantity))
         self.fewer = round_button("minus", "Remove the last hidden layer", lambda: bench.ask(remove_layer))
         self.more = round_button("plus", "Add a hidden layer", lambda: bench.ask(add_layer))
         self.layers = label(role="muted")
         self.layers.setAlignment(CENTRE)
-        self.layers.setMinimumWidth(56)
         self.fit = tool_button("Fit", "Shows the whole graph again.", self.canvas.fit)
         self.fit.hide()
         self.closer = tool_button(
@@ -107,9 +98,11 @@ class NetworkView(QWidget):
 
     def _follow(self) -> None:
         hidden = self.canvas.setup.design.hidden
-        self.layers.setText(count(len(hidden), "hidden layer" if self.width() > 780 else "layer"))
+        self.layers.setText(count(len(hidden), "hidden layer" if self.width() > scaled(780) else "layer"))
         self.quantity.show_value(self.canvas.bench.quantity)
+        self.quantity.setEnabled(not self.canvas.bench.keeps_secrets)
         self.fewer.setEnabled(bool(hidden))
         layout = self.canvas.arrangement
-        self.closer.setVisible(layout.spacing < TIGHT or any(column.height < 24 for column in layout.columns))
+        is_dense = layout.spacing < TIGHT or any(column.height < 24 for column in layout.columns)
+        self.closer.setVisible(is_dense and self.canvas.camera.zoom == 1 and self.width() > scaled(600))
         self.fit.setVisible(self.canvas.camera.zoom > 1)

@@ -1,0 +1,73 @@
+"""Pages under a row of titles."""
+
+from collections.abc import Mapping, Sequence
+
+from PySide6.QtCore import QEvent, QObject
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QSizePolicy,
+    QStackedWidget,
+    QTabBar,
+    QWidget,
+)
+
+from annviz.ui.layouts import column, frame, row
+from annviz.ui.widgets import control
+
+
+class Tabs(QWidget):
+    """Pages under a row of titles. A page's `tools`, if it has any, stand at the right of that row."""
+
+    def __init__(self, name: str, pages: Mapping[str, QWidget]) -> None:
+        super().__init__()
+        self.pages = dict(pages)
+        self.bar = control(QTabBar(drawBase=False, expanding=False, usesScrollButtons=False), name, name)
+        self.bar.setToolTip("")
+        self._stack = QStackedWidget()
+        self._tools = {page: page.tools for page in pages.values() if hasattr(page, "tools")}
+        self._head = row(
+            row(self.bar, None), row(None, *self._tools.values()), spacing=0, margins=(16, 0, 10, 0)
+        )
+        head = frame(self._head, "tabrow")
+        head.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        head.installEventFilter(self)
+        self.setLayout(column(head, self._stack, spacing=0))
+        for page in pages.values():
+            self._stack.addWidget(page)
+        self.titles: list[str] = []
+        self.bar.currentChanged.connect(self._turn)
+        self.offer(list(pages))
+
+    @property
+    def current(self) -> str:
+        return self.titles[self.bar.currentIndex()]
+
+    def open(self, title: str) -> None:
+        self.bar.setCurrentIndex(self.titles.index(title))
+
+    def offer(self, titles: Sequence[str]) -> None:
+        """Only those pages, with the first one open."""
+        if list(titles) != self.titles:
+            self.titles = list(titles)
+            self.bar.blockSignals(True)
+            while self.bar.count():
+                self.bar.removeTab(0)
+            for title in titles:
+                self.bar.addTab(title)
+            self.bar.blockSignals(False)
+            self.bar.currentChanged.emit(0)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Tools that do not fit beside the titles go under them."""
+        if event.type() in (QEvent.Type.Resize, QEvent.Type.LayoutRequest):
+            tools = [each for each in self._tools.values() if not each.isHidden()]
+            fits = sum(each.sizeHint().width() for each in (self.bar, *tools)) + 26 <= self.width()
+            self._head.setDirection(
+                QBoxLayout.Direction.LeftToRight if fits else QBoxLayout.Direction.TopToBottom
+            )
+        return False
+
+    def _turn(self) -> None:
+        self._stack.setCurrentWidget(self.pages[self.current])
+        for page, tools in self._tools.items():
+            tools.setVisible(page is self._stack.currentWidget())

@@ -1,0 +1,97 @@
+"""Where each of a layer's weights is in the matrix view."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF
+
+from annviz.core.arrays import Array
+from annviz.run.spots import BIAS, Spot
+
+BIAS_WIDTH, GAP = 14, 8
+
+
+@dataclass(frozen=True)
+class MatrixLayout:
+    """A row for each neuron and a column for each input; or, given `side`, a picture for each neuron."""
+
+    layer: int
+    shape: tuple[int, int]
+    side: int | None
+    room: QRectF
+    zoom: float
+    shift: QPointF
+
+    @property
+    def across(self) -> int:
+        """How many pictures stand in a row."""
+        count, shape = self.shape[0], self.room.height() / max(self.room.width(), 1)
+        return math.ceil(count / max(1, round(math.sqrt(count * max(shape, 0)))))
+
+    @property
+    def cells(self) -> tuple[int, int]:
+        if self.side is None:
+            return self.shape
+        return math.ceil(self.shape[0] / self.across) * (self.side + 1), self.across * (self.side + 1)
+
+    @property
+    def area(self) -> QRectF:
+        """What is in sight. Cells are square, unless that would waste most of the room."""
+        rows, columns = self.cells
+        width, height = max(self.room.width(), 1) / columns, max(self.room.height(), 1) / rows
+        if self.side:
+            width = height = min(width, height)
+        area = QRectF(0, 0, columns * min(width, 4 * height, 76), rows * min(height, 4 * width, 40))
+        area.moveCenter(self.room.center())
+        return area
+
+    @property
+    def biases(self) -> QRectF:
+        return QRectF(self.area.right() + GAP, self.area.top(), BIAS_WIDTH, self.area.height())
+
+    @property
+    def closest_zoom(self) -> float:
+        return max(1, 50 * self.cells[1] / self.area.width(), 16 * self.cells[0] / self.area.height())
+
+    def arranged(self, weights: Array) -> Array:
+        """As cells, with NaN between pictures."""
+        if self.side is None:
+            return weights
+        side, (rows, columns) = self.side, self.cells
+        sheet = np.full((rows * columns // (side + 1) ** 2, side + 1, side + 1), np.nan, np.float32)
+        sheet[: len(weights), :side, :side] = weights.reshape(-1, side, side)
+        return sheet.reshape(-1, self.across, side + 1, side + 1).swapaxes(1, 2).reshape(rows, columns)
+
+    def place(self, row: float, column: float, rows: float = 1, columns: float = 1) -> QRectF:
+        """Of some cells."""
+        area, corner = self.area, self.area.topLeft() + self.shift
+        width, height = area.width() * self.zoom / self.cells[1], area.height() * self.zoom / self.cells[0]
+        return QRectF(corner.x() + column * width, corner.y() + row * height, columns * width, rows * height)
+
+    def cell_at(self, point: QPointF) -> tuple[int, int]:
+        first, (rows, columns) = self.place(0, 0), self.cells
+        row, column = (point.y() - first.top()) / first.height(), (point.x() - first.left()) / first.width()
+        return min(max(int(row), 0), rows - 1), min(max(int(column), 0), columns - 1)
+
+    def box(self, spot: Spot) -> QRectF:
+        """Of a parameter's cell, or of all of a neuron's."""
+        if self.side:
+            top, left = (place * (self.side + 1) for place in divmod(spot.neuron, self.across))
+            if spot.source is None or spot.source == BIAS:
+                return self.place(top, left, self.side, self.side)
+            return self.place(top + spot.source // self.side, left + spot.source % self.side)
+        cell = self.place(spot.neuron, max(spot.source or 0, 0))
+        column = self.area if spot.source is None else self.biases if spot.source == BIAS else cell
+        return QRectF(column.left(), cell.top(), column.width(), cell.height())
+
+    def spot_at(self, point: QPointF) -> Spot | None:
+        row, column = self.cell_at(point)
+        if not self.area.contains(point):
+            return Spot(self.layer, row, BIAS) if self.side is None and self.biases.contains(point) else None
+        if self.side is None:
+            return Spot(self.layer, row, column)
+        (top, down), (left, along) = divmod(row, self.side + 1), divmod(column, self.side + 1)
+        neuron = top * self.across + left
+        is_pixel = max(down, along) < self.side and neuron < self.shape[0]
+        return Spot(self.layer, neuron, down * self.side + along) if is_pixel else None

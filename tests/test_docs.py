@@ -1,0 +1,83 @@
+"""The manual's examples run, and its tables keep up with the code."""
+
+import re
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import annviz
+from annviz.cli import main
+from annviz.files.experiment import read_lesson
+from annviz.files.opening import open_run
+from annviz.run.findings import KINDS
+from annviz.run.lesson import Goal
+from annviz.run.session import Session
+from annviz.run.settings import ABOUT
+from annviz.run.snapshot import take_snapshot
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def text_of(name):
+    return (ROOT / "docs" / name).read_text(encoding="utf-8")
+
+
+@pytest.fixture
+def houses(tmp_path, monkeypatch):
+    """A folder with the files that the examples name."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(
+        "annviz.ui.application.run_window", lambda trainer, *_: trainer
+    )  # it would wait for a user
+    size = np.random.default_rng(0).uniform(40, 200, 60).round(1)
+    table = pd.DataFrame(
+        {"size": size, "street": list("ab") * 30, "agent": list("xyz") * 20, "price": 3.1 * size}
+    )
+    for name in ("houses.csv", "new.csv"):
+        table.to_csv(name, index=False)
+    table.to_excel("houses.xlsx", index=False)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_examples_run_and_links_lead_somewhere(page, houses):
+    import onnxruntime
+
+    text, names = (
+        page.read_text(encoding="utf-8"),
+        {"annviz": annviz, "np": np, "onnxruntime": onnxruntime, "X": [[5, 3, 1, 0.2]]},
+    )
+    for language, block in re.findall(r"```(\w*)\n(.*?)```", text, re.DOTALL):
+        if language == "python":
+            exec(block, names)
+        elif language == "toml":
+            Path("example.toml").write_text(block, encoding="utf-8")
+            assert main(["train", "example.toml", "--epochs", "1"]) == 0
+        for line in block.splitlines():
+            if line.startswith("annviz ") and not re.search(r"\[|[A-Z]{3}", line):
+                assert main(shlex.split(line.partition(">")[0], comments=True)[1:]) == 0, line
+    for target in re.findall(r"\]\(([^)#]+)", text):
+        assert (page.parent / target).exists(), target
+
+
+def test_the_example_lesson_reaches_its_goals(tmp_path):
+    path = tmp_path / "mine.toml"
+    path.write_text(re.search(r"```toml\n(.*?)```", text_of("lessons.md"), re.DOTALL)[1], encoding="utf-8")
+    session, lesson = Session(open_run(None, {})), read_lesson(path)
+    session.open(open_run(path, {}), lesson)
+    for _ in lesson.steps:
+        session.show_me()
+        session.train()
+        assert take_snapshot(session).course.is_reached
+        session.turn_page(+1)
+
+
+@pytest.mark.parametrize(
+    ("page", "names"),
+    [("settings.md", ABOUT), ("findings.md", KINDS), ("lessons.md", Goal.__struct_fields__)],
+)
+def test_every_name_is_in_its_page(page, names):
+    assert [name for name in names if f"`{name}" not in text_of(page)] == []
