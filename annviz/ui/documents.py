@@ -64,8 +64,9 @@ class Documents(QObject):
         )
         self._window.banner.show_news(f"Opening {path.name}…", ("Cancel", task.cancel))
 
-    def take(self, dropped: QMimeData) -> None:
+    def take(self, dropped: QMimeData | None) -> None:
         """A file, or a table's text, from the clipboard or a drop."""
+        dropped = dropped or QMimeData()  # an empty clipboard gives None
         if files := [url.toLocalFile() for url in dropped.urls() if url.isLocalFile()]:
             self.open(Path(files[0]))
         elif dropped.text().strip():

@@ -301,3 +301,10 @@ def test_going_on_to_other_data_keeps_the_run_that_was_left(open_window):
     user.window.close()
     kept = [annviz.load(path).summary["updates"] for path in user.window.documents.autosave.earlier()]
     assert sorted(kept) == [0, 24]
+
+
+def test_pasting_an_empty_clipboard_says_so(open_window):
+    user = open_window()
+    QGuiApplication.clipboard().clear()
+    user.press("Ctrl+V")
+    assert "no table or file to paste" in user.window.banner.message.text()

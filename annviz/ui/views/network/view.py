@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from annviz.errors import count
 from annviz.run.reshaping import add_layer, remove_layer
 from annviz.ui.colours import image, signed
-from annviz.ui.layouts import column, row
+from annviz.ui.layouts import column, frame, row
 from annviz.ui.text import short
 from annviz.ui.theme import font, scaled
 from annviz.ui.views.network.canvas import Canvas
@@ -90,7 +90,10 @@ class NetworkView(QWidget):
             spacing=4,
             margins=(16, 8, 10, 4),
         )
-        layout = column(bar, self.header, self.canvas, spacing=0)
+        top = frame(bar)
+        # The bar shortens itself to fit, so it must not hold the window open.
+        top.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        layout = column(top, self.header, self.canvas, spacing=0)
         layout.setStretch(2, 1)
         self.setLayout(layout)
         self.printed: list[QWidget] = [self.legend, self.header, self.canvas]
