@@ -1,4 +1,5 @@
 import json
+import os
 import zipfile
 from contextlib import suppress
 from pathlib import Path
@@ -169,6 +170,18 @@ def test_a_failed_save_leaves_the_old_file_whole(tmp_path, monkeypatch):
     with pytest.raises(annviz.InputError, match="No space left"):
         annviz.train(epochs=2).save(path)
     assert (path.read_bytes(), list(tmp_path.iterdir())) == (before, [path])
+
+
+def test_a_read_only_folder_is_named_and_keeps_its_file(tmp_path):
+    path = tmp_path / "run.annviz"
+    annviz.train(epochs=1).save(path)
+    before = path.read_bytes()
+    tmp_path.chmod(0o555)
+    if os.access(tmp_path, os.W_OK):
+        pytest.skip("this user may write anywhere")
+    with pytest.raises(annviz.InputError, match=r"run\.annviz.*Permission denied"):
+        annviz.train(epochs=2).save(path)
+    assert path.read_bytes() == before
 
 
 def test_a_bad_out_is_refused_before_training_and_no_source_is_overwritten(tmp_path, capsys):

@@ -1,3 +1,5 @@
+import threading
+
 import numpy as np
 import pytest
 from PySide6.QtGui import QColor
@@ -206,3 +208,15 @@ def test_large_text_fits_a_projector_and_goes_back(open_window):
     assert pixels(window.results.captions["train"]).shape[0] == usual[0]
     user.press("Ctrl+B")
     assert not window.settings.isVisible()
+
+
+def test_an_edit_undone_before_it_was_shown_leaves_no_stale_control(open_window):
+    user = open_window()
+    choice, gate = user.control("optimizer").choice, threading.Event()
+    user.bench.ask(lambda session: gate.wait(5))
+    choice.setCurrentIndex(2)
+    choice.activated.emit(2)
+    user.window.commands["undo"].trigger()
+    gate.set()
+    user.settle()
+    assert choice.value == user.snapshot.settings.optimizer == "plain"

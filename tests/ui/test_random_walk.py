@@ -1,4 +1,7 @@
-"""A seeded walk over every command and control. ANNVIZ_WALK sets its length, and ANNVIZ_SEED its seed."""
+"""A seeded walk over every command and control. ANNVIZ_WALK sets its length, and ANNVIZ_SEED its seed.
+
+A long walk also needs `-o faulthandler_timeout=0`.
+"""
 
 import os
 import random

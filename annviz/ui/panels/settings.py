@@ -81,6 +81,7 @@ class SettingsPanel(View):
         self.setFixedWidth(WIDTH)
         self.controls: dict[str, Control] = {}
         self._shown: tuple[Settings, Lesson | None] | None = None
+        self._is_edited = False
         self._names: list[QWidget] = []
         self._lesson: Lesson | None = None
         self._widgets: dict[str, list[QWidget]] = {}  # of each setting's row
@@ -133,6 +134,8 @@ class SettingsPanel(View):
         self._shown = None
 
     def refresh(self) -> None:
+        if self._is_edited and self.bench.is_settled:  # the edit may have been undone, or changed nothing
+            self._is_edited, self._shown = False, None
         state = self.snapshot.state
         lesson = self.snapshot.course.lesson if self.snapshot.course else None
         if self._shown and state.settings is self._shown[0] and lesson is self._shown[1]:
@@ -181,6 +184,7 @@ class SettingsPanel(View):
         return rows
 
     def _edit(self, key: str, value: Any, continued: bool) -> None:
+        self._is_edited = True
         self.bench.change({key: value}, continued)
 
     def _show_error(self, key: str, message: str) -> None:
