@@ -1,4 +1,4 @@
-"""A whole run in one file: a zip of one JSON manifest and some arrays. docs/formats.md describes it.
+"""A whole run in one file: a zip of one JSON manifest and some arrays. docs/saved-runs.md describes it.
 
 What was derived, such as the split and the scaling, is stored and not derived again, so that a later version
 with other defaults still opens the same run.
@@ -13,7 +13,6 @@ from typing import Any
 
 import msgspec
 import numpy as np
-from msgspec import Struct
 from numpy.typing import NDArray
 
 from annviz.core.network import count_parameters
@@ -21,71 +20,29 @@ from annviz.data.dataset import Dataset, encode
 from annviz.data.encoding import Category, ClassCode, InputCode, Number, ValueCode
 from annviz.data.table import Column, Problem, check_size
 from annviz.errors import InputError
+from annviz.files.manifest import (
+    FORMAT,
+    VERSION,
+    Heading,
+    Manifest,
+    SavedColumn,
+    SavedData,
+    SavedEdit,
+    SavedState,
+)
 from annviz.files.writing import check_writable, replacing
 from annviz.run.changes import changed
-from annviz.run.design import Design, check_limits, network_of
-from annviz.run.learner import Edit, Learner, Progress
+from annviz.run.design import check_limits, network_of
+from annviz.run.learner import Edit, Learner
 from annviz.run.settings import DEFAULTS, differences
 from annviz.run.setup import Setup
 from annviz.run.source import BUILT_IN, is_typed
 from annviz.run.trainer import Trainer
 
-FORMAT, VERSION = "annviz-run", 1
 CHECKPOINT_BYTES = 4 * 2**20  # of earlier states, so that rewinding a reopened run is quick too
 MOST_BYTES = 4 * 2**30  # unpacked: more than the limits on tables and networks can come to
 PARTS = ("train", "test", "validation")
 Arrays = dict[str, NDArray[Any]]
-
-
-class Heading(Struct):
-    format: str
-    version: int
-
-
-class SavedColumn(Struct):
-    name: str
-    levels: tuple[str, ...] | None
-    number: Number | None = None  # its encoding, by its kind
-    category: Category | None = None
-
-
-class SavedData(Struct):
-    name: str
-    features: list[SavedColumn]
-    targets: list[SavedColumn]
-    extras: tuple[str, ...]
-    classes: ClassCode | None
-    scale: str
-    dropped: int
-    notes: tuple[str, ...]
-    image_side: int | None
-    columns: tuple[str, ...]
-
-
-class SavedEdit(Struct):
-    update: int
-    settings: dict[str, Any] | None  # those that it changed
-    parameter: tuple[int, float] | None
-    carries_on: bool
-    overrules: bool
-
-
-class SavedState(Struct):
-    progress: Progress
-    edits_made: int
-    rule_steps: int
-
-
-class Manifest(Heading):
-    settings: dict[str, Any]
-    design: Design
-    data: SavedData
-    edits: list[SavedEdit]
-    states: list[SavedState]  # some earlier ones, and last the present
-    seconds: float
-    furthest: int
-    diverged: bool
-    best_update: int | None
 
 
 def check_run_name(path: Path) -> None:

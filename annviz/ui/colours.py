@@ -49,10 +49,6 @@ def shade(values: NDArray[Any], colours: Pixels) -> Pixels:
         return colours.take(np.where(np.isnan(places), 127, places).astype(np.intp))
 
 
-def colour_of(value: float, theme: Theme) -> QColor:
-    return QColor(int(shade(np.array(value), signed(theme))))
-
-
 def image(pixels: Pixels) -> QImage:
     pixels = np.ascontiguousarray(pixels)
     height, width = pixels.shape

@@ -115,7 +115,8 @@ class Walker:
         assert np.array_equal(
             user.canvas.edges.values[0], user.bench.shown_values.weights[layer - 1][neuron, source], True
         )
-        assert user.control("optimizer").choice.value == snapshot.settings.optimizer
+        if window.settings.isVisible():  # a hidden view catches up when it is shown
+            assert user.control("optimizer").choice.value == snapshot.settings.optimizer
         assert window.runs.isVisible() == bool(snapshot.standings)
 
 
