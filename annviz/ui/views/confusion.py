@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from annviz.errors import count
 from annviz.ui.card import draw_card
 from annviz.ui.colours import image, ramp, shade
-from annviz.ui.theme import font
+from annviz.ui.theme import font, scaled
 from annviz.ui.view import View
 from annviz.ui.workbench import Workbench
 
@@ -35,7 +35,7 @@ class ConfusionView(View):
     @property
     def box(self) -> QRectF:
         names = min(max(map(self.fontMetrics().horizontalAdvance, self.classes[:40])), 0.24 * self.width())
-        names = max(names, 26)
+        names = max(names, scaled(26))
         side = min(self.width() - names - 72, self.height() - 84)
         return QRectF((self.width() - side + names - 14) // 2, (self.height() - side - 40) // 2, side, side)
 
