@@ -13,7 +13,7 @@ from annviz.errors import InputError
 from annviz.files.writing import check_writable
 from annviz.run.comparison import entries, goal_loss, gradient_noise, reaching, read_varied
 from annviz.run.history import AXES, EPOCHS, SECONDS
-from annviz.run.pins import Pin, Pins
+from annviz.run.pins import Pin, Pins, score_name
 from annviz.run.summary import finite, summarize
 from annviz.run.trainer import Trainer
 
@@ -75,7 +75,7 @@ def _summaries(pins: Pins) -> list[dict[str, Any]]:
 
 def _table(pins: Pins, base: Trainer) -> str:
     standings, goal = pins.standings(base)
-    score = "accuracy" if base.setup.dataset.problem.classes else "R2"
+    score = {"Accuracy": "accuracy", "R²": "R2", "Score": "accuracy or R2"}[score_name(standings)]
     rows = [["run", "updates/epoch", "us/update", "noise", f"epochs to {goal:g}", "seconds to it", score]]
     for each in standings:
         reached = [f"{each.reached[axis]:.3g}" if each.reached else "never" for axis in (EPOCHS, SECONDS)]

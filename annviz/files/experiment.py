@@ -73,7 +73,10 @@ def _lesson(values: dict[str, Any], path: Path) -> Lesson:
     lesson = msgspec.convert(values, Lesson)
     for key in (*(lesson.show or ()), *lesson.lock):
         known_key(key)
-    stages = {stage.label for stage in layer_stages([1] * 66)}
+    is_reshaped = any("hidden" in step.show_me.settings for step in lesson.steps if step.show_me)
+    is_fixed = "hidden" in lesson.fixed and not is_reshaped
+    hidden = checked("hidden", lesson.experiment.get("hidden")) if is_fixed else None
+    stages = {stage.label for stage in layer_stages([1] * (66 if hidden is None else len(hidden) + 2))}
     for step in lesson.steps:
         for part in (each for each in (step.goal, step.show_me) if each):
             for settings in (part.settings, *getattr(part, "ranking", ())):

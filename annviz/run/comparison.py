@@ -13,13 +13,15 @@ from annviz.core.methods import METHODS
 from annviz.core.rules import RULES
 from annviz.errors import InputError
 from annviz.run.changes import adapted, checked, known_key
-from annviz.run.history import LOSS
+from annviz.run.history import LOSS, UPDATES
+from annviz.run.points import point
 from annviz.run.settings import ABOUT
 from annviz.run.setup import Setup, prepare_after
 from annviz.run.trace import follow
 from annviz.run.trainer import FOREVER, Trainer
 
 MOST_RUNS = 200
+LOOKS = 32  # at the loss, in each pass of narrowing down when it reached a goal
 MOST_BYTES = 4 * 2**30
 Varied = Mapping[str, Sequence[Any]]
 
@@ -56,7 +58,7 @@ def read_varied(text: str) -> dict[str, list[Any]]:
     words = values.split(";" if ";" in values else ",")
     if key == "hidden":
         words = [word.replace("-", ",").replace("x", ",") for word in words]
-    return {key: [checked(key, word.strip()) for word in words]}
+    return {key: list(dict.fromkeys(checked(key, word.strip()) for word in words))}
 
 
 def entries(
@@ -123,9 +125,21 @@ def goal_loss(trainers: Sequence[Trainer]) -> float:
 
 
 def reaching(trainer: Trainer, loss: float) -> list[float] | None:
-    """The first point of the training curve at or below that loss."""
+    """The point at which the training curve first comes down to that loss, found to the update by a replay."""
     points = trainer.curves["train"].until(trainer.progress.updates)
-    return next(iter(points[points[:, LOSS] <= loss].tolist()), None)
+    if not len(hits := np.flatnonzero(points[:, LOSS] <= loss)):
+        return None
+    found, above = points[hits[0]], int(points[max(hits[0] - 1, 0), UPDATES])
+    replay = trainer.copy()
+    while (gap := int(found[UPDATES]) - above) > 1:
+        replay.seek(above)
+        for update in range(above + (stride := math.ceil(gap / LOOKS)), above + gap, stride):
+            replay.advance(stride)
+            if (now := replay.fits()[0].loss) <= loss:
+                found = point(replay.learner, replay.seconds, now)[0]
+                break
+            above = update
+    return [float(value) for value in found]
 
 
 def _check_memory(setups: list[Setup], runs: int) -> None:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -50,6 +51,13 @@ class Fit:
                     / np.where(np.ptp(y, axis=0), y.var(axis=0), np.nan)
                 ).mean()
             )
+
+    @cached_property
+    def beats_guessing(self) -> bool:
+        """Whether it scores clearly better than the best answer that ignores the inputs."""
+        is_classes = isinstance(self.setup.dataset.outputs, ClassCode)
+        guess = np.bincount(self.true.astype(int)).max() / len(self.part) if is_classes else 0.0
+        return not self.score < guess + 0.2 * (1 - guess)
 
 
 @one_thread

@@ -12,6 +12,8 @@ from annviz.run.settings import ABOUT
 if TYPE_CHECKING:
     from annviz.run.snapshot import Snapshot
 
+Share = Annotated[float, Meta(le=1)]
+
 
 class Goal(Struct, frozen=True, forbid_unknown_fields=True):
     """All that is given must hold at once."""
@@ -20,8 +22,8 @@ class Goal(Struct, frozen=True, forbid_unknown_fields=True):
     epochs: int = 0
     updates: int = 0
     stage: str | None = None
-    accuracy_above: float | None = None
-    accuracy_below: float | None = None
+    accuracy_above: Share | None = None
+    accuracy_below: Share | None = None
     train_loss_above: float | None = None
     train_loss_below: float | None = None
     test_loss_above: float | None = None

@@ -26,7 +26,9 @@ class Pin:
     trainers: list[Trainer]  # one for each seed
     varied: Mapping[str, Any] = field(default_factory=dict)  # set where it is part of a comparison
     name: str = ""  # given by the user
+    is_chosen: bool = False  # pinned by the user, and not along the way
     noise: float | None = None
+    reached: dict[tuple[Trainer, float], list[float] | None] = field(default_factory=dict)  # by run and goal
 
 
 class Standing(NamedTuple):
@@ -44,6 +46,7 @@ class Standing(NamedTuple):
     noise: float
     reached: list[float] | None  # the point at which it reached the goal, if all of its runs did
     score: float
+    is_accuracy: bool  # or else the score is R²
 
 
 class Pins:
@@ -61,11 +64,16 @@ class Pins:
     def compared(self) -> list[Trainer]:
         return [trainer for pin in self.pins if pin.varied for trainer in pin.trainers]
 
-    def add(self, trainers: list[Trainer], varied: Mapping[str, Any] | None = None) -> None:
+    def add(self, trainers: list[Trainer], varied: Mapping[str, Any] | None = None) -> Pin:
         if len(self.pins) >= MOST_PINS:
             raise InputError(f"At most {MOST_PINS} runs can be pinned. Remove some first.")
-        taken = {pin.number for pin in self.pins}
-        self.pins.append(Pin(next(n for n in count() if n not in taken), trainers, varied or {}))
+        self.pins.append(Pin(self._free_number(), trainers, varied or {}))
+        return self.pins[-1]
+
+    def put_back(self, pins: Sequence[Pin]) -> None:
+        for pin in pins:
+            pin.number = self._free_number(pin.number)
+            self.pins.append(pin)
 
     def compare(self, entries: Sequence[Entry]) -> None:
         """In place of the last comparison, but for those of its runs that the user has named."""
@@ -84,8 +92,16 @@ class Pins:
         self._scores = {trainer: self._scores[trainer] for trainer in trainers if trainer in self._scores}
         if not trainers:
             return [], math.nan
-        goal, labels = goal_loss(trainers), self._labels(present)
+        # Outside a comparison the rival of a pinned run is the one on show.
+        rivals = [present] * (
+            not self.compared and present.setup.dataset.problem is trainers[0].setup.dataset.problem
+        )
+        goal, labels = goal_loss(trainers + rivals), self._labels(present)
         return [self._standing(pin, label, goal) for pin, label in zip(self.pins, labels, strict=True)], goal
+
+    def _free_number(self, least: int = 0) -> int:
+        taken = {pin.number for pin in self.pins}
+        return next(number for number in count(least) if number not in taken)
 
     def _labels(self, present: Trainer) -> list[str]:
         """Each names the settings that are not the same in all runs."""
@@ -112,7 +128,8 @@ class Pins:
         runs, learner = pin.trainers, pin.trainers[0].learner
         if pin.noise is None:
             pin.noise = fmean(map(gradient_noise, runs))
-        points = [reaching(run, goal) for run in runs]
+        pin.reached = {(run, goal): pin.reached.get((run, goal)) or reaching(run, goal) for run in runs}
+        points = list(pin.reached.values())
         updates = sum(run.furthest for run in runs)
         return Standing(
             pin.number,
@@ -125,6 +142,7 @@ class Pins:
             pin.noise,
             np.mean([each for each in points if each], axis=0).tolist() if all(points) else None,
             fmean(map(self._score, runs)),
+            bool(runs[0].setup.dataset.problem.classes),
         )
 
     def _score(self, run: Trainer) -> float:
@@ -134,6 +152,11 @@ class Pins:
             train, test = run.fits(whole=has_ended)
             self._scores[run] = (moment, (test if len(test.part) else train).score)
         return self._scores[run][1]
+
+
+def score_name(standings: Sequence[Standing]) -> str:
+    kinds = {each.is_accuracy for each in standings}
+    return "Score" if len(kinds) > 1 else "Accuracy" if True in kinds else "R²"
 
 
 def _value(run: Trainer, key: str) -> Any:

@@ -1,7 +1,7 @@
 """Everything that a user can do to a run, in the order that they do it. The window's thread owns one."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +12,7 @@ from annviz.run.changes import adapted, read_number
 from annviz.run.comparison import RACES, Varied, advance_together, entries
 from annviz.run.drawing import redrawn
 from annviz.run.lesson import Course, Lesson
-from annviz.run.pins import Pins
+from annviz.run.pins import Pin, Pins
 from annviz.run.settings import ABOUT, differences
 from annviz.run.setup import prepare_after
 from annviz.run.spots import Spot
@@ -135,14 +135,17 @@ class Session:
 
     def open(self, trainer: Trainer, lesson: Lesson | None = None) -> None:
         self.pause()
-        self._put_in(trainer, "opening")
+        # A lesson starts with a clear plot, but for runs that the user chose to keep.
+        strays = [pin for pin in self.pins.pins if lesson and not (pin.is_chosen or pin.name)]
+        self._put_in(trainer, "opening", unpinned=strays)
         self.course = Course(lesson) if lesson else None
-        if lesson:  # it starts with a clear plot, but for runs that the user chose to keep
-            self.pins.compare([])
 
     def undo(self, is_undo: bool = True) -> None:
         old, walk = self.trainer, self.walk
-        self.trainer = self.undo_stack.swap(old, is_undo)
+        if not (kept := self.undo_stack.swap(old, is_undo)):
+            return
+        self.trainer = kept.trainer
+        self.pins.put_back(kept.unpinned) if is_undo else self._remove(kept.unpinned)
         if self.trainer is not old:
             self.pause()
             # An edit that was made while stepping is undone in place.
@@ -159,14 +162,13 @@ class Session:
     # Comparing
 
     def pin(self) -> None:
-        self.pins.add([self.trainer.copy()])
+        self.pins.add([self.trainer.copy()]).is_chosen = True
 
     def unpin(self, number: int | None = None) -> None:
         """One, or all."""
-        self.pins.pins = [pin for pin in self.pins.pins if number not in (None, pin.number)]
-        if self.is_comparing and not self.pins.compared:
-            self._race = None
-            self.pause()
+        if pins := [pin for pin in self.pins.pins if number in (None, pin.number)]:
+            self.undo_stack.set_aside("removal of pinned runs", self.trainer, unpinned=pins)
+            self._remove(pins)
 
     def rename(self, number: int, name: str) -> None:
         self.pins[number].name = name.strip()
@@ -252,8 +254,17 @@ class Session:
             walk = walkthrough.begin(self.trainer, self.walk.origin, self.walk.row.part)
             self.walk = walkthrough.move_to(self.trainer, walk, self.walk.stage)
 
-    def _put_in(self, trainer: Trainer, name: str, continued: bool = False) -> None:
-        self.undo_stack.set_aside(name, self.trainer, continued)
+    def _remove(self, pins: Sequence[Pin]) -> None:
+        self.pins.pins = [pin for pin in self.pins.pins if pin not in pins]
+        if self.is_comparing and not self.pins.compared:
+            self._race = None
+            self.pause()
+
+    def _put_in(
+        self, trainer: Trainer, name: str, continued: bool = False, unpinned: Sequence[Pin] = ()
+    ) -> None:
+        self.undo_stack.set_aside(name, self.trainer, continued, unpinned)
+        self._remove(unpinned)
         if self.is_comparing:  # Space is for the new run now
             self.pause()
         self.trainer, self.walk, self.rushing_to, self._race = trainer, None, None, None

@@ -17,13 +17,13 @@ from annviz.run.pins import Pins
 from annviz.run.session import Session
 from annviz.run.stages import Phase, Stage
 from annviz.run.trainer import Trainer
-from annviz.ui.theme import LIGHT, THEMES
+from annviz.ui.theme import LIGHT, THEMES, font
 
 if TYPE_CHECKING:
     from annviz.ui.window import Window
 
 STILLS = {".svg": "SVG picture", ".pdf": "PDF picture", ".png": "PNG picture"}
-MARGIN = 8
+MARGIN, CAPTION = 8, 22
 FRAMES, FRAME_TIME = 50, 80  # and milliseconds each
 
 
@@ -107,9 +107,7 @@ def save_film(window: "Window", name: str, path: Path) -> None:
     for update in sorted({round(last * (i / (FRAMES - 1)) ** 1.6) for i in range(FRAMES)}):
         bench.ask(partial(Session.rewind, update=update))
         _wait_for(lambda: bench.is_settled)
-        picture = _photograph(window, parts_of(window, name), 1).convertToFormat(
-            QImage.Format.Format_RGBX8888
-        )
+        picture = _captioned(window, _photograph(window, parts_of(window, name), 1))
         frames.append(
             Image.frombytes("RGBX", picture.size().toTuple(), bytes(picture.constBits())).convert("RGB")
         )
@@ -172,6 +170,21 @@ def _photograph(window: "Window", parts: list[QWidget], sharpness: int) -> QImag
     picture.setDevicePixelRatio(sharpness)
     _paint(window, parts, picture)
     return picture
+
+
+def _captioned(window: "Window", picture: QImage) -> QImage:
+    """A frame of a film, with its moment written under it."""
+    theme, progress = window.bench.theme, window.bench.snapshot.state.progress
+    frame = QImage(picture.width(), picture.height() + CAPTION, QImage.Format.Format_RGBX8888)
+    frame.fill(QColor(theme.surface))
+    with QPainter(frame) as painter:
+        painter.drawImage(0, 0, picture)
+        painter.setFont(font(13))
+        painter.setPen(QColor(theme.muted))
+        painter.drawText(
+            3 * MARGIN, picture.height() + 10, f"Epoch {progress.epoch:,} · update {progress.updates:,}"
+        )
+    return frame
 
 
 def _paint(window: "Window", parts: list[QWidget], device: QPaintDevice) -> None:

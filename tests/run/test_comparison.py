@@ -8,7 +8,7 @@ import annviz
 from annviz.cli import main
 from annviz.files.saved_run import load_run, save_run
 from annviz.run import landscape
-from annviz.run.comparison import gradient_noise
+from annviz.run.comparison import gradient_noise, reaching
 from annviz.run.history import EPOCHS, LOSS
 from annviz.run.session import Session
 from annviz.run.snapshot import take_snapshot
@@ -80,7 +80,7 @@ def test_a_run_that_diverges_does_not_stop_the_others(capsys, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "vary", ["optimiser=adam", "optimizer", "optimizer=adam,sdg", "seed=" + "1," * 200 + "1"]
+    "vary", ["optimiser=adam", "optimizer", "optimizer=adam,sdg", "seed=" + ",".join(map(str, range(201)))]
 )
 def test_a_bad_comparison_is_refused(capsys, vary):
     assert main(["compare", "--vary", vary]) == 2
@@ -180,3 +180,40 @@ def test_the_landscape_is_the_true_loss_and_the_path_lies_on_it():
         weight, bias = plane.origin + np.array([1, -2]) @ plane.directions
         losses = landscape.losses_over(trainer, plane, np.array([[-1, 1], [-2, 2]]), 3, lambda: None)
         assert losses[0, 2] == pytest.approx(((weight * x + bias - y) ** 2).mean() / 2)
+
+
+@pytest.mark.parametrize("method", ["stochastic", "minibatch"])
+def test_the_goal_is_found_to_the_update(method):
+    settings = {"data": "plane", "noise": 0.3, "hidden": [], "step_size": 0.01, "method": method}
+    slow = start(**settings)
+    while slow.fits()[0].loss > 0.3:
+        slow.advance(1)
+    assert reaching(trained(updates=900, **settings), 0.3)[0] == slow.progress.updates
+
+
+def test_removing_pins_is_undone_and_redone_by_itself():
+    session = Session(trained(updates=200))
+    session.rewind(80)
+    session.change({"step_size": 0.3})
+    session.rename(0, "old")
+    session.unpin()
+    session.pin()
+    session.undo()
+    assert [(pin.number, pin.name) for pin in session.pins.pins] == [(0, ""), (1, "old")]
+    assert session.trainer.settings.step_size == 0.3
+    session.redo()
+    assert [pin.name for pin in session.pins.pins] == [""]
+
+
+def test_a_failed_run_does_not_reach_the_goal_that_its_fix_sets():
+    session = Session(trained(updates=300, step_size=1e-6))
+    session.try_fix({"step_size": 0.1})
+    session.train(1500)
+    assert take_snapshot(session).standings[0].reached is None
+
+
+def test_scores_of_two_kinds_are_not_called_accuracy_and_a_value_runs_once(capsys):
+    assert main(["compare", "moons", "--vary", "data=moons,plane,moons", "--epochs", "1"]) == 0
+    heading, *rows = capsys.readouterr().out.splitlines()
+    assert heading.endswith("accuracy or R2")
+    assert len(rows) == 2

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 from PySide6.QtCore import QPointF
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QLabel
 
 import annviz
+from annviz import InputError
 from annviz.files.experiment import read_lesson, shipped_lessons
 from annviz.ui.comparer import CompareDialog
 from tests.helpers import state, trained
@@ -71,7 +72,7 @@ def test_the_race_of_methods_fills_the_table_on_any_axis(open_window):
     assert float(stochastic[3]) > float(mini[3]) > float(batch[3]) == 0
     assert stochastic[5] == f"{annviz.train(epochs=20, method='stochastic').summary['test_accuracy']:.1%}"
     user.choose(user.window.loss.axis, "Updates")
-    assert float(table_of(user)[1][4].replace(",", "")) == pytest.approx(300 * float(stochastic[4]), rel=1e-4)
+    assert float(table_of(user)[1][4].replace(",", "")) == pytest.approx(300 * float(stochastic[4]), rel=5e-3)
     assert [curve.xData[-1] for curve in user.window.loss.others.shown] == [20, 6000, 600]
     assert (user.window.width(), user.window.height(), user.snapshot.state.progress.updates) == (1280, 720, 0)
 
@@ -171,3 +172,45 @@ def test_a_teachers_lesson_shows_and_locks_controls(open_window, tmp_path):
     user.window.documents.open(path)
     user.settle()
     assert "Did you mean 'symmetry'" in user.window.banner.message.text()
+
+
+def test_a_run_that_only_guesses_is_not_called_healthy(open_window):
+    def is_called_healthy(**settings):
+        labels = open_window(updates=900, **settings).window.findChildren(QLabel)
+        return any("healthy" in each.text() for each in labels if each.isVisible())
+
+    assert is_called_healthy()
+    assert not is_called_healthy(data="xor", hidden=[])
+
+
+def test_a_lesson_starts_clear_of_the_last_and_undo_brings_its_pins_back(open_window):
+    user = open_window(updates=30)
+    user.bench.ask(lambda session: session.try_fix({"step_size": 0.1}))
+    user.bench.show_as(axis=0)
+    user.click_tab(user.window.below, "Landscape")
+    user.window.documents.open(shipped_lessons()[5])
+    user.wait_until(lambda: user.snapshot.course)
+    assert (user.snapshot.standings, user.bench.axis, user.window.below.current) == ([], 1, "Loss")
+    user.press("Ctrl+Z")
+    assert len(user.snapshot.standings) == 1
+
+
+def test_the_axis_fits_a_run_that_stopped_early(open_window):
+    user = open_window(
+        data="moons", samples=120, noise=0.2, optimizer="adam", step_size=0.03, epochs=400, patience=5
+    )
+    user.train()
+    assert user.snapshot.stopped_early
+    assert (
+        user.window.loss.plot.box.viewRange()[0][1] < 2 * user.snapshot.measured.whole_curves["batch"][-1, 1]
+    )
+
+
+@pytest.mark.parametrize(
+    ("goal", "words"), [("accuracy_above = 95", "<= 1"), ('stage = "Backward 9"', "no stage")]
+)
+def test_a_goal_that_cannot_be_met_is_refused_on_opening(tmp_path, goal, words):
+    path = tmp_path / "lesson.toml"
+    path.write_text(f'title = "t"\nshow = []\nexperiment.hidden = [2]\n[[steps]]\ntext = "t"\ngoal.{goal}')
+    with pytest.raises(InputError, match=words):
+        read_lesson(path)

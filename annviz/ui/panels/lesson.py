@@ -52,10 +52,12 @@ class LessonCard(View):
         set_role(self.next, "primary" if course.is_reached else "")
         if step is not self._step:
             self._step = step
+            if course.index == 0:  # whatever the last lesson left
+                self.wants_view.emit("Loss")
             if step.view:
                 self.wants_view.emit(step.view)
-            if step.axis:
-                self.bench.show_as(axis=AXES.index(step.axis))
+            if step.axis or course.index == 0:
+                self.bench.show_as(axis=AXES.index(step.axis or "epochs"))
 
     def _turn(self, by: int) -> None:
         self.bench.ask(

@@ -40,25 +40,28 @@ class FindingsView(View):
     def refresh(self) -> None:
         findings, is_trained = self.snapshot.findings, self.snapshot.state.progress.epoch > 0
         self.advice.setText(self._advice())
+        is_healthy = is_trained and not findings and self.snapshot.measured.train.beats_guessing
         # The widgets outlive a change of figures, so that a button is not replaced while it is being clicked.
-        if (kinds := ([finding.kind for finding in findings], is_trained)) != self._kinds:
+        if (kinds := ([finding.kind for finding in findings], is_trained, is_healthy)) != self._kinds:
             self._kinds = kinds
             clear(self._list)
             self._cards = [
                 (
                     label(role="error", wrap=True),
-                    label(role="muted", wrap=True),
                     button("Fix", "Tries it beside this run.", partial(self._try, i)),
+                    label(role="muted", wrap=True),
                 )
                 for i in range(len(findings))
             ]
             for card in self._cards:
-                card[1].setFont(font(12))
+                card[2].setFont(font(12))
                 for widget in card:
                     self._list.addWidget(widget)
-            if is_trained and not findings:
+            if is_healthy:
                 self._list.addWidget(label("✓ Training looks healthy.", "good"))
-        for (message, evidence, fix), finding in zip(self._cards, findings, strict=True):
+            elif is_trained and not findings:
+                self._list.addWidget(label("So far it does little better than guessing.", wrap=True))
+        for (message, fix, evidence), finding in zip(self._cards, findings, strict=True):
             message.setText(finding.message)
             evidence.setText(finding.evidence)
             fix.setText(

@@ -103,8 +103,9 @@ class LossView(View):
             NAMES["validation"] in self.plot.key
         )  # it has no button
         self.plot.viewport().update()
+        title = f"{NAMES[self._pinned_curve]} loss" if is_idle else "loss"
         self.plot.frame(
-            (0, x_end), self._fit_range(np.concatenate(heights)), (AXES[axis], "loss"), self.scale.value
+            (0, x_end), self._fit_range(np.concatenate(heights)), (AXES[axis], title), self.scale.value
         )
         self._place_marks(x_end)
         self.timeline.show_at(self._now(), measured.whole_curves["batch"], axis, x_end)
@@ -171,12 +172,12 @@ class LossView(View):
             *(each.curves["train"] for each in snapshot.standings),
         )
         reached = float(max(self._now(), *(points[-1, axis] for points in curves if len(points)), 0))
-        if axis == SECONDS or (snapshot.diverged and not snapshot.standings):
+        if axis == SECONDS or ((snapshot.diverged or snapshot.stopped_early) and not snapshot.standings):
             return round_up(max(1.05 * reached, 0.01))
         updates = math.ceil(state.rows / state.descent.batch_size)
         per_epoch = {EPOCHS: 1, UPDATES: updates, SAMPLES: state.rows}[axis]
         planned = float(f"{self._now() + max(0, state.settings.epochs - state.epochs_done) * per_epoch:.10g}")
-        end = max(planned, 1) if reached <= planned else round_up(reached)
+        end = round_up(reached) if snapshot.is_comparing and reached > planned else max(planned, reached, 1)
         return min(end, round_up(max(1.2 * reached, FIRST_UPDATES * per_epoch / updates)))
 
     def _fit_range(self, heights: Array) -> tuple[float, float]:

@@ -8,8 +8,8 @@ from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView
 
-from annviz.run.history import AXES, SECONDS
-from annviz.run.pins import Standing
+from annviz.run.history import AXES, EPOCHS, SECONDS
+from annviz.run.pins import Standing, score_name
 from annviz.run.session import Session
 from annviz.ui.layouts import column
 from annviz.ui.tables import Cell, TableModel, table_view
@@ -40,7 +40,7 @@ class RunsModel(TableModel):
 
     def follow(self) -> None:
         snapshot = self._bench.snapshot
-        score = "Accuracy" if snapshot.setup.dataset.problem.classes else "R²"
+        score = score_name(snapshot.standings)
         goal = f"{AXES[self._bench.axis].capitalize()} to {snapshot.goal_loss:g}"
         self.standings = snapshot.standings
         self.reshape(
@@ -72,14 +72,10 @@ class RunsModel(TableModel):
     def _cells(self, each: Standing) -> list[str]:
         axis, micro = self._bench.axis, 1e6 * each.seconds_per_update
         time = "–" if math.isnan(micro) else f"{micro:.0f} µs" if micro < 1e4 else f"{micro / 1e3:,.0f} ms"
-        reached = (
-            "–"
-            if not each.reached
-            else number(each.reached[axis])
-            if axis == SECONDS
-            else f"{each.reached[axis]:,.6g}"
-        )
-        is_share = self._bench.snapshot.setup.dataset.problem.classes and math.isfinite(each.score)
+        when = each.reached[axis] if each.reached else math.nan
+        is_fraction = axis in (EPOCHS, SECONDS) and when < 100
+        reached = "–" if math.isnan(when) else f"{when:.3g}" if is_fraction else f"{when:,.0f}"
+        is_share = each.is_accuracy and math.isfinite(each.score)
         score = "diverged" if each.diverged else f"{each.score:.1%}" if is_share else number(each.score)
         return [
             each.label,
@@ -119,7 +115,7 @@ class RunsView(View):
         for section in (1, 2):  # the run's name matters more than these
             self.table.setColumnHidden(section, self.width() < scaled(560 if section == 1 else 640))
         self.table.viewport().update()
-        most = MOST_IN_SIGHT if self.window().height() >= 860 else 4
+        most = min(max((self.window().height() - 460) // scaled(2 * ROW_HEIGHT), 4), MOST_IN_SIGHT)
         self.setFixedHeight(scaled(ROW_HEIGHT * min(len(self.model.standings), most) + 34))
 
     def _act(self, index: QModelIndex) -> None:
