@@ -136,6 +136,7 @@ def export(trainer: Trainer, path: Path, view: str | None, theme: str, pins: Pin
         window.bench.show_as(axis=AXES.index(axis))
         if pins:
             window.bench.ask(lambda session: setattr(session, "pins", pins))
+            _wait_for(lambda: window.bench.is_settled)
             window.middle.setSizes([1, 10_000])
         if view == "step":
             window.bench.ask(partial(Session.go_to, stage=Stage(Phase.BACKWARD, 1)))

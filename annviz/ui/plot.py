@@ -16,6 +16,12 @@ from annviz.ui.text import as_html, short
 from annviz.ui.theme import LIGHT, Theme, font, scaled
 
 CACHED = QGraphicsItem.CacheMode.DeviceCoordinateCache
+SHORT_TITLES = {
+    "training loss": "loss",
+    "test loss": "test",
+    "gradient size": "gradient",
+    "update ÷ weight": "Δw ÷ w",
+}
 
 
 def pen(colour: str | QColor, width: float = 1.0, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> QPen:
@@ -26,6 +32,12 @@ def add_points(scatter: pg.ScatterPlotItem, places: Array, **style: object) -> N
     """In a style of their own. Given as single values, pyqtgraph would make it the style of all earlier points."""
     if len(places):
         scatter.addPoints(pos=places, **{key: [value] * len(places) for key, value in style.items()})
+
+
+def _with_room(low: float, high: float) -> tuple[float, float]:
+    """Round a huge value, a small margin is lost in rounding."""
+    margin = 0 if high - low > 1e-12 * abs(high) else 0.1 * abs(high) or 1
+    return low - margin, high + margin
 
 
 def linear_ticks(low: float, high: float, most: int) -> list[tuple[float, str]]:
@@ -134,6 +146,9 @@ class Plot(pg.GraphicsView):
         if framed == self._framed:
             return
         self._framed = framed
+        x, y = _with_room(*x), _with_room(*y)
+        if self.fontMetrics().horizontalAdvance(titles[1]) > self.height() - scaled(40):
+            titles = (titles[0], SHORT_TITLES.get(titles[1], titles[1]))
         across = linear_ticks(*x, max(self._least_ticks, self.width() // scaled(70)))
         up = (log_ticks if log_y else linear_ticks)(
             *y, max(3 if self.height() < 140 else 5, self.height() // scaled(38))

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QObject, QThread, Signal
+from shiboken6 import isValid
 
 from annviz.errors import InputError
 
@@ -43,7 +44,8 @@ class Task(QThread):
             self.failure = traceback.format_exc()
 
     def conclude(self) -> None:
-        if self._outcome and not self._is_cancelled:
+        is_heard = isValid(getattr(self._done, "__self__", None))  # a dialog may have been closed meanwhile
+        if self._outcome and is_heard and not self._is_cancelled:
             self._outcome()
 
     def _report(self, share: float) -> None:

@@ -96,7 +96,8 @@ class Window(QMainWindow):
         self._selected: object = None
         self._findings: object = None
         self._is_tall = False
-        self._other_split = [52_000, 48_000]  # the other views need more room than the loss
+        self._splits = {False: [5_000, 3_000], True: [5_200, 4_800]}  # by `_is_tall`
+        self.middle.splitterMoved.connect(lambda: self._splits.update({self._is_tall: self.middle.sizes()}))
         self.below.bar.currentChanged.connect(self._swap_split)
         bench.changed.connect(self._follow)
         self.lesson.wants_view.connect(self._open_view)
@@ -140,6 +141,7 @@ class Window(QMainWindow):
     def _follow(self) -> None:
         snapshot = self.bench.snapshot
         self.left.setFixedWidth(self.settings.width())
+        self._swap_split()
         self.commands["practice"].setChecked(self.bench.study.is_practice)
         self.setWindowTitle(f"{snapshot.setup.dataset.problem.name} – annviz")
         for verb, name in (("undo", snapshot.undo), ("redo", snapshot.redo)):
@@ -171,10 +173,11 @@ class Window(QMainWindow):
                     tabs.open(title)
 
     def _swap_split(self) -> None:
-        if (is_tall := self.below.current != "Loss") != self._is_tall:
+        """A race and the other views need more room than one run's loss."""
+        is_race = any(each.varied for each in self.bench.snapshot.standings)
+        if (is_tall := is_race or self.below.current != "Loss") != self._is_tall:
             self._is_tall = is_tall
-            sizes, self._other_split = self._other_split, self.middle.sizes()
-            self.middle.setSizes(sizes)
+            self.middle.setSizes(self._splits[is_tall])
 
 
 def _split(orientation: Qt.Orientation, shares: dict[QWidget, int]) -> QSplitter:

@@ -2,12 +2,14 @@ import threading
 
 import numpy as np
 import pytest
+import shiboken6
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QDialog, QLabel, QLineEdit, QSlider
 from sklearn.metrics import confusion_matrix
 
 from annviz.run.history import LOSS, UPDATES
 from annviz.run.source import BUILT_IN
+from annviz.run.spots import Spot
 from annviz.ui.theme import DARK, LIGHT
 from tests.ui.user import blueness, count_of, pixels
 
@@ -220,3 +222,29 @@ def test_an_edit_undone_before_it_was_shown_leaves_no_stale_control(open_window)
     gate.set()
     user.settle()
     assert choice.value == user.snapshot.settings.optimizer == "plain"
+
+
+def test_a_huge_weight_can_be_inspected(open_window):
+    user = open_window()
+    spot = Spot(1, 0, 0)
+    user.bench.set_parameter(spot, 1e30)
+    user.bench.select(spot)
+    user.settle()
+    low, high = user.window.inspector.history.box.viewRange()[1]
+    assert low < 1e30 < high
+
+
+def test_a_task_whose_dialog_has_gone_ends_unheard(open_window):
+    user, gate, dialog = open_window(), threading.Event(), Listener()
+    user.bench.tasks.start(lambda progress: gate.wait(5), dialog.hear, dialog.hear)
+    shiboken6.delete(dialog)
+    gate.set()
+    user.wait_until(lambda: not user.bench.tasks.running)
+    assert not dialog.has_heard
+
+
+class Listener(QDialog):
+    has_heard = False
+
+    def hear(self, result):
+        self.has_heard = True

@@ -144,7 +144,7 @@ def _draw_deltas(
     for neuron in range(column.visible.start, min(column.visible.stop, known)):
         box, text = column.box(neuron), f"{letter} {number(errors[neuron])}"
         place = QRectF(0, 0, painter.fontMetrics().horizontalAdvance(text) + 4, 12)
-        if column.gap >= 13:
+        if column.gap >= scaled(13):
             place.moveCenter(QPointF(box.center().x(), box.bottom() + min(column.gap / 2, 9)))
         else:  # no room underneath, and on the right are the edges in use or the names
             side = (box.width() + place.width()) / 2 + 3
