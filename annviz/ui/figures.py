@@ -117,6 +117,11 @@ def save_film(window: "Window", name: str, path: Path) -> None:
     both_ends.paste(frames[-1], (0, frames[0].height))
     palette = both_ends.quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=1)
     first, *others = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
+    # The background keeps its exact colour, or the film would show as a box on a slide.
+    colours, at = first.getpalette() or [], 3 * first.tobytes()[0]
+    colours[at : at + 3] = frames[0].tobytes()[:3]
+    for frame in (first, *others):
+        frame.putpalette(colours)
     with replacing(path) as draft:
         first.save(
             draft, save_all=True, append_images=others, duration=[FRAME_TIME] * len(others) + [2000], loop=0

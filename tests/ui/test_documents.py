@@ -280,6 +280,7 @@ def test_the_window_exports_a_picture_and_a_film(open_window, tmp_path):
     user.name_file(tmp_path / "film.gif")
     assert user.window.banner.message.text() == "Wrote film.gif."
     with Image.open(tmp_path / "film.gif") as film:
+        assert film.convert("RGB").getpixel((0, 0)) == (255, 255, 255)
         assert film.n_frames == 13
 
 
