@@ -37,7 +37,7 @@ class Run:
 
     def __repr__(self) -> str:
         trainer = self._trainer
-        shape = "-".join(map(str, trainer.setup.design.sizes))
+        shape = trainer.setup.design.shape
         name = trainer.setup.dataset.problem.name
         return f"<Run: {shape} on {name}, {status(trainer)} at epoch {trainer.progress.epoch}>"
 

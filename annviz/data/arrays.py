@@ -7,6 +7,7 @@ import struct
 import zlib
 from collections.abc import Mapping
 from dataclasses import replace
+from io import BufferedReader
 from pathlib import Path
 from tokenize import TokenError
 from typing import IO, Any
@@ -104,6 +105,11 @@ def _joined(parts: list[_Stored]) -> NDArray[Any]:
     return np.concatenate([part.load() for part in parts]) if parts[1:] else parts[0].load()
 
 
+def unpacked(stored: "BufferedReader[Any]") -> Any:
+    """The file's content, whether or not it is gzipped."""
+    return gzip.GzipFile(fileobj=stored) if stored.peek(2).startswith(b"\x1f\x8b") else stored
+
+
 def is_idx(start: bytes) -> bool:
     return len(start) >= 4 and start[:2] == b"\0\0" and start[2] in _IDX_TYPES and 1 <= start[3] <= 4
 
@@ -140,8 +146,7 @@ def _pixels(images: _Stored) -> pd.DataFrame:
 def _labels(path: Path, images: _Stored) -> NDArray[Any]:
     try:
         with path.open("rb") as stored:
-            file: Any = gzip.GzipFile(fileobj=stored) if stored.peek(2).startswith(b"\x1f\x8b") else stored
-            labels = _idx(path.name, file)
+            labels = _idx(path.name, unpacked(stored))
             if labels.shape != images.shape[:1]:
                 held = f"{labels.shape[0]:,} {'images' if labels.shape[1:] else 'labels'}"
                 raise InputError(

@@ -105,7 +105,7 @@ def as_categories(column: Column) -> Column:
         return replace(column, fault=None)  # stray words do not spoil categories
     positions = np.full(len(known), -1)
     positions[known] = codes
-    levels = tuple(column.spellings.get(v, repr(v + 0.0).removesuffix(".0")) for v in values.tolist())
+    levels = tuple(map(column.spelt, values.tolist()))
     return replace(column, values=positions, levels=levels)
 
 

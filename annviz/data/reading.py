@@ -1,14 +1,13 @@
 """A file as a table. Its content says which format it is."""
 
 import csv
-import gzip
 import io
 import zipfile
 import zlib
 from pathlib import Path
 from typing import Any
 
-from annviz.data.arrays import is_idx, read_idx, read_numpy
+from annviz.data.arrays import is_idx, read_idx, read_numpy, unpacked
 from annviz.data.table import Progress, Reading, Table, stage
 from annviz.data.text import decode, read_text
 from annviz.data.workbook import read_workbook
@@ -73,7 +72,7 @@ def read_table(path: Path, reading: Reading = _AUTOMATIC, progress: Progress | N
 def _read(path: Path, reading: Reading, progress: Progress) -> Table:
     rest = stage(progress, _LOADED, 1)
     with io.BufferedReader(_WatchedFile(path, stage(progress, 0, _LOADED))) as stored:
-        file: Any = gzip.GzipFile(fileobj=stored) if stored.peek(2).startswith(b"\x1f\x8b") else stored
+        file = unpacked(stored)
         start = file.peek(8)
         if is_idx(start):
             return read_idx(path, file, reading, rest)

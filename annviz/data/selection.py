@@ -20,7 +20,7 @@ from annviz.data.table import (
     place,
     quoted,
 )
-from annviz.errors import InputError, nearest
+from annviz.errors import InputError, count, nearest
 
 TASKS = ("auto", "classification", "regression")
 
@@ -72,7 +72,7 @@ def select(
 
     notes = [*table.notes, *(note for column in targets + features for note in column.notes)]
     if dropped := len(table.columns[0].values) - len(rows):
-        notes.append(f"Dropped {dropped:,} row{'s' * (dropped > 1)} with no value for {names}.")
+        notes.append(f"Dropped {count(dropped, 'row')} with no value for {names}.")
     notes += _look_alikes(targets[0].levels or ())
     return Problem(table.name, tuple(features), tuple(targets), rows, dropped, (*notes, *screened), side)
 

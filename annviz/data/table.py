@@ -32,6 +32,10 @@ class Column:
     written: NDArray[np.object_] | None = None  # the cells' own text, where that was asked for
     spellings: dict[float, str] = field(default_factory=dict)  # numbers written like 01 or +1
 
+    def spelt(self, value: float) -> str:
+        """One of its numbers as the source had it."""
+        return self.spellings.get(value) or repr(value + 0.0).removesuffix(".0")
+
 
 @dataclass(frozen=True, eq=False)
 class Table:

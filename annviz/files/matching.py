@@ -59,11 +59,6 @@ def label_positions(labels: Sequence[str], known: Sequence[str]) -> list[int]:
     return [exact.get(label, loose.get(_meaning(label), -1)) for label in labels]
 
 
-def written(value: float, column: Column) -> str:
-    """A number as its column had it."""
-    return column.spellings.get(value) or repr(value + 0.0).removesuffix(".0")
-
-
 def _meaning(label: str) -> str | float:
     value = numerals.number(label, ",") if "," in label else numerals.number(label, ".")
     return folded(label) if value is None else value
@@ -113,7 +108,7 @@ def _categories(column: Column, feature: Category) -> Column:
         if column.fault:
             raise InputError(column.fault)
         numbers = np.unique(codes[present(column)])
-        levels = tuple(written(number, column) for number in numbers.tolist())
+        levels = tuple(map(column.spelt, numbers.tolist()))
         codes = np.where(present(column), np.searchsorted(numbers, codes), -1)
     positions = label_positions(levels, feature.levels)
     known = (feature.levels[at] if at >= 0 else level for level, at in zip(levels, positions, strict=True))

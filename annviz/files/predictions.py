@@ -17,9 +17,9 @@ from annviz.data import numerals
 from annviz.data.encoding import ClassCode, Values
 from annviz.data.table import Column, Reading, Table, folded, place
 from annviz.errors import InputError
-from annviz.files.matching import feature_columns, written
+from annviz.files.matching import feature_columns
 from annviz.run.blas import one_thread
-from annviz.run.settings import READING
+from annviz.run.source import reading_of
 from annviz.run.trainer import Trainer
 
 
@@ -101,7 +101,7 @@ def _read(trainer: Trainer, path: Path) -> Table:
     from annviz.data.reading import read_table  # pandas is slow to import
 
     settings = trainer.settings
-    own = Reading(**{key: getattr(settings, key) for key in READING})
+    own = reading_of(settings)
     is_own = path.resolve() == Path(settings.data).expanduser().resolve()
     errors = []
     for reading in dict.fromkeys([own] if is_own else [Reading(decimal=own.decimal), own, Reading()]):
@@ -153,7 +153,7 @@ def _cells(column: Column) -> list[str]:
         words = [*map(_as_text, column.levels), ""]
         return [words[code] for code in column.values.tolist()]
     numbers, codes = np.unique(column.values, return_inverse=True)
-    words = ["" if math.isnan(number) else written(number, column) for number in numbers.tolist()]
+    words = ["" if math.isnan(number) else column.spelt(number) for number in numbers.tolist()]
     return [words[code] for code in codes.tolist()]
 
 

@@ -92,7 +92,7 @@ def numpy_script(trainer: Trainer) -> str:
     kinds = {type(feature) for feature in features}
     constants, predict = _ending(dataset.outputs)
     return SCRIPT.format(
-        shape="-".join(map(str, network.sizes)),
+        shape=design.shape,
         encoders="\n\n\n".join(
             code for kind, code in ((Number, NUMBER), (Category, CATEGORY)) if kind in kinds
         ),

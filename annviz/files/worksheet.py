@@ -7,13 +7,12 @@ from annviz.errors import InputError, nearest
 from annviz.files.markup import as_latex, as_text, blocks, escape_latex, escape_markdown
 from annviz.run.explain import Explanation, Notation, Reader, batch, explain
 from annviz.run.explain.equation import Equation, Quantity
-from annviz.run.explain.maths import Atom, Grid, Node, Number, letters
+from annviz.run.explain.maths import BECOMES, EQUALS, Atom, Grid, Node, Number, letters
 from annviz.run.stages import UPDATE, layer_stages
 from annviz.run.trace import Trace, follow
 
 DECIMALS = 6
 MOST_GRADIENTS = 20_000  # rows × parameters that the per-sample notation will write out
-EQUALS, BECOMES = Atom("=", "operator"), Atom("←", "operator")
 
 
 class Text:
@@ -171,7 +170,7 @@ def _given(reader: Reader) -> Explanation:
     given += [Quantity(letters("λ", i), value) for i, value in ((1, settings.l1), (2, settings.l2)) if value]
     layers = ", ".join(activation.label for activation in learner.network.activations)
     sentence = (
-        f"A {'-'.join(map(str, design.sizes))} network ({layers}) with the {design.loss} loss, and a batch of "
+        f"A {design.shape} network ({layers}) with the {design.loss} loss, and a batch of "
         f"m = {reader.rows:,}: the rows of X, with the targets Y. The update rule is {optimizer.rule.label}, with a "
         f"step size of {learner.descent.step_size:g}"
     )

@@ -71,7 +71,6 @@ def entries(
     if seeds > 1 and "seed" in varied:
         raise InputError("Either vary the seed or ask for several seeds, but not both.")
     by_seed: dict[int, Setup] = {base.settings.seed: base.setup}  # so that runs of one seed share their data
-    typed = [edit for edit in base.edits if edit.update == 0 and edit.parameter]
     made = []
     for values in product(*varied.values()):
         changes, trainers = dict(zip(varied, values, strict=True)), []
@@ -81,7 +80,7 @@ def entries(
             setup = prepare_after(by_seed.get(settings.seed, base.setup), settings)
             by_seed.setdefault(settings.seed, setup)
             is_same_start = np.array_equal(setup.start.parameters, base.setup.start.parameters)
-            trainers.append(Trainer(setup, typed if is_same_start else ()))
+            trainers.append(Trainer(setup, base.starting_edits if is_same_start else ()))
             _check_memory([*by_seed.values(), setup], count)
         made.append(Entry(changes, trainers))
     return made
@@ -89,15 +88,13 @@ def entries(
 
 def advance_together(trainers: Iterable[Trainer], epoch: int = FOREVER, deadline: float = math.inf) -> bool:
     """Trains whichever is furthest behind, up to that epoch. Returns whether all have ended."""
-    going = [trainer for trainer in trainers if not (trainer.finished or trainer.diverged)]
-    while due := [
-        each for each in going if each.progress.epoch < epoch and not (each.finished or each.diverged)
-    ]:
+    going = [trainer for trainer in trainers if not trainer.has_ended]
+    while due := [each for each in going if each.progress.epoch < epoch and not each.has_ended]:
         last = min(due, key=lambda trainer: trainer.learner.epochs_done)
         last.advance(epoch=last.progress.epoch + 1, deadline=deadline)
         if perf_counter() >= deadline:
             break
-    return all(trainer.finished or trainer.diverged for trainer in going)
+    return all(trainer.has_ended for trainer in going)
 
 
 def gradient_noise(trainer: Trainer) -> float:

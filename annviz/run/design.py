@@ -28,6 +28,11 @@ class Design:
     def hidden(self) -> tuple[int, ...]:
         return self.sizes[1:-1]
 
+    @property
+    def shape(self) -> str:
+        """Such as 2-8-1."""
+        return "-".join(map(str, self.sizes))
+
 
 def choose_design(settings: Settings, problem: Problem, inputs: int) -> Design:
     output, loss = _output_and_loss(settings, problem)
@@ -71,7 +76,7 @@ def starting_network(settings: Settings, design: Design) -> Network:
     network = network_of(design)
     for layer, weights in enumerate(network.weights):
         weights[:] = INITIALIZERS[design.init].draw(Stream.WEIGHTS.rng(settings.seed, layer), *weights.shape)
-    shape = "-".join(map(str, design.sizes))
+    shape = design.shape
     for key in ("weights", "biases"):
         if (typed := getattr(settings, key)) is None:
             continue

@@ -1,5 +1,6 @@
 """A network in the middle of gradient descent. A copy of it is a checkpoint."""
 
+import math
 from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass
@@ -95,6 +96,10 @@ class Learner:
     @property
     def epochs_done(self) -> float:
         return self.progress.epoch + self.progress.position / self.rows
+
+    @property
+    def updates_per_epoch(self) -> int:
+        return math.ceil(self.rows / self.descent.batch_size)
 
     def copy(self) -> Self:
         twin = copy(self)

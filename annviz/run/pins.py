@@ -125,7 +125,7 @@ class Pins:
         return labels
 
     def _standing(self, pin: Pin, label: str, goal: float) -> Standing:
-        runs, learner = pin.trainers, pin.trainers[0].learner
+        runs = pin.trainers
         if pin.noise is None:
             pin.noise = fmean(map(gradient_noise, runs))
         pin.reached = {(run, goal): pin.reached.get((run, goal)) or reaching(run, goal) for run in runs}
@@ -137,7 +137,7 @@ class Pins:
             pin.varied,
             {name: _band(runs, name) for name in ("train", "test")},
             sum(run.diverged for run in runs),
-            math.ceil(learner.rows / learner.descent.batch_size),
+            runs[0].learner.updates_per_epoch,
             sum(run.working_seconds for run in runs) / updates if updates else math.nan,
             pin.noise,
             np.mean([each for each in points if each], axis=0).tolist() if all(points) else None,
@@ -147,9 +147,8 @@ class Pins:
 
     def _score(self, run: Trainer) -> float:
         """On the watched rows while it runs, and on all once it has ended."""
-        has_ended = run.finished or run.diverged
-        if self._scores.get(run, (None,))[0] != (moment := (has_ended, run.progress.epoch // 5)):
-            train, test = run.fits(whole=has_ended)
+        if self._scores.get(run, (None,))[0] != (moment := (run.has_ended, run.progress.epoch // 5)):
+            train, test = run.fits(whole=run.has_ended)
             self._scores[run] = (moment, (test if len(test.part) else train).score)
         return self._scores[run][1]
 

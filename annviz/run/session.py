@@ -95,9 +95,7 @@ class Session:
         name = next((ABOUT[key].label.lower() for key in changes if key in keys), "restart")
         is_live = all(ABOUT[key].live for key in keys)
         if restart or not is_live:
-            typed = [
-                edit for edit in old.edits if is_live and edit.update == 0 and edit.parameter
-            ]  # starting weights
+            typed = old.starting_edits if is_live else ()
             self._put_in(
                 Trainer(prepare_after(old.setup, adapted(old.chosen, changes)), typed), name, continued
             )

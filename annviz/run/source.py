@@ -59,10 +59,14 @@ def load_table(settings: Settings) -> Table | None:
     return read_file(path, settings)
 
 
+def reading_of(settings: Settings) -> Reading:
+    return Reading(**{key: getattr(settings, key) for key in READING})
+
+
 def read_file(path: Path, settings: Settings, progress: Callable[[float], None] | None = None) -> Table:
     from annviz.data.reading import read_table  # pandas is slow to import
 
-    return read_table(path, Reading(**{key: getattr(settings, key) for key in READING}), progress)
+    return read_table(path, reading_of(settings), progress)
 
 
 def load_problem(settings: Settings, table: Table | None) -> Problem:

@@ -75,6 +75,15 @@ class Trainer:
         return self.progress.epoch >= self.settings.epochs or self.stopped_early
 
     @property
+    def has_ended(self) -> bool:
+        return self.finished or self.diverged
+
+    @property
+    def starting_edits(self) -> list[Edit]:
+        """Weights that were set by hand before the first update, and so belong to the start."""
+        return [edit for edit in self.edits if edit.update == 0 and edit.parameter]
+
+    @property
     def stopped_early(self) -> bool:
         return self.progress.updates == self.best_update
 

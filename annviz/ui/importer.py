@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QDialog, QFormLayout, QMenu, QProgressBar, QSizePolicy, QTableView, QWidget
 
 from annviz.data.kinds import ColumnKind, column_kinds, suggest_target
-from annviz.data.table import Table
+from annviz.data.table import Progress, Table
 from annviz.errors import count
 from annviz.run.changes import changed
 from annviz.run.settings import ABOUT, DEFAULTS
@@ -19,7 +19,7 @@ from annviz.run.trainer import Trainer
 from annviz.ui.layouts import column, frame, row, scrolling
 from annviz.ui.panels.controls import Field
 from annviz.ui.tables import Cell, TableModel, table_view
-from annviz.ui.tasks import Progress, Task
+from annviz.ui.tasks import Task
 from annviz.ui.text import as_html, cell_text
 from annviz.ui.theme import Theme, font
 from annviz.ui.widgets import Choice, button, control, label, set_role

@@ -8,9 +8,8 @@ from typing import Any
 from PySide6.QtCore import QObject, QThread, Signal
 from shiboken6 import isValid
 
+from annviz.data.table import Progress
 from annviz.errors import InputError
-
-Progress = Callable[[float], None]
 
 
 class Cancelled(Exception):

@@ -21,7 +21,7 @@ def walk(data, settings, grain, notation, steps):
             window.commands[command].trigger()
             until_shown(window)
             times.append(1000 * (perf_counter() - began))
-    shape = "-".join(map(str, trainer.setup.design.sizes))
+    shape = trainer.setup.design.shape
     return [shape, grain.lower(), notation, f"{median(times):.0f}", f"{max(times):.0f}"]
 
 

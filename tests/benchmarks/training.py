@@ -41,7 +41,7 @@ def compare(data, settings, optimizer):
         warnings.simplefilter("ignore", ConvergenceWarning)
         times = [[seconds(run) for run in runs] for _ in range(3)]
     ours, double, single = (epochs * len(train) / min(each) / 1000 for each in zip(*times, strict=True))
-    shape = "-".join(map(str, trainer.setup.design.sizes))
+    shape = trainer.setup.design.shape
     speeds = [f"{ours:.0f}", f"{double:.1f}", f"{ours / double:.1f}×", f"{ours / single:.1f}×"]
     return [shape, str(settings["batch_size"]), optimizer, *speeds]
 

@@ -22,7 +22,7 @@ def watch(data, settings, speed):
     rate = (len({progress for _, progress in frames}) - 1) / (ended - began)
     samples = (last.samples - first.samples) / (ended - began)
     share = f"{samples / (alone.progress.samples / alone.seconds):.0%}" if speed else ""
-    shape = "-".join(map(str, trainer.setup.design.sizes))
+    shape = trainer.setup.design.shape
     return [shape, "flat out" if speed else "default", f"{rate:.0f}", f"{samples:,.0f}", share]
 
 

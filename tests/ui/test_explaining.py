@@ -72,7 +72,7 @@ def test_the_race_of_methods_fills_the_table_on_any_axis(open_window):
     assert float(stochastic[3]) > float(mini[3]) > float(batch[3]) == 0
     assert stochastic[5] == f"{annviz.train(epochs=20, method='stochastic').summary['test_accuracy']:.1%}"
     user.choose(user.window.loss.axis, "Updates")
-    assert float(table_of(user)[1][4].replace(",", "")) == pytest.approx(300 * float(stochastic[4]), rel=5e-3)
+    assert format(int(table_of(user)[1][4].replace(",", "")) / 300, ".3g") == stochastic[4]
     assert [curve.xData[-1] for curve in user.window.loss.others.shown] == [20, 6000, 600]
     assert (user.window.width(), user.window.height(), user.snapshot.state.progress.updates) == (1280, 720, 0)
 

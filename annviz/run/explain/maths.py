@@ -85,6 +85,7 @@ class Grid:
 
 Node = Atom | Number | Scripts | Power | Fraction | Root | Rest | Term | Grid | tuple["Node", ...]
 SPACE = Atom(" ", "space")
+EQUALS, BECOMES = Atom("=", "operator"), Atom("←", "operator")
 
 
 def letters(text: str, below: object = "", above: object = "") -> Node:

@@ -1,6 +1,5 @@
 """The side panel: every setting, showing the value that is in effect."""
 
-import math
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
@@ -152,8 +151,9 @@ class SettingsPanel(View):
             value = getattr(state.settings, each.key)
             each.show_value(value, effects.get(each.key, value))
             each.setEnabled(each.key not in idle)
-        updates = math.ceil(state.rows / state.descent.batch_size)
-        self.epoch_hint.setText(f"{count(state.rows, 'row')} → {count(updates, 'update')} an epoch")
+        self.epoch_hint.setText(
+            f"{count(state.rows, 'row')} → {count(state.updates_per_epoch, 'update')} an epoch"
+        )
 
     def _show_only(self, keys: list[str] | None) -> None:
         """A lesson's controls, with their sections open; or with None, all."""

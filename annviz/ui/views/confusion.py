@@ -9,10 +9,8 @@ from annviz.ui.card import draw_card
 from annviz.ui.colours import image, ramp, shade
 from annviz.ui.theme import font, scaled
 from annviz.ui.view import View
+from annviz.ui.views.network.scene import CENTRE, RIGHT
 from annviz.ui.workbench import Workbench
-
-CENTRE = Qt.AlignmentFlag.AlignCenter
-RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
 class ConfusionView(View):

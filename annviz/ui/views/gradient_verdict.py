@@ -6,11 +6,12 @@ from threading import Lock
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel
 
+from annviz.data.table import Progress
 from annviz.run.explain.maths import digits
 from annviz.run.gradient_check import Checker
 from annviz.run.spots import Spot
 from annviz.run.trace import Trace
-from annviz.ui.tasks import Progress, Task
+from annviz.ui.tasks import Task
 from annviz.ui.theme import font
 from annviz.ui.widgets import set_role
 from annviz.ui.workbench import Workbench

@@ -12,6 +12,7 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QHideEvent, QPainter, QResizeEvent
 
 from annviz.core.arrays import Array
+from annviz.data.table import Progress
 from annviz.run import landscape
 from annviz.run.session import Session
 from annviz.run.spots import BIAS, Spot
@@ -19,7 +20,7 @@ from annviz.run.trainer import Trainer
 from annviz.ui.colours import mix, ramp, shade
 from annviz.ui.layouts import column, frame, row
 from annviz.ui.plot import Curves, Plot
-from annviz.ui.tasks import Progress, Task
+from annviz.ui.tasks import Task
 from annviz.ui.text import number, parameter_name
 from annviz.ui.theme import font
 from annviz.ui.view import View

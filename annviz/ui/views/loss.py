@@ -174,7 +174,7 @@ class LossView(View):
         reached = float(max(self._now(), *(points[-1, axis] for points in curves if len(points)), 0))
         if axis == SECONDS or ((snapshot.diverged or snapshot.stopped_early) and not snapshot.standings):
             return round_up(max(1.05 * reached, 0.01))
-        updates = math.ceil(state.rows / state.descent.batch_size)
+        updates = state.updates_per_epoch
         per_epoch = {EPOCHS: 1, UPDATES: updates, SAMPLES: state.rows}[axis]
         planned = float(f"{self._now() + max(0, state.settings.epochs - state.epochs_done) * per_epoch:.10g}")
         end = round_up(reached) if snapshot.is_comparing and reached > planned else max(planned, reached, 1)

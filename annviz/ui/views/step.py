@@ -8,7 +8,7 @@ from PySide6.QtGui import QAction, QFontDatabase
 
 from annviz.run.explain import Explanation, Notation
 from annviz.run.explain.equation import Equation
-from annviz.run.explain.maths import Atom, Grid, Node, Number
+from annviz.run.explain.maths import BECOMES, EQUALS, Atom, Grid, Node, Number
 from annviz.run.spots import Spot
 from annviz.run.stages import Phase
 from annviz.run.walkthrough import Walk
@@ -25,7 +25,6 @@ INVITATION = (
     "Press → to follow the next update, number by number, or click a point or a row to follow that one."
 )
 PACES = {0: "By hand", 3000: "Play slowly", 1200: "Play", 400: "Play fast"}  # milliseconds a stage
-EQUALS, BECOMES = Atom("=", "operator"), Atom("←", "operator")
 
 
 class StepView(View):
