@@ -30,6 +30,7 @@ class Number:
     centre: float = 0.0
     spread: float = 1.0
     fill: float = 0.0
+    missing: tuple[float, ...] = ()  # codes such as -999, which mean missing in new rows too
 
     @property
     def names(self) -> list[str]:
@@ -39,6 +40,8 @@ class Number:
         encoded = values.astype(float)
         if values.dtype.kind == "f":
             encoded[np.isnan(values)] = self.fill
+        if self.missing:
+            encoded[np.isin(values, self.missing)] = self.fill
         encoded -= self.centre
         encoded /= self.spread
         return encoded[None]

@@ -9,13 +9,16 @@ from annviz.data.table import Problem
 Rows = NDArray[np.intp]
 
 
-def split(problem: Problem, test_share: float, rng: Generator) -> tuple[Rows, Rows]:
-    """The training and the test rows, each in the table's order.
+def split(
+    problem: Problem, test_share: float, rng: Generator, among: Rows | None = None
+) -> tuple[Rows, Rows]:
+    """The training and the test rows, each in the table's order. `among` splits only some of the rows.
 
     Every class, and in regression every range of the target, gives its share to the test, as nearly as whole
     rows allow. Each class keeps at least one row to train on.
     """
-    target = problem.targets[0].values
+    rows = np.arange(len(problem.rows)) if among is None else among
+    target = problem.targets[0].values[rows]
     if problem.classes:
         target = target.astype(np.int16)  # which NumPy sorts by radix
     shuffled = rng.permutation(len(target))
@@ -29,4 +32,4 @@ def split(problem: Problem, test_share: float, rng: Generator) -> tuple[Rows, Ro
     is_test[firsts[np.logical_and.reduceat(is_test, firsts)]] = False
     in_test = np.zeros(len(target), dtype=bool)
     in_test[lined_up[is_test]] = True
-    return np.flatnonzero(~in_test), np.flatnonzero(in_test)
+    return rows[~in_test], rows[in_test]

@@ -31,6 +31,7 @@ class Column:
     fault: str | None = None  # why the column cannot be trusted; an error only if it is used
     written: NDArray[np.object_] | None = None  # the cells' own text, where that was asked for
     spellings: dict[float, str] = field(default_factory=dict)  # numbers written like 01 or +1
+    missing: tuple[float, ...] = ()  # codes such as -999 that stood for missing, and are NaN in `values`
 
     def spelt(self, value: float) -> str:
         """One of its numbers as the source had it."""
@@ -60,6 +61,7 @@ class Problem:
     dropped: int = 0  # rows of the table that have no target
     notes: tuple[str, ...] = ()
     image_side: int | None = None  # set where the features are the pixels of a square picture, row by row
+    groups: NDArray[np.intp] | None = None  # rows with the same number stay on one side of every split
 
     @property
     def classes(self) -> tuple[str, ...] | None:
@@ -70,6 +72,7 @@ class Problem:
 class Reading:
     """How to read a table's file; None finds it out."""
 
+    encoding: str | None = None
     separator: str | None = None
     decimal: str | None = None
     header: bool | None = None

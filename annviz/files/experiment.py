@@ -1,7 +1,7 @@
 """Experiment files, which are settings as TOML, and lessons, which are built round one."""
 
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,11 +13,18 @@ from annviz.run.changes import changed, checked, known_key
 from annviz.run.findings import KINDS
 from annviz.run.lesson import Lesson
 from annviz.run.settings import DEFAULTS, Settings
+from annviz.run.setup import prepare
 from annviz.run.source import BUILT_IN
 from annviz.run.stages import layer_stages
+from annviz.run.trainer import Trainer
 from annviz_resources import resource
 
 MOST_BYTES = 64 * 2**20
+
+
+def open_experiment(path: Path, changes: Mapping[str, Any]) -> Trainer:
+    """The run that a file describes, with the changes on top."""
+    return Trainer(prepare(changed(read_experiment(path), changes)))
 
 
 def read_experiment(path: Path) -> Settings:

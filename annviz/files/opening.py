@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from annviz.errors import InputError
-from annviz.files.experiment import read_experiment, read_lesson
+from annviz.files.experiment import open_experiment, read_lesson
 from annviz.files.saved_run import load_run
 from annviz.run.changes import changed
 from annviz.run.lesson import Lesson
@@ -32,7 +32,7 @@ def open_run(source: object, changes: Mapping[str, Any]) -> Trainer:
     path = Path(str(source) if is_named else "").expanduser()
     match path.suffix.lower():
         case ".toml":
-            return Trainer(prepare(changed(read_experiment(path), changes)))
+            return open_experiment(path, changes)
         case ".annviz":
             return open_run(load_run(path), changes)
         case ".onnx":

@@ -44,12 +44,12 @@ def adapted(settings: Settings, changes: Mapping[str, Any]) -> Settings:
     new = changed(settings, changes)
     keys = differences(settings, new).keys()
     outdated: set[str] = set()
-    if keys & {"data", "hidden", "extra_inputs", "output", "seed", "task", "classes", *COLUMN_LISTS}:
+    if keys & {"data", "hidden", "extra_inputs", "output", "seed", "task", "classes", "group", *COLUMN_LISTS}:
         outdated |= {"weights", "biases"}
     if keys & {"data", "inputs", "targets", "task", "target"}:
         outdated |= {"output", "loss"}
     if keys & {"data", "inputs"} and not new.data == settings.data == DRAWN:
-        outdated |= {"task", "scale", *COLUMN_LISTS, *READING}
+        outdated |= {"task", "scale", "missing", "group", *COLUMN_LISTS, *READING}
         if new.data not in GENERATED or new.data == "wave" or new.inputs:
             outdated.add("extra_inputs")
     repairs = {key: getattr(DEFAULTS, key) for key in outdated - changes.keys()}
@@ -104,6 +104,8 @@ def _from_text(key: str, text: str) -> Any:
         return text.split(",") if text else []
     if text.strip().lower() == "auto" and key not in ("data", "sheet", "labels"):
         return None
+    if key == "missing":
+        return [] if text.strip().lower() in ("", "none", "[]") else text.split(",")
     if about.nested:
         return msgspec.json.decode(text)
     if about.many:

@@ -93,10 +93,21 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
         "Categories", "Columns to use as categories, with one input for each value.", "column names or positions",
         many=True,
     )] = ()
+    missing: Annotated[tuple[str | float, ...] | None, About(
+        "Missing", "More cell values that mean missing, such as -999; 'none' turns the automatic choice off.",
+        "cell values, such as -999", many=True,
+    )] = None
+    group: Annotated[str | int | None, About(
+        "Group", "A column, such as a patient's number, whose rows stay on one side of every split; 'none' splits "
+        "row by row.", "a column's name or position, or none",
+    )] = None
     task: Annotated[str, About(
         "Task", "Whether the target is a class to choose or a number to estimate.",
         choices=plain_labels(["classification", "regression"]),
     )] = "auto"
+    encoding: Annotated[str | None, About(
+        "Encoding", "The character set of a text file whose letters come out garbled.", "a name such as cp1251",
+    )] = None
     separator: Annotated[str | None, About(
         "Separator", "What stands between a table's cells.", "a character such as ';'",
     )] = None
@@ -205,7 +216,7 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
 TYPES: dict[str, Any] = get_type_hints(Settings, include_extras=True)
 ABOUT: dict[str, About] = {key: hint.__metadata__[-1] for key, hint in TYPES.items()}
 DEFAULTS = Settings()
-READING = ("separator", "decimal", "header", "skip_rows", "sheet", "labels")
+READING = ("encoding", "separator", "decimal", "header", "skip_rows", "sheet", "labels")
 COLUMN_LISTS = ("target", "ignore", "numbers", "categories")
 
 

@@ -136,13 +136,10 @@ def prepare_after(old: Setup, settings: Settings) -> Setup:
 def _hold_back(settings: Settings, problem: Problem, train: Rows) -> tuple[Rows, Rows]:
     if not settings.patience:
         return train, train[:0]
-    target = dataclasses.replace(problem.targets[0], values=problem.targets[0].values[train])
-    kept, held = split(
-        dataclasses.replace(problem, targets=(target,)), VALIDATION_SHARE, Stream.SPLIT.rng(settings.seed, 1)
-    )
+    kept, held = split(problem, VALIDATION_SHARE, Stream.SPLIT.rng(settings.seed, 1), among=train)
     if not len(held):
         raise InputError(f"patience needs rows to hold back, and {len(train)} training rows are too few.")
-    return train[kept], train[held]
+    return kept, held
 
 
 def _scale(settings: Settings, problem: Problem) -> str:

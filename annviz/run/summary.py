@@ -35,6 +35,8 @@ def summarize(trainer: Trainer) -> dict[str, Any]:
         else trainer.seconds,
         "train_loss": finite(train.loss),
         "test_loss": finite(test.loss),
+        "train_accuracy": finite(train.score) if problem.classes else None,
+        "train_r2": None if problem.classes else finite(train.score),
         "test_accuracy": finite(test.score) if problem.classes else None,
         "test_r2": None if problem.classes else finite(test.score),
         "findings": [
