@@ -1,3 +1,6 @@
 """The window. This is the only package that uses Qt."""
 
-import PySide6.QtCore  # noqa: F401  (before pyqtgraph, which would otherwise prefer another Qt binding)
+import os
+
+# pyqtgraph would otherwise take PyQt, if that has been imported, and then abort.
+os.environ["PYQTGRAPH_QT_LIB"] = "PySide6"

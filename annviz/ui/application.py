@@ -1,10 +1,9 @@
 """The life of a window, from opening to closing."""
 
 import gc
-import signal
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -14,25 +13,27 @@ from annviz.run.pins import Pins
 from annviz.run.session import Session
 from annviz.run.settings import DEFAULTS
 from annviz.run.trainer import Trainer
+from annviz.signals import Stopped, on_stop
 from annviz.ui.display import start_qt
 
 
-class Interrupted(KeyboardInterrupt):
-    """Ctrl-C closed the window."""
+class Interrupted(Stopped):
+    """Ctrl-C, or another signal to stop, closed the window."""
 
-    def __init__(self, trainer: Trainer) -> None:
+    def __init__(self, number: int, trainer: Trainer) -> None:
+        super().__init__(number)
         self.trainer = trainer
 
 
 def run_window(
     trainer: Trainer, play: bool = False, speed: float | None = None, lesson: Lesson | None = None
 ) -> Trainer:
-    """Returns the run that was on show when the window closed."""
+    """Opens the window, and returns the run that was on show when it closed."""
     start_qt()
     with _careful_collection():
-        trainer, was_interrupted = _show(trainer, play, speed, lesson)
-    if was_interrupted:
-        raise Interrupted(trainer)
+        trainer, stops = _show(trainer, play, speed, lesson)
+    if stops:
+        raise Interrupted(stops[0], trainer)
     return trainer
 
 
@@ -43,15 +44,19 @@ def export_picture(
     theme: str = "light",
     pins: Pins | None = None,
     axis: str = "epochs",
+    progress: Callable[[float], object] = lambda share: None,
 ) -> None:
-    """A view as SVG, PDF or PNG, or the training as a GIF. It needs no display."""
+    """Writes a view as SVG, PDF or PNG, or the training as a GIF, with no need of a display.
+
+    It starts Qt in this process, for good. Where the process is not annviz's own, use `export_in_child`.
+    """
     if theme not in ("light", "dark"):
         raise InputError(f"theme must be light or dark, not '{theme}'.")
     start_qt(needs_display=False)
     from annviz.ui.figures import export
 
     with _careful_collection():
-        export(trainer, path, view, theme.capitalize(), pins, axis)
+        export(trainer, path, view, theme.capitalize(), pins, axis, progress)
 
 
 @contextmanager
@@ -74,42 +79,46 @@ def _careful_collection() -> Iterator[None]:
             gc.enable()
 
 
-def _show(trainer: Trainer, play: bool, speed: float | None, lesson: Lesson | None) -> tuple[Trainer, bool]:
+def _show(
+    trainer: Trainer, play: bool, speed: float | None, lesson: Lesson | None
+) -> tuple[Trainer, list[int]]:
+    """Runs the window. Returns its last run, and the signals that asked it to stop."""
     from PySide6.QtCore import QCoreApplication, QEvent, QEventLoop, QTimer
 
     from annviz.ui.window import Window
 
-    interruptions: list[int] = []
+    stops: list[int] = []
     window, loop = Window(trainer, speed), QEventLoop()
     window.closed.connect(loop.quit)
 
-    def interrupt(number: int, _frame: object) -> None:
-        interruptions.append(number)
-        QTimer.singleShot(0, window.close)
+    def interrupt(number: int) -> None:
+        if not stops:
+            QTimer.singleShot(0, window.close)
+        stops.append(number)
 
     def report(_kind: object, error: BaseException, _traceback: object) -> None:
         text = "".join(traceback.format_exception(error))
-        print(text, file=sys.stderr)
         window.banner.show_failure(text)
+        print(text, file=sys.stderr)
 
     # A frame gives up the GIL hundreds of times. Beside a file being read, each would cost the default 5 ms.
     interval = sys.getswitchinterval()
     sys.setswitchinterval(1e-4)
-    handler, hook, sys.excepthook = signal.signal(signal.SIGINT, interrupt), sys.excepthook, report
-    try:
-        window.show()
-        if trainer.setup.settings == DEFAULTS and not (play or lesson):  # nothing else was asked for
-            window.documents.offer_last_run()
-        if lesson:
-            window.bench.ask(lambda session: setattr(session, "course", Course(lesson)))
-        if play:
-            window.bench.ask(Session.play)
-        loop.exec()
-    finally:
-        signal.signal(signal.SIGINT, handler)
-        sys.excepthook = hook
-        sys.setswitchinterval(interval)
-        trainer = window.bench.close()
-        window.deleteLater()
-        QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
-    return trainer, bool(interruptions)
+    hook, sys.excepthook = sys.excepthook, report
+    with on_stop(interrupt):  # to the very end, so that a second signal cannot cut the last save short
+        try:
+            window.show()
+            if trainer.setup.settings == DEFAULTS and not (play or lesson):  # nothing else was asked for
+                window.documents.offer_last_run()
+            if lesson:
+                window.bench.ask(lambda session: setattr(session, "course", Course(lesson)))
+            if play:
+                window.bench.ask(Session.play)
+            loop.exec()
+        finally:
+            sys.excepthook = hook
+            sys.setswitchinterval(interval)
+            trainer = window.bench.close()
+            window.deleteLater()
+            QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    return trainer, stops

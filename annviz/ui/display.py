@@ -19,7 +19,9 @@ PACKAGES = (
 
 
 def start_qt(needs_display: bool = True) -> "QApplication":
-    is_unseen = not needs_display and sys.platform == "linux" and not os.environ.get("DISPLAY")
+    """Returns the application, which is started if need be, or raises an InputError that says what is missing."""
+    _refuse_other_binding()
+    is_unseen = not needs_display and sys.platform == "linux"  # DISPLAY may name a screen that is gone
     is_x11 = sys.platform == "linux" and not (
         is_unseen or os.environ.get("QT_QPA_PLATFORM") or os.environ.get("WAYLAND_DISPLAY")
     )
@@ -32,11 +34,8 @@ def start_qt(needs_display: bool = True) -> "QApplication":
         if is_x11 and not os.environ.get("DISPLAY"):
             raise InputError(f"There is no display to open a window on: DISPLAY is not set. {WITHOUT}")
         if is_x11:
-            ctypes.CDLL(
-                os.fspath(
-                    Path(QLibraryInfo.path(QLibraryInfo.LibraryPath.PluginsPath), "platforms", "libqxcb.so")
-                )
-            )
+            plugins = QLibraryInfo.path(QLibraryInfo.LibraryPath.PluginsPath)
+            ctypes.CDLL(str(Path(plugins, "platforms", "libqxcb.so")))  # its error names a missing library
     except (ImportError, OSError) as error:
         raise InputError(
             f"Qt lacks a system library: {error}. On Debian or Ubuntu: apt install {PACKAGES}"
@@ -53,9 +52,21 @@ def start_qt(needs_display: bool = True) -> "QApplication":
             os._exit(2)
 
     previous = qInstallMessageHandler(listen)
-    application = QApplication(["annviz", *["-platform", "offscreen"] * is_unseen])
+    application = QApplication(["annviz", "-platform", "offscreen"] if is_unseen else ["annviz"])
     qInstallMessageHandler(previous)
     if is_unseen:  # which would otherwise report each thing that a window without a screen cannot do
         QLoggingCategory.setFilterRules("default.warning=false")
     application.setStyle("Fusion")
     return application
+
+
+def _refuse_other_binding() -> None:
+    """Refuses to start beside PyQt, whose libraries have the names of PySide's, or whose pyqtgraph is in use."""
+    binding = getattr(sys.modules.get("pyqtgraph.Qt"), "QT_LIB", "PySide6")
+    if binding == "PySide6" and "PyQt6.QtCore" in sys.modules:
+        binding = "PyQt6"
+    if binding != "PySide6":
+        raise InputError(
+            f"The window needs PySide6, and this Python has loaded {binding}. Save the run and open it with the "
+            "annviz command, or set QT_API=pyside6 before Python starts, so that other libraries use PySide6 too."
+        )

@@ -1,17 +1,30 @@
 """The views as pictures for a paper or a slide, and the training as a film."""
 
+import io
+import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QCoreApplication, QEvent, QEventLoop, QMarginsF, QPoint, QRect, QSizeF, Qt
-from PySide6.QtGui import QColor, QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter, QPicture, QRegion
+from PySide6.QtCore import QBuffer, QCoreApplication, QEvent, QEventLoop, QMarginsF, QPoint, QRect, QSizeF, Qt
+from PySide6.QtGui import (
+    QColor,
+    QImage,
+    QImageWriter,
+    QPageSize,
+    QPaintDevice,
+    QPainter,
+    QPdfWriter,
+    QPicture,
+    QRegion,
+)
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QWidget
 
 from annviz.errors import InputError, nearest
-from annviz.files.writing import replacing
+from annviz.files.marks import MAKER, sealed
+from annviz.files.writing import write_file
 from annviz.run.history import AXES
 from annviz.run.pins import Pins
 from annviz.run.session import Session
@@ -25,6 +38,7 @@ if TYPE_CHECKING:
 STILLS = {".svg": "SVG picture", ".pdf": "PDF picture", ".png": "PNG picture"}
 MARGIN, CAPTION = 8, 22
 FRAMES, FRAME_TIME = 50, 80  # and milliseconds each
+NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")  # characters that no SVG may hold
 
 
 def _page(window: "Window", name: str) -> list[QWidget]:
@@ -38,12 +52,10 @@ def _page(window: "Window", name: str) -> list[QWidget]:
     tabs.open(title)
     page = tabs.pages[title]
     _wait_for(lambda: not getattr(page, "is_drawing", False))
-    has_key = tabs is window.results.tabs and title not in ("Confusion", "Rows")
-    return [
-        part
-        for part in (*getattr(page, "printed", [page]), *[window.results.key] * has_key)
-        if part.isVisible()
-    ]
+    parts = list(getattr(page, "printed", [page]))
+    if tabs is window.results.tabs and title not in ("Confusion", "Rows"):
+        parts.append(window.results.key)
+    return [part for part in parts if part.isVisible()]
 
 
 def parts_of(window: "Window", name: str) -> list[QWidget]:
@@ -62,49 +74,73 @@ def parts_of(window: "Window", name: str) -> list[QWidget]:
 
 
 def save_figure(window: "Window", name: str, path: Path) -> None:
-    parts, resolution = (
-        parts_of(window, name),
-        QPicture().logicalDpiX(),
-    )  # at another, axes would miss their curves
-    size = _bounds(window, parts).size()
-    with replacing(path) as draft:
-        match path.suffix.lower():
-            case ".svg":
-                svg = QSvgGenerator()
-                svg.setFileName(str(draft))
-                svg.setResolution(resolution)
-                svg.setSize(size)
-                svg.setViewBox(QRect(QPoint(), size))
-                svg.setTitle(name)
-                _paint(window, parts, svg)
-                del svg
-                draft.write_bytes(
-                    draft.read_bytes().replace(b'font-family="Inter"', b'font-family="Inter, sans-serif"')
-                )
-            case ".pdf":
-                pdf = QPdfWriter(str(draft))
-                pdf.setResolution(resolution)
-                points = QSizeF(size) * 72 / resolution
-                pdf.setPageSize(
-                    QPageSize(points, QPageSize.Unit.Point, "", QPageSize.SizeMatchPolicy.ExactMatch)
-                )
-                pdf.setPageMargins(QMarginsF())
-                _paint(window, parts, pdf)
-                del pdf
-            case _:
-                if not _photograph(window, parts, 3).save(str(draft)):
-                    raise OSError("the disk may be full")
+    """Writes a view as SVG, PDF or PNG. It is drawn in memory, since Qt does not report a failed write."""
+    draw = {".svg": _as_svg, ".pdf": _as_pdf}.get(path.suffix.lower(), _as_png)
+    write_file(path, draw(window, parts_of(window, name), name))
 
 
-def save_film(window: "Window", name: str, path: Path) -> None:
-    """From the first update to the present one, slowly at first, when most happens."""
+def _as_svg(window: "Window", parts: list[QWidget], title: str) -> bytes:
+    buffer, svg, size = _new_buffer(), QSvgGenerator(), _bounds(window, parts).size()
+    svg.setOutputDevice(buffer)
+    svg.setResolution(_resolution())
+    svg.setSize(size)
+    svg.setViewBox(QRect(QPoint(), size))
+    svg.setTitle(title)
+    _paint(window, parts, svg)
+    text = _content(buffer).decode(errors="replace")
+    text = text.replace('font-family="Inter"', 'font-family="Inter, sans-serif"')
+    return sealed(NOT_XML.sub("\N{REPLACEMENT CHARACTER}", text), "<!-- {} -->")
+
+
+def _as_pdf(window: "Window", parts: list[QWidget], title: str) -> bytes:
+    buffer = _new_buffer()
+    pdf = QPdfWriter(buffer)
+    pdf.setCreator(MAKER)
+    pdf.setTitle(title)
+    pdf.setResolution(_resolution())
+    points = QSizeF(_bounds(window, parts).size()) * 72 / _resolution()
+    pdf.setPageSize(QPageSize(points, QPageSize.Unit.Point, "", QPageSize.SizeMatchPolicy.ExactMatch))
+    pdf.setPageMargins(QMarginsF())
+    _paint(window, parts, pdf)
+    return _content(buffer)
+
+
+def _as_png(window: "Window", parts: list[QWidget], title: str) -> bytes:
+    buffer, picture = _new_buffer(), _photograph(window, parts, 3)
+    picture.setText("Software", MAKER)
+    picture.setText("Title", title)
+    if not QImageWriter(buffer, b"png").write(picture):
+        raise InputError("The picture is too large to draw.")
+    return _content(buffer)
+
+
+def _new_buffer() -> QBuffer:
+    buffer = QBuffer()
+    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
+    return buffer
+
+
+def _content(buffer: QBuffer) -> bytes:
+    return bytes(buffer.data().data())
+
+
+def _resolution() -> int:
+    """Dots to the inch. At any other, a plot's axes would miss its curves."""
+    return QPicture().logicalDpiX()
+
+
+def save_film(window: "Window", name: str, path: Path, progress: Callable[[float], object]) -> None:
+    """Writes a GIF from the first update to the present one, slowly at first, when most happens."""
     from PIL import Image
 
-    bench, frames = window.bench, []
+    bench = window.bench
+    frames: list[Image.Image] = []
     last = bench.snapshot.state.progress.updates
     if not last:
         raise InputError("There is no training to film yet.")
-    for update in sorted({round(last * (i / (FRAMES - 1)) ** 1.6) for i in range(FRAMES)}):
+    updates = sorted({round(last * (i / (FRAMES - 1)) ** 1.6) for i in range(FRAMES)})
+    for update in updates:
+        progress(0.9 * len(frames) / len(updates))  # the last tenth is for packing the frames
         bench.ask(partial(Session.rewind, update=update))
         _wait_for(lambda: bench.is_settled)
         picture = _captioned(window, _photograph(window, parts_of(window, name), 1))
@@ -122,14 +158,21 @@ def save_film(window: "Window", name: str, path: Path) -> None:
     colours[at : at + 3] = frames[0].tobytes()[:3]
     for frame in (first, *others):
         frame.putpalette(colours)
-    with replacing(path) as draft:
-        first.save(
-            draft, save_all=True, append_images=others, duration=[FRAME_TIME] * len(others) + [2000], loop=0
-        )
+    film, durations = io.BytesIO(), [FRAME_TIME] * len(others) + [2000]
+    first.save(film, "GIF", save_all=True, append_images=others, duration=durations, loop=0, comment=MAKER)
+    write_file(path, film.getvalue())
 
 
-def export(trainer: Trainer, path: Path, view: str | None, theme: str, pins: Pins | None, axis: str) -> None:
-    """Through a window that is never seen."""
+def export(
+    trainer: Trainer,
+    path: Path,
+    view: str | None,
+    theme: str,
+    pins: Pins | None,
+    axis: str,
+    progress: Callable[[float], object],
+) -> None:
+    """Writes a picture or a film, through a window that is never seen."""
     from annviz.ui.window import Window
 
     window = Window(trainer.copy(), is_kept=False)
@@ -146,7 +189,10 @@ def export(trainer: Trainer, path: Path, view: str | None, theme: str, pins: Pin
         if view == "step":
             window.bench.ask(partial(Session.go_to, stage=Stage(Phase.BACKWARD, 1)))
         _wait_for(lambda: window.bench.is_settled and not window.bench.snapshot.measured.is_estimate)
-        (save_film if path.suffix.lower() == ".gif" else save_figure)(window, view or "all", path)
+        if path.suffix.lower() == ".gif":
+            save_film(window, view or "all", path, progress)
+        else:
+            save_figure(window, view or "all", path)
     finally:
         window.close()
         window.deleteLater()
@@ -196,7 +242,7 @@ def _captioned(window: "Window", picture: QImage) -> QImage:
 def _paint(window: "Window", parts: list[QWidget], device: QPaintDevice) -> None:
     bounds, painter = _bounds(window, parts), QPainter()
     if not painter.begin(device):
-        raise OSError("it cannot be opened")
+        raise InputError("The picture is too large to draw.")
     with painter:
         painter.fillRect(QRect(QPoint(), bounds.size()), QColor(window.bench.theme.surface))
         for part in parts:

@@ -125,9 +125,10 @@ def _font(pixels: int, strong: bool, figures: bool) -> QFont:
     result.setWeight(QFont.Weight.DemiBold if strong else QFont.Weight.Normal)
     result.setHintingPreference(QFont.HintingPreference.PreferVerticalHinting)
     result.setStyleStrategy(QFont.StyleStrategy.NoSubpixelAntialias)
-    result.setFeature(QFont.Tag("calt"), 0)  # it would draw a user's "1x2" or "->" as other signs
-    if figures:
-        result.setFeature(QFont.Tag("tnum"), 1)
+    if hasattr(QFont, "Tag"):  # the oldest PySide6 cannot choose a font's features
+        result.setFeature(QFont.Tag("calt"), 0)  # it would draw a user's "1x2" or "->" as other signs
+        if figures:
+            result.setFeature(QFont.Tag("tnum"), 1)
     return result
 
 

@@ -1,0 +1,43 @@
+"""The signals that ask a program to stop: Ctrl-C, `kill`, and the closing of its terminal."""
+
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+
+
+class Stopped(KeyboardInterrupt):
+    """One of those signals ended the work."""
+
+    def __init__(self, number: int) -> None:
+        super().__init__()
+        self.number = number
+
+
+def is_main_thread() -> bool:
+    return threading.current_thread() is threading.main_thread()
+
+
+@contextmanager
+def on_stop(handle: Callable[[int], object]) -> Iterator[None]:
+    """Calls `handle` with the number of each such signal. One that is ignored, as under nohup, stays so."""
+    previous = {}
+    if is_main_thread():  # no other thread receives signals
+        for number in STOP_SIGNALS:
+            if signal.getsignal(number) not in (signal.SIG_IGN, None):
+                previous[number] = signal.signal(number, lambda received, _frame: handle(received))
+    try:
+        yield
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+
+
+@contextmanager
+def noting_stops() -> Iterator[list[int]]:
+    """Gives a list that collects those signals, for work that must choose its own moment to stop."""
+    stops: list[int] = []
+    with on_stop(stops.append):
+        yield stops
