@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from annviz.data.cells import compact
 from annviz.data.delimited import SPACES, lines_from, records, split, unclosed_quote
-from annviz.data.layout import Layout, Row, is_total
+from annviz.data.layout import SPACES_HINT, Layout, Row, is_total
 from annviz.data.numerals import MISSING_WORDS, is_padded, kind
 from annviz.data.table import Progress, quoted
 from annviz.errors import InputError
@@ -36,7 +36,9 @@ class Body:
     has_overhang: bool  # rows may have empty cells past the last column, and choosing columns is slow too
 
 
-def gather(text: bytearray, separator: str, layout: Layout, sample: list[Row], progress: Progress) -> Body:
+def gather(
+    text: bytearray, separator: str, layout: Layout, sample: list[Row], keeps_blanks: bool, progress: Progress
+) -> Body:
     """Find the rows of data, and erase the other lines. pandas would pad a short row silently."""
     names = layout.header.filled if layout.header and layout.header.has_words else []
     starts, is_row = _survey(text, separator, layout.width, names, progress)
@@ -58,7 +60,7 @@ def gather(text: bytearray, separator: str, layout: Layout, sample: list[Row], p
 
     def refuse_remark_among_rows(before: int) -> None:
         if remarks and is_row[remarks[-1].line : before].any():
-            raise _ragged(remarks[0], layout)
+            raise _ragged(remarks[0], layout, separator)
 
     after = first
     for index in np.flatnonzero(~is_row & (np.diff(starts) > 1)).tolist():
@@ -70,7 +72,9 @@ def gather(text: bytearray, separator: str, layout: Layout, sample: list[Row], p
         is_row[index:after] = False
         fits = row.reach <= layout.width <= len(row.cells)
         if not row.filled:
-            pass
+            if keeps_blanks and fits and not remarks:
+                is_row[index] = True
+                continue
         elif row.filled == names or (not fits and row.cells[0].startswith("#")):
             skipped += [*remarks, row]
             remarks = []
@@ -80,13 +84,13 @@ def gather(text: bytearray, separator: str, layout: Layout, sample: list[Row], p
         elif _is_remark(row, separator):
             remarks.append(row)
         else:
-            raise _ragged(row, layout)
+            raise _ragged(row, layout, separator)
         erase(index, after)
     refuse_remark_among_rows(len(is_row))
 
     for index in np.flatnonzero(is_row)[:-20:-1].tolist():  # spreadsheets pad footnotes to the full width
         row, after = row_at(index)
-        if not (is_total(row, sample) or (_is_footnote(row, sample) and layout.width > 2)):
+        if not row.filled or not (is_total(row, sample) or (_is_footnote(row, sample) and layout.width > 2)):
             break
         remarks.append(row)
         erase(index, after)
@@ -169,12 +173,14 @@ def _is_footnote(row: Row, sample: list[Row]) -> bool:
     return len(row.filled) == 1 and " " in row.filled[0] and row.has_words and is_new
 
 
-def _ragged(row: Row, layout: Layout) -> InputError:
+def _ragged(row: Row, layout: Layout, separator: str) -> InputError:
     count = row.reach if row.reach > layout.width else len(row.cells)
+    cure = "Correct or delete the line, or set separator or skip_rows if the table is misread."
+    if separator == SPACES and row.has_words:
+        cure = f"{SPACES_HINT} {cure}"
     return InputError(
         f"Line {row.line} has {count} cell{'s' * (count != 1)}, but the table has {layout.width} columns. "
-        f"Its cells are {quoted(row.cells, most=16)}. "
-        "Correct or delete the line, or set separator or skip_rows if the table is misread."
+        f"Its cells are {quoted(row.cells, most=16)}. {cure}"
     )
 
 

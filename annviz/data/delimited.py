@@ -66,7 +66,10 @@ def unclosed_quote(line: int) -> InputError:
 
 
 def rows_of(lines: Lines, separator: str) -> list[Row]:
-    rows = (Row(number, split(text, separator)) for number, text in records(lines, separator))
+    rows = (
+        Row(number, split(text, separator), max(text.count("\n"), 1))
+        for number, text in records(lines, separator)
+    )
     return [row for row in rows if row.filled]
 
 

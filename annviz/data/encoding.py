@@ -1,7 +1,7 @@
 """From a user's columns to a network's numbers and back. Everything here is fitted on training rows alone."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -72,17 +72,19 @@ def fit_number(column: Column, rows: Rows, scale: str) -> Number:
     known = column.values[rows]
     if known.dtype.kind == "f":
         known = known[~np.isnan(known)].astype(float, copy=False)
+    unscaled = Number(column.name, missing=column.missing)
     if not len(known):
-        return Number(column.name)
+        return unscaled
     low, high, mean = float(known.min()), float(known.max()), float(known.mean())
     if scale == "none":
-        return Number(column.name, fill=mean)
+        return replace(unscaled, fill=mean)
     if low == high:
-        return Number(column.name, low, 1.0, low)
+        return replace(unscaled, centre=low, fill=low)
     if scale == "minmax":
-        return Number(column.name, low, high - low, mean)
+        return replace(unscaled, centre=low, spread=high - low, fill=mean)
     # Squares of very large or small values would leave the range of a float.
-    return Number(column.name, mean, float((known / (high - low)).std()) * (high - low), mean)
+    deviation = float((known / (high - low)).std()) * (high - low)
+    return replace(unscaled, centre=mean, spread=deviation, fill=mean)
 
 
 def fit_category(column: Column, rows: Rows) -> Category:
@@ -97,7 +99,7 @@ def fit_pixels(columns: Sequence[Column], rows: Rows) -> list[Number]:
     each = [fit_number(column, rows, "minmax") for column in columns]
     low = min(pixel.centre for pixel in each)
     high = max(pixel.centre + pixel.spread for pixel in each)
-    return [Number(pixel.name, low, high - low, pixel.fill) for pixel in each]
+    return [replace(pixel, centre=low, spread=high - low) for pixel in each]
 
 
 @dataclass(frozen=True)
@@ -194,4 +196,4 @@ def fit_target(column: Column, rows: Rows, scale: str, span: tuple[float, float]
         return fit_number(column, rows, scale)
     unit = fit_number(column, rows, "minmax")
     spread = unit.spread / (span[1] - span[0])
-    return Number(column.name, unit.centre - span[0] * spread, spread)
+    return Number(column.name, unit.centre - span[0] * spread, spread, missing=column.missing)

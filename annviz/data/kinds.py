@@ -7,6 +7,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from annviz.data.groups import find_subject
+from annviz.data.missing import MissingValues, has_outlier, without_found_codes, without_given
 from annviz.data.numerals import number
 from annviz.data.screening import present, screen
 from annviz.data.table import MAX_CLASSES, USUAL_TARGETS, Column, Table, folded, quoted
@@ -18,7 +20,7 @@ Keys = tuple[str | int, ...]
 
 
 class ColumnKind(NamedTuple):
-    kind: Literal["number", "category", "ignored", "target"]
+    kind: Literal["number", "category", "ignored", "target", "group"]
     reason: str = ""  # why the column is left out, or its fault
 
 
@@ -33,14 +35,23 @@ class Choice:
     numbers: set[str]  # the names that the user declared as each kind
     categories: set[str]
     image_side: int | None
+    group: Column | None  # whose rows stay on one side of the split
 
 
 def column_kinds(
-    table: Table, target: Keys = (), ignore: Keys = (), numbers: Keys = (), categories: Keys = ()
+    table: Table,
+    target: Keys = (),
+    ignore: Keys = (),
+    numbers: Keys = (),
+    categories: Keys = (),
+    missing: MissingValues | None = None,
+    group: str | int | None = None,
 ) -> list[ColumnKind]:
     """What `select` would make of each column. Faults are told, not raised, and the target may be lacking."""
-    choice = choose(table, target, ignore, numbers, categories)
+    choice = choose(table, target, ignore, numbers, categories, missing, group)
     kinds = {column.name: ColumnKind("target", column.fault or "") for column in choice.targets}
+    if choice.group:
+        kinds[choice.group.name] = ColumnKind("group", "Its rows stay on one side of the split.")
     for column in choice.inputs:
         if column.fault:  # nearly always numbers that some cells spoil
             is_category = column.name in choice.categories
@@ -67,15 +78,35 @@ def suggest_target(table: Table) -> str:
     return first.name if (is_measured and only_first_has_words) or (is_when and first.levels) else last.name
 
 
-def choose(table: Table, target: Keys, ignore: Keys, numbers: Keys, categories: Keys) -> Choice:
+def choose(
+    table: Table,
+    target: Keys,
+    ignore: Keys,
+    numbers: Keys,
+    categories: Keys,
+    missing: MissingValues | None,
+    group: str | int | None,
+) -> Choice:
+    """Sort the columns into targets, inputs and the group, and keep the rows that have a target."""
+    if missing:
+        table = replace(table, columns=tuple(without_given(c, missing, table) for c in table.columns))
     ignored = set(find(table, ignore, "ignore"))
     targets = find(table, target, "target") or _default_targets(table, ignored)
     numeric, worded = find(table, numbers, "numbers"), find(table, categories, "categories")
     if both := [column.name for column in numeric if column in worded]:
         raise InputError(f"{quoted(both)} cannot be both in numbers and in categories.")
+    subject = _group_column(table, group, {"target": targets, "numbers": numeric, "categories": worded})
     declared = {c: _as_numbers(c) for c in numeric} | {c: as_categories(c) for c in worded}
-    inputs = [declared.get(c, c) for c in table.columns if c not in targets and c not in ignored]
+    declared_names = {column.name for column in declared}
+    no_inputs = {*targets, *ignored, subject}
+    inputs = [declared.get(column, column) for column in table.columns if column not in no_inputs]
     targets = [declared.get(column, column) for column in targets]
+    from_file = table.lines is not None
+
+    if missing != () and any(map(has_outlier, targets + inputs)):
+        is_picture = screen(inputs, from_file, declared_names)[1] is not None  # a pixel of 99 is just grey
+        searched = without_found_codes(targets if is_picture else targets + inputs, targets)
+        targets, inputs = searched[: len(targets)], inputs if is_picture else searched[len(targets) :]
 
     known = np.ones(len(table.columns[0].values), dtype=bool)
     for column in targets:
@@ -83,8 +114,30 @@ def choose(table: Table, target: Keys, ignore: Keys, numbers: Keys, categories: 
     rows = np.flatnonzero(known)
     if 0 < len(rows) < len(known):
         targets, inputs = [_take(c, rows) for c in targets], [_take(c, rows) for c in inputs]
-    left_out, side = screen(inputs, table.lines is not None, {column.name for column in declared})
-    return Choice(targets, inputs, rows, left_out, {c.name for c in numeric}, {c.name for c in worded}, side)
+        subject = subject and _take(subject, rows)
+    left_out, side = screen(inputs, from_file, declared_names)
+    numeric_names, worded_names = {c.name for c in numeric}, {c.name for c in worded}
+    return Choice(targets, inputs, rows, left_out, numeric_names, worded_names, side, subject)
+
+
+def is_ungrouped(group: str | int | None) -> bool:
+    """Whether the setting `group` asks for a split row by row."""
+    return isinstance(group, str) and folded(group) == "none"
+
+
+def _group_column(table: Table, group: str | int | None, uses: dict[str, list[Column]]) -> Column | None:
+    """The column that `group` names or, on auto, one that identifies subjects and has no other use."""
+    if is_ungrouped(group):
+        return None
+    if group is None:
+        used = {column for columns in uses.values() for column in columns}
+        free = [column for column in table.columns if column not in used]
+        return find_subject(free) if len(free) > 1 else None  # a lone input is what the user means
+    column = find(table, (group,), "group")[0]
+    for setting, columns in uses.items():
+        if column in columns:
+            raise InputError(f"'{column.name}' cannot be both the group and in {setting}.")
+    return column
 
 
 def as_categories(column: Column) -> Column:
@@ -145,6 +198,8 @@ def _at_position(table: Table, key: str, setting: str) -> Column:
     count = len(table.columns)
     if not re.fullmatch(r"-?\d{1,18}", key.strip()):
         hint = nearest(key, (column.name for column in table.columns))
+        if len(table.sheets) > 1:
+            hint += f" Its sheets are {quoted(table.sheets)}: set sheet for another."
         raise InputError(f"{table.name} has no column '{key}' for {setting}. {hint}")
     if not -count <= int(key) < count:
         raise InputError(f"{table.name} has no column {key} for {setting}: positions are 0 to {count - 1}.")

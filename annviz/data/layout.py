@@ -10,6 +10,7 @@ from annviz.data.numerals import kind, number
 from annviz.data.table import USUAL_TARGETS, folded, quoted
 from annviz.errors import InputError
 
+SPACES_HINT = "Spaces inside names may have split them: put such names in quotes, or save the table as CSV."
 _TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt):?", re.IGNORECASE)
 
 
@@ -18,6 +19,7 @@ class Row(NamedTuple):
 
     line: int
     cells: list[str]
+    height: int = 1  # in lines, since a quoted cell may hold line breaks
 
     @property
     def filled(self) -> list[str]:
@@ -75,17 +77,22 @@ def find_layout(rows: list[Row], header: bool | None, starts_here: bool, spaced:
         # Group names above the header and units below it repeat themselves, or have gaps.
         choices = heads[::-1] if spaced else heads
         names = heads[0] if starts_here else max(choices, key=lambda row: len(set(row.filled)))
-        first_line = heads[-1].line + 1
+        first_line = heads[-1].line + heads[-1].height
     else:
         names = None
         while top and grid.is_sparse_data(rows[top - 1]):
             top -= 1
         if top and header is None:
-            grid.refuse_lost_header(rows[top - 1])
+            grid.refuse_lost_header(rows[top - 1], spaced)
         first_line = rows[top].line
     skipped = tuple(row for row in rows if row.line < first_line and row is not names)
     width = max(grid.reach, names.reach if names else 0)
     return Layout(names, first_line, width, skipped)
+
+
+def _numbers_the_columns(row: Row) -> bool:
+    """Whether a row is 1, 2, 3 and so on, or the same from 0."""
+    return any(row.filled == [str(first + index) for index in range(len(row.filled))] for first in (0, 1))
 
 
 class _Grid:
@@ -111,7 +118,7 @@ class _Grid:
 
     def repeats_category(self, row: Row) -> bool:
         """Whether one of a row's words comes again in its column, as names of columns do not."""
-        others = [other for other in self.body if other.cells != row.cells]
+        others = [other for other in self.body if other.cells != row.cells and not self.is_wordy(other)]
         return any(
             kind(cell) == "word" and not numeric and any(other.cells[index] == cell for other in others)
             for index, (cell, numeric) in enumerate(zip(row.cells, self.numeric, strict=False))
@@ -129,9 +136,11 @@ class _Grid:
     def top(self) -> int:
         """The first row that is as wide as the table."""
         full = [index for index, row in enumerate(self.rows) if self.is_full(row)] or [0]
+        if len(full) > 2 and _numbers_the_columns(self.rows[full[0]]) and self.is_heading(self.rows[full[1]]):
+            return full[1]
         for index in full[1:6]:  # export details may be as wide, but an empty line follows them
             row, first = self.rows[index], self.rows[full[0]]
-            after_gap = row.line > self.rows[index - 1].line + 1
+            after_gap = row.line > self.rows[index - 1].line + self.rows[index - 1].height
             if after_gap and self.is_heading(row) and len(set(row.filled)) >= len(first.filled):
                 return index if row.cells != first.cells else full[0]
         return full[0]
@@ -183,12 +192,14 @@ class _Grid:
             return len(whole) >= 5 or (fractions and (len(whole) >= 3 or has_new_word))
         return has_new_word and len(whole) >= 3 and whole[0] >= 100
 
-    def refuse_lost_header(self, row: Row) -> None:
+    def refuse_lost_header(self, row: Row, spaced: bool) -> None:
         """A row of names that does not fit the data shows damage; it is no title."""
         words = [cell for cell in row.cells if kind(cell) == "word"]
         if len(words) > 1 and not row.filled[0].startswith(("#", "%", "@")):
+            cause = (
+                SPACES_HINT if spaced else "A decimal comma or a name may have been split: check separator."
+            )
             raise InputError(
                 f"Line {row.line} looks like a header of {len(row.filled)} names, but the rows below have "
-                f"{self.reach} cells. A decimal comma or a name may have been split: check the file and "
-                f"separator. If the line is a title, set skip_rows to {row.line}."
+                f"{self.reach} cells. {cause} If the line is a title, set skip_rows to {row.line}."
             )

@@ -4,10 +4,12 @@ import csv
 import io
 import zipfile
 import zlib
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from annviz.data.arrays import is_idx, read_idx, read_numpy, unpacked
+from annviz.data.decoding import check_encoding
 from annviz.data.table import Progress, Reading, Table, stage
 from annviz.data.text import decode, read_text
 from annviz.data.workbook import read_workbook
@@ -45,6 +47,8 @@ def read_table(path: Path, reading: Reading = _AUTOMATIC, progress: Progress | N
         raise InputError(f"decimal must be '.' or ',', not '{reading.decimal}'.")
     if (reading.skip_rows or 0) < 0:
         raise InputError(f"skip_rows must be 0 or more, not {reading.skip_rows}.")
+    if reading.encoding is not None:
+        check_encoding(reading.encoding)
     done = 0.0
 
     def report(share: float) -> None:
@@ -82,8 +86,10 @@ def _read(path: Path, reading: Reading, progress: Progress) -> Table:
             return read_workbook(path.name, file, None, reading, rest)
         if start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
             return _read_archive(path.name, file, reading, rest)
-        text = decode(path, file, stored.seekable(), stage(progress, _LOADED, _LOADED))
-    return read_text(path.name, text, reading, rest)
+        waiting = stage(progress, _LOADED, _LOADED)
+        text, notes = decode(path, file, reading.encoding, stored.seekable(), waiting)
+    table = read_text(path.name, text, reading, rest)
+    return replace(table, notes=notes + table.notes)
 
 
 def _read_archive(name: str, file: Any, reading: Reading, progress: Progress) -> Table:

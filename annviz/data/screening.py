@@ -62,6 +62,11 @@ def screening_notes(kept: list[Column], left_out: dict[str, str], declared: set[
     return notes
 
 
+def is_identifier(column: Column) -> bool:
+    """Whether a column is named as an identifier, and has too many values to be a category."""
+    return bool(_IDENTIFIER.search(column.name)) and _not_a_measurement(column) is not None
+
+
 def _uninformative(column: Column) -> str | None:
     values = column.values[present(column)]
     if not len(values):

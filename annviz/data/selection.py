@@ -7,7 +7,9 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from annviz.data.kinds import FEW_CLASSES, Keys, as_categories, choose, find
+from annviz.data.groups import with_groups
+from annviz.data.kinds import FEW_CLASSES, Keys, as_categories, choose, find, is_ungrouped
+from annviz.data.missing import MissingValues
 from annviz.data.screening import is_whole, screening_notes
 from annviz.data.table import (
     MAX_CLASSES,
@@ -32,10 +34,13 @@ def select(
     task: str = "auto",
     numbers: Keys = (),
     categories: Keys = (),
+    missing: MissingValues | None = None,
+    group: str | int | None = None,
 ) -> Problem:
     """Pick targets and inputs by name or position, and leave out what cannot be learnt from.
 
-    Columns in `numbers` or `categories` are used as that kind, whatever they look like.
+    Columns in `numbers` or `categories` are used as that kind, whatever they look like. `missing` and
+    `group` are the settings of those names; None finds them out.
     """
     if task not in TASKS:
         raise InputError(f"There is no task called '{task}'. {nearest(task, TASKS)}")
@@ -45,7 +50,7 @@ def select(
             "training needs an input and a target. If its cells should be split, set separator."
         )
     check_size(table.name, len(table.columns) * len(table.columns[0].values))
-    choice = choose(table, target, ignore, numbers, categories)
+    choice = choose(table, target, ignore, numbers, categories, missing, group)
     targets, rows, side = choice.targets, choice.rows, choice.image_side
     if not targets:
         raise _no_target(table)
@@ -65,6 +70,8 @@ def select(
         _refuse_infinite(column, rows, table)
     if task == "auto" and target_names[0] in choice.numbers:
         task = "regression"
+    if task != "regression" and (classes := _from_one_hot(targets)):
+        targets = [classes]
     targets = _settle_task(targets, task, of_pictures=side is not None)
     screened = screening_notes(features, choice.left_out, choice.numbers)
     if not features:
@@ -74,7 +81,8 @@ def select(
     if dropped := len(table.columns[0].values) - len(rows):
         notes.append(f"Dropped {count(dropped, 'row')} with no value for {names}.")
     notes += _look_alikes(targets[0].levels or ())
-    return Problem(table.name, tuple(features), tuple(targets), rows, dropped, (*notes, *screened), side)
+    problem = Problem(table.name, tuple(features), tuple(targets), rows, dropped, (*notes, *screened), side)
+    return problem if is_ungrouped(group) else with_groups(problem, choice.group, is_chosen=group is not None)
 
 
 def _no_target(table: Table) -> NoTargetError:
@@ -93,10 +101,36 @@ def _refuse_infinite(column: Column, rows: NDArray[np.intp], table: Table) -> No
         )
 
 
+def _from_one_hot(targets: list[Column]) -> Column | None:
+    """One column of classes, if there are several targets and each row has a 1 in just one of them."""
+    if len(targets) < 2:
+        return None
+    flags = []
+    for column in targets:
+        if column.levels is None:
+            flags.append(column.values)
+        else:  # pandas.get_dummies writes True and False
+            values = [{"false": 0, "true": 1}.get(folded(level), np.nan) for level in column.levels]
+            flags.append(np.array(values)[column.values])
+    matrix = np.column_stack(flags)
+    if not np.isin(matrix, (0, 1)).all() or (matrix.sum(axis=1) != 1).any():
+        return None
+    names = tuple(column.name for column in targets)
+    note = (
+        f"Each row has a 1 in just one of {quoted(names)}, so they are read as {len(names)} classes. "
+        "If they are amounts, set task to regression."
+    )
+    notes = (*(note for column in targets for note in column.notes), note)
+    return Column(", ".join(names), matrix.argmax(axis=1), names, notes)
+
+
 def _settle_task(targets: list[Column], task: str, of_pictures: bool) -> list[Column]:
     """Give a lone target levels if it names classes."""
     if len(targets) > 1 and task == "classification":
-        raise InputError(f"Classification takes one target, not {len(targets)}. Name the column of classes.")
+        raise InputError(
+            f"Classification takes one target, or several with a single 1 in each row, and these {len(targets)} "
+            "are not such. Name the column of classes."
+        )
     if len(targets) > 1 or task == "regression":
         for column in targets:
             if column.levels is not None:

@@ -48,6 +48,7 @@ class Table:
     target: tuple[str, ...] = ()  # set where the source itself says what to predict
     lines: NDArray[np.intp] | None = None  # each row's line in its file, from 1
     sheets: tuple[str, ...] = ()  # those of its workbook that are not empty
+    decimal: str | None = None  # the decimal mark, where a setting or the cells show it
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +80,7 @@ class Reading:
     skip_rows: int | None = None
     sheet: str | int | None = None  # a name, or a position from 0
     labels: str | None = None  # the path of the labels that go with IDX images
+    wanted: tuple[str, ...] = ()  # names of columns that the table should have, which tell a workbook's sheet
     to_predict: bool = False  # then no target is needed, and each column keeps its cells as they were written
 
 

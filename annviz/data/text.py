@@ -1,9 +1,7 @@
 """Delimited text as a table."""
 
-import codecs
 import gzip
 import io
-import math
 import re
 from collections import deque
 from collections.abc import Iterator
@@ -12,49 +10,50 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
-import charset_normalizer
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from annviz.data import delimited, numerals
+from annviz.data.aligned import has_spaces_in_names, with_tabs
 from annviz.data.body import gather, parse, parse_as_text
 from annviz.data.cells import Source, distinct_names, read_column, tidy
+from annviz.data.decoding import CODE_PAGES, WIDE_MARKS, as_utf8, guess_encoding
 from annviz.data.layout import Layout, Row, find_layout, skipped_note, usual_length
 from annviz.data.table import MAX_CELLS, Column, Progress, Reading, Table, check_size, stage
 from annviz.errors import InputError
 
-# In order of trust: bytes that are valid UTF-8 are UTF-8, however well they also read as cp1252.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _BLOCK = 1 << 20
 _MARKUP = re.compile(r'\s*(\{\s*("|$)|\[\s*([\[{]|$)|<(\?xml|!doctype|html|table))', re.IGNORECASE)
 
 
-def decode(path: Path, file: IO[bytes], can_rewind: bool, progress: Progress) -> bytearray:
-    """The file as UTF-8 with plain line ends. Working in blocks lets other threads run."""
+def decode(
+    path: Path, file: IO[bytes], encoding: str | None, can_rewind: bool, progress: Progress
+) -> tuple[bytearray, tuple[str, ...]]:
+    """The file as UTF-8 with plain line ends, and notes on that. Working in blocks lets other threads run."""
     start = file.read(_BLOCK)
     controls = len(re.findall(rb"[\x00-\x08\x0e-\x19]", start[:4096]))
-    if controls > 0.05 * len(start[:4096]) and not start.startswith((b"\xff\xfe", b"\xfe\xff")):
+    may_have_nuls = encoding or start.startswith(WIDE_MARKS)
+    if controls > 0.05 * len(start[:4096]) and not may_have_nuls:
         raise InputError(f"{path.name} is a binary file of an unknown kind. Save the table as CSV in UTF-8.")
     may_be_huge = isinstance(file, gzip.GzipFile) or path.stat().st_size > MAX_CELLS  # a byte or more a cell
     if may_be_huge and len(start) == _BLOCK and can_rewind:
         _refuse_huge(path.name, start, file)
         file.seek(_BLOCK)
     blocks = deque(chain([start], iter(lambda: file.read(_BLOCK), b"")))
-    telling = b"".join(block for block in blocks if not block.isascii())
-    matches = charset_normalizer.from_bytes(telling, cp_isolation=_ENCODINGS, threshold=math.inf)
-    encoding = min((match.encoding for match in matches), key=_ENCODINGS.index, default=None)
-    if encoding is None:
-        raise InputError(
-            f"{path.name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV in UTF-8."
-        )
-    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
+    notes: tuple[str, ...] = ()
+    if encoding is None and all(block.isascii() for block in blocks):
+        encoding = "ascii"
+    elif encoding is None:
+        encoding = guess_encoding(b"".join(blocks))
+        if encoding in CODE_PAGES:
+            language = CODE_PAGES[encoding]
+            notes = (f"The text is read as {encoding} ({language}). If letters look wrong, set encoding.",)
     text, count = bytearray(), len(blocks)
-    while blocks:
+    for block in as_utf8(path.name, (blocks.popleft() for _ in range(count)), encoding):
         progress(1 - len(blocks) / count)
-        block = decoder.decode(blocks.popleft(), final=not blocks)
-        text += block.replace("\0", "").replace("\ufeff", "").encode()  # pandas would end a cell at a NUL
-    return text
+        text += block
+    return text, notes
 
 
 def read_text(name: str, text: bytearray, reading: Reading, progress: Progress) -> Table:
@@ -69,9 +68,13 @@ def read_text(name: str, text: bytearray, reading: Reading, progress: Progress) 
     rows = delimited.rows_of(head, separator)
     if not rows:
         raise InputError(f"{name} is empty{' after skip_rows' if reading.skip_rows else ''}.")
-    rows = _mend_header(rows, separator)
+    if separator == delimited.SPACES and has_spaces_in_names(rows, dict(head)):
+        return read_text(name, with_tabs(text), replace(reading, separator="\t"), progress)
+    rows = _mend_header(rows, separator, dict(head))
     layout = find_layout(rows, reading.header, reading.skip_rows is not None, separator == delimited.SPACES)
-    body = gather(text, separator, layout, rows, stage(progress, 0, 0.2))
+    if reading.to_predict and layout.width == 1:  # an empty line is then a row whose one cell is empty
+        text = bytearray(re.sub(rb"(?<=\n)\n", b'""\n', text.rstrip() + b"\n"))
+    body = gather(text, separator, layout, rows, reading.to_predict, stage(progress, 0, 0.2))
     if not len(body.lines) or (len(rows) == 1 and not any(map(str.isdigit, "".join(rows[0].cells)))):
         raise InputError(f"{name} has a header but no rows of data.")
     check_size(name, len(body.lines) * layout.width)
@@ -94,7 +97,9 @@ def read_text(name: str, text: bytearray, reading: Reading, progress: Progress) 
         notes.append("The file has no header, so columns are named by position from 0.")
     elif layout.header and reading.header is None and not layout.header.has_words:
         notes.append(f"Line {layout.header.line} is read as the header. If it is data, set header to false.")
-    return Table(name, tuple(columns), tuple(notes), lines=source.lines)
+    return Table(
+        name, tuple(columns), tuple(notes), lines=source.lines, decimal=source.decimal or source.usual_decimal
+    )
 
 
 def _refuse_huge(name: str, start: bytes, rest: IO[bytes]) -> None:
@@ -118,17 +123,31 @@ def _head(lines: Iterator[tuple[int, str]]) -> list[tuple[int, str]]:
     return head
 
 
-def _mend_header(rows: list[Row], separator: str) -> list[Row]:
-    """NumPy puts a # before its header, and R gives no name to its column of row numbers."""
-    (line, cells), rest = rows[0], rows[1:]
+def _mend_header(rows: list[Row], separator: str, lines: dict[int, str]) -> list[Row]:
+    """NumPy puts a # before its header, and R gives no name to its column of row names."""
+    header, rest = rows[0], rows[1:]
+    cells = header.cells
     if cells[0].startswith("# ") and len(cells) > 1:
         cells = [cells[0][2:], *cells[1:]]
     elif rest and separator == delimited.SPACES and cells[0] == "#" and len(cells) > usual_length(rest):
         cells = cells[1:]
-    elif len(rest) > 1 and separator != "," and 1 < len(cells) == usual_length(rest) - 1:
-        numbered = all(row.cells[0] == str(number) for number, row in enumerate(rest, start=1))
-        cells = ["", *cells] if numbered else cells
-    return [Row(line, cells), *rest]
+    elif len(rest) > 1 and 1 < len(cells) == usual_length(rest) - 1 and _are_named(rest, separator, lines):
+        cells = ["", *cells]
+    return [header._replace(cells=cells), *rest]
+
+
+def _are_named(rows: list[Row], separator: str, lines: dict[int, str]) -> bool:
+    """Whether each row starts with a name of its own, and did not get its extra cell from a decimal comma."""
+    names = [row.cells[0] for row in rows]
+    kinds = set(map(numerals.kind, names))
+    has_data_first = "number" in map(numerals.kind, rows[0].cells[1:])  # and not a header, below a title
+    if len(set(names)) < len(names) or (not has_data_first and kinds != {"number"}):
+        return False
+    if all(lines[row.line].startswith('"') for row in rows):
+        return True
+    if separator == "," and not any("." in cell for row in rows for cell in row.cells[1:]):
+        return False
+    return kinds == {"word"} or names == [str(number + 1) for number in range(len(rows))]
 
 
 def _columns(parsed: list[NDArray[Any]], layout: Layout, source: Source, progress: Progress) -> list[Column]:

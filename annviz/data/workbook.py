@@ -3,6 +3,9 @@
 import csv
 import io
 import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from typing import IO, Any
@@ -18,34 +21,68 @@ _CORNER = re.compile(rb'dimension ref="\w+:([A-Z]{1,3})(\d{1,10})"')
 def read_workbook(
     name: str, file: IO[bytes], archive: ZipFile | None, reading: Reading, progress: Progress
 ) -> Table:
-    from python_calamine import CalamineError, CalamineWorkbook, PasswordError
-
+    """The sheet that `reading` names, or else the visible one that is most like the table that is wanted."""
     if archive:
         _check_declared_sizes(name, archive)
-    try:
-        file.seek(0)
-        book = CalamineWorkbook.from_filelike(file)
-        wanted = None if reading.sheet is None else _named(name, book.sheet_names, str(reading.sheet))
-        sheets = {}
-        for index, title in enumerate(book.sheet_names):
-            progress(0.4 * index / len(book.sheet_names))
-            if (sheet := book.get_sheet_by_name(title, load_merged_cells=False)).height:
-                sheets[title] = sheet
-    except PasswordError:
-        raise InputError(f"{name} is locked with a password. Save a copy without one.") from None
-    except CalamineError as error:
-        raise InputError(f"{name} is damaged, or is not a workbook: {error}.") from None
-    if not sheets or (wanted and wanted not in sheets):
-        raise InputError(f"Sheet '{wanted}' of {name} is empty." if wanted else f"{name} is empty.")
-
-    title = wanted or max(sheets, key=lambda title: _holds_table(sheets[title]))
+    file.seek(0)
+    sheets = _load_sheets(name, file, reading.sheet, stage(progress, 0, 0.4))
+    title = _likeliest_sheet(name, sheets, reading) if reading.sheet is None else next(iter(sheets))
     check_size(name, sheets[title].height * sheets[title].width)
     text = _as_text(sheets[title], reading.decimal or ".", stage(progress, 0.4, 0.9))
     table = read_text(name, text, replace(reading, separator="\t"), stage(progress, 0.9, 1))
     notes = table.notes
-    if not wanted and (others := [other for other in sheets if other != title]):
+    if reading.sheet is None and (others := [other for other in sheets if other != title]):
         notes = (f"Sheet '{title}' is read. Set sheet for another: {quoted(others)}.", *notes)
     return replace(table, notes=notes, sheets=tuple(sheets))
+
+
+def _load_sheets(name: str, file: IO[bytes], key: str | int | None, progress: Progress) -> dict[str, Any]:
+    """The sheet that the key names, if any, and then the visible sheets that are not empty."""
+    import python_calamine as calamine
+
+    sheets = {}
+    try:
+        book = calamine.CalamineWorkbook.from_filelike(file)
+        named = [] if key is None else [_named(name, book.sheet_names, str(key))]
+        visible = [s.name for s in book.sheets_metadata if s.visible == calamine.SheetVisibleEnum.Visible]
+        for index, title in enumerate(dict.fromkeys(named + visible)):
+            progress(index / len(book.sheet_names))
+            try:
+                sheet = book.get_sheet_by_name(title, load_merged_cells=True)
+            except calamine.MergedCellsNotSupported:  # in OpenDocument files
+                sheet = book.get_sheet_by_name(title, load_merged_cells=False)
+            if sheet.height:
+                sheets[title] = sheet
+    except calamine.PasswordError:
+        raise InputError(f"{name} is locked with a password. Save a copy without one.") from None
+    except calamine.CalamineError as error:
+        raise InputError(f"{name} is damaged, or is not a workbook: {error}.") from None
+    if named and named[0] not in sheets:
+        raise InputError(f"Sheet '{named[0]}' of {name} is empty.")
+    if not sheets:
+        hidden = [title for title in book.sheet_names if title not in visible]
+        hint = f" To read a hidden sheet, set sheet: {quoted(hidden)}." if hidden else ""
+        raise InputError(f"{name} is empty.{hint}")
+    return sheets
+
+
+def _likeliest_sheet(name: str, sheets: dict[str, Any], reading: Reading) -> str:
+    """The first sheet that has the wanted columns and holds a table, rather than notes on one."""
+    tallest = max(sheet.height for sheet in sheets.values())
+
+    def merits(title: str) -> tuple[bool, bool, int]:
+        sheet = sheets[title]
+        text = _as_text(sheet, reading.decimal or ".", lambda share: None, most_rows=100)
+        try:
+            columns = read_text(name, text, replace(reading, separator="\t"), lambda share: None).columns
+        except InputError:
+            columns = ()
+        names = {folded(column.name) for column in columns}
+        found = sum(folded(wanted) in names for wanted in reading.wanted)
+        are_notes = sheet.height < tallest and bool(columns) and all(column.levels for column in columns)
+        return found > 0, _holds_table(sheet) and not are_notes, found
+
+    return max(sheets, key=merits) if len(sheets) > 1 else next(iter(sheets))
 
 
 def _check_declared_sizes(name: str, archive: ZipFile) -> None:
@@ -72,16 +109,38 @@ def _holds_table(sheet: Any) -> bool:
     return sum(len(row) - row.count("") > 1 for row in islice(sheet.iter_rows(), 300)) > 2
 
 
-def _as_text(sheet: Any, decimal: str, progress: Progress) -> bytearray:
+def _as_text(sheet: Any, decimal: str, progress: Progress, most_rows: int | None = None) -> bytearray:
     """A line for each row, so that messages give the sheet's own row numbers."""
-    text, line = bytearray(), io.StringIO()
+    text, line, filled_size = bytearray(), io.StringIO(), 0
     writer = csv.writer(line, delimiter="\t", lineterminator="\n")
-    for index, row in enumerate(sheet.iter_rows()):
+    for index, row in enumerate(islice(_rows(sheet), most_rows)):
         progress(index / (sheet.end[0] + 1))
         writer.writerow([_written(cell, decimal) for cell in row])
         text += line.getvalue().encode()
         line.truncate(line.seek(0))
+        if row.count("") < len(row):
+            filled_size = len(text)
+    del text[filled_size:]  # formatting alone can stretch a sheet past its last row
     return text
+
+
+def _rows(sheet: Any) -> Iterator[list[Any]]:
+    """A sheet's rows, where a merged cell has its value in every row that it spans."""
+    from python_calamine import MergedCellsNotLoaded, MergedCellsNotSupported
+
+    starting = defaultdict(list)  # by first row: the column and the last row of each merged cell
+    with suppress(MergedCellsNotLoaded, MergedCellsNotSupported):
+        for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+            if 0 <= left - sheet.start[1] < sheet.width:
+                starting[top].append((left - sheet.start[1], bottom))
+    spanning: list[tuple[int, int, Any]] = []
+    for index, row in enumerate(sheet.iter_rows()):
+        spanning = [(column, bottom, value) for column, bottom, value in spanning if bottom >= index]
+        if row.count("") < len(row):  # a tall title or footnote stays one row
+            for column, _, value in spanning:
+                row[column] = value
+        spanning += [(column, bottom, row[column]) for column, bottom in starting.get(index, ())]
+        yield row
 
 
 def _written(cell: object, decimal: str) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 
 from annviz.data import numerals
 from annviz.data.encoding import Category, Number
+from annviz.data.missing import without_codes, without_given
 from annviz.data.screening import present
 from annviz.data.table import Column, Table, folded, place, quoted
 from annviz.errors import InputError, count
@@ -33,7 +34,11 @@ def feature_columns(setup: Setup, table: Table) -> tuple[list[Column], list[str]
     columns = []
     for feature, position in zip(features, positions, strict=True):
         column = replace(table.columns[position], name=feature.name)
-        column = _numbers(column, table) if isinstance(feature, Number) else _categories(column, feature)
+        column = without_given(column, setup.settings.missing or (), table)
+        if isinstance(feature, Number):
+            column = without_codes(_numbers(column, table), feature.missing)
+        else:
+            column = _categories(column, feature)
         columns.append(column)
         notes += [*column.notes, *_gaps(column, feature)]
     return columns, notes
@@ -69,6 +74,8 @@ def _names_by_position(setup: Setup, table: Table) -> list[str]:
     problem = setup.dataset.problem
     every = list(setup.columns)
     targets = {column.name for column in problem.targets}
+    if targets.isdisjoint(every):  # one-hot columns, which became the classes
+        targets = set(problem.classes or ())
     features = [column.name for column in problem.features]
     for names in (features, [name for name in every if name not in targets], every):
         if len(names) == len(table.columns):

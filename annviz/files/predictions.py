@@ -14,13 +14,16 @@ import numpy as np
 
 from annviz.core.backprop import Backprop
 from annviz.data import numerals
-from annviz.data.encoding import ClassCode, Values
+from annviz.data.decoding import CODE_PAGES
+from annviz.data.encoding import Category, ClassCode, Number, Values
 from annviz.data.table import Column, Reading, Table, folded, place
 from annviz.errors import InputError
 from annviz.files.matching import feature_columns
 from annviz.run.blas import one_thread
 from annviz.run.source import reading_of
 from annviz.run.trainer import Trainer
+
+SHORT_FILE_BYTES = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,25 +97,51 @@ def table_for_prediction(trainer: Trainer, data: object) -> Table:
 
 
 def _read(trainer: Trainer, path: Path) -> Table:
-    """The run's reading settings describe its own file, and its skip_rows could drop rows of another.
-
-    So a new file gets only the decimal mark, which it may not show, and the rest if it cannot be read without.
-    """
+    """Read a file in the first way that gives the run's columns and, if any does, its categories too."""
     from annviz.data.reading import read_table  # pandas is slow to import
 
-    settings = trainer.settings
-    own = reading_of(settings)
-    is_own = path.resolve() == Path(settings.data).expanduser().resolve()
-    errors = []
-    for reading in dict.fromkeys([own] if is_own else [Reading(decimal=own.decimal), own, Reading()]):
+    features = trainer.setup.dataset.inputs.features
+    wanted = tuple(feature.name for feature in features)
+    errors, tables = [], []
+    for reading in _readings(trainer, path):
         try:
-            table = read_table(path, replace(reading, to_predict=True))
-            feature_columns(trainer.setup, table)
+            table = read_table(path, replace(reading, wanted=wanted, to_predict=True))
+            columns, _ = feature_columns(trainer.setup, table)
         except InputError as error:
             errors.append(error)
-        else:
+            continue
+        if not any(map(_may_be_garbled, columns, features)):
             return table
-    raise errors[0]
+        tables.append(table)
+    if not tables:
+        raise errors[0]
+    return tables[0]
+
+
+def _readings(trainer: Trainer, path: Path) -> list[Reading]:
+    """The ways to read a file of new rows, likeliest first.
+
+    The run's reading settings describe its own file, and its skip_rows could drop rows of another. So a new
+    file gets only the decimal mark, which it may not show, and the rest if it cannot be read without.
+    """
+    own = replace(reading_of(trainer.settings), wanted=())
+    if path.resolve() == Path(trainer.settings.data).expanduser().resolve():
+        return [own]
+    plain = Reading(decimal=own.decimal)
+    readings = [plain, replace(plain, encoding=own.encoding), own, Reading()]
+    # A few rows are too little to tell a code page by, but the run knows which words to expect.
+    has_accents = not "".join(trainer.setup.dataset.inputs.names).isascii()
+    if has_accents and path.is_file() and path.stat().st_size < SHORT_FILE_BYTES:
+        readings += [replace(plain, encoding=encoding) for encoding in CODE_PAGES]
+    return list(dict.fromkeys(readings))
+
+
+def _may_be_garbled(column: Column, feature: Number | Category) -> bool:
+    """Whether all of a column's categories with letters beyond ASCII are ones that training did not see."""
+    if isinstance(feature, Number):
+        return False
+    accented = {level for level in column.levels or () if not level.isascii()}
+    return bool(accented) and accented.isdisjoint(feature.levels)
 
 
 def predictions_csv(table: Table, predictions: Predictions) -> str:

@@ -7,15 +7,16 @@ from pathlib import Path
 from annviz.data.generated import GENERATED, Pattern, generate
 from annviz.data.real import REAL, RealSet, load_real
 from annviz.data.selection import select
+from annviz.data.split import MIN_ROWS
 from annviz.data.table import Problem, Reading, Table
 from annviz.data.typed import typed_problem
-from annviz.errors import InputError, nearest
+from annviz.errors import InputError, count, nearest
 from annviz.run.settings import COLUMN_LISTS, READING, Settings
 from annviz.run.streams import Stream
 
 BUILT_IN: dict[str, Pattern | RealSet] = {**GENERATED, **REAL}
 DRAWN = "drawn"  # as `data`, beside typed rows that were drawn with the mouse
-SELECTION_KEYS = ("task", *COLUMN_LISTS)
+SELECTION_KEYS = ("task", "missing", "group", *COLUMN_LISTS)
 TABLE_KEYS = (
     "data",
     "inputs",
@@ -40,6 +41,8 @@ def unused(settings: Settings) -> set[str]:
         keys.add("classes")
     if is_typed(settings):
         keys |= {"test_share", "scale", *COLUMN_LISTS}
+    if is_typed(settings) or is_generated(settings):
+        keys |= {"missing", "group"}
     if is_typed(settings) or settings.data in BUILT_IN:
         keys |= set(READING)
     return keys
@@ -60,7 +63,8 @@ def load_table(settings: Settings) -> Table | None:
 
 
 def reading_of(settings: Settings) -> Reading:
-    return Reading(**{key: getattr(settings, key) for key in READING})
+    wanted = tuple(key for key in settings.target if isinstance(key, str))
+    return Reading(**{key: getattr(settings, key) for key in READING}, wanted=wanted)
 
 
 def read_file(path: Path, settings: Settings, progress: Callable[[float], None] | None = None) -> Table:
@@ -75,9 +79,25 @@ def load_problem(settings: Settings, table: Table | None) -> Problem:
             raise InputError("Typed rows need both inputs and targets.")
         problem = typed_problem(settings.inputs, settings.targets, settings.task)
         return replace(problem, name="drawing") if settings.data == DRAWN else problem
+    missing, group = settings.missing, settings.group
     if table is None:
         rng = Stream.DATA.rng(settings.seed)
         table = generate(settings.data, settings.samples, settings.noise, settings.classes, rng)
-    return select(
-        table, settings.target, settings.ignore, settings.task, settings.numbers, settings.categories
+        missing, group = (), "none"
+    problem = select(
+        table,
+        settings.target,
+        settings.ignore,
+        settings.task,
+        settings.numbers,
+        settings.categories,
+        missing,
+        group,
     )
+    if len(problem.rows) >= MIN_ROWS:
+        return problem
+    note = (
+        f"With only {count(len(problem.rows), 'row')}, all are trained on and none is kept for a test. "
+        f"A split needs {MIN_ROWS} rows or more."
+    )
+    return replace(problem, notes=(*problem.notes, note))

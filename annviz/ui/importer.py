@@ -6,8 +6,18 @@ from typing import Any
 
 from PySide6.QtCore import QModelIndex, Qt, Signal
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QDialog, QFormLayout, QMenu, QProgressBar, QSizePolicy, QTableView, QWidget
+from PySide6.QtWidgets import (
+    QDialog,
+    QFormLayout,
+    QMenu,
+    QProgressBar,
+    QSizePolicy,
+    QSpacerItem,
+    QTableView,
+    QWidget,
+)
 
+from annviz.data.decoding import CODE_PAGES
 from annviz.data.kinds import ColumnKind, column_kinds, suggest_target
 from annviz.data.table import Progress, Table
 from annviz.errors import count
@@ -33,12 +43,15 @@ KINDS = {
     "ignored": "ignore",
 }  # to settings
 CHOICES: dict[str, dict[Any, str]] = {
+    "encoding": {None: "Auto", "utf-8": "UTF-8", "utf-16": "UTF-16", **CODE_PAGES},
     "separator": {None: "Auto", ",": "Comma", ";": "Semicolon", "tab": "Tab", "space": "Spaces", "|": "Bar"},
     "decimal": {None: "Auto", ".": "Dot", ",": "Comma"},
     "header": {None: "Auto", True: "Yes", False: "No"},
     "sheet": {None: "Auto"},
     "task": dict(ABOUT["task"].choices),
+    "group": {None: "Auto", "none": "None"},
 }
+USES_OF_COLUMNS = ("task", "group", "missing")  # the settings that need no new reading of the file
 
 
 class Preview(TableModel):
@@ -108,13 +121,21 @@ class ImportDialog(QDialog):
         self.skip = control(Field(), ABOUT["skip_rows"].label, ABOUT["skip_rows"].help)
         self.skip.setPlaceholderText("auto")
         self.skip.entered.connect(lambda text: self._set("skip_rows", text.strip() or None))
-        form = QFormLayout()
-        *reading, task = self.choices.values()
+        self.missing = control(Field(takes_spaces=True), ABOUT["missing"].label, ABOUT["missing"].help)
+        self.missing.setPlaceholderText("auto")
+        self.missing.entered.connect(lambda text: self._set("missing", text.strip() or None))
         self.target = control(Choice({}), "Target", "The column that the network is to predict.")
-        self.target.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.target.chosen.connect(lambda which: self._set_kind(which, "target"))
-        for field in (self.target, task, *reading, self.skip):
+        self._form = form = QFormLayout()
+        choices = self.choices
+        uses = (self.target, choices["task"], choices["group"], self.missing)
+        reading = (choices[key] for key in ("sheet", "encoding", "separator", "decimal", "header"))
+        for field in (*uses, *reading, self.skip):
+            field.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
             form.addRow(label(field.accessibleName(), "muted"), field)
+            if field is self.missing:
+                form.addItem(QSpacerItem(0, 10))
+        form.setRowVisible(choices["sheet"], False)
         side = frame(column(form, None))
         side.setFixedWidth(226)
 
@@ -141,9 +162,21 @@ class ImportDialog(QDialog):
 
     def _set(self, key: str, value: Any) -> None:
         self.changes[key] = value
-        if key != "task":  # the columns may now be other ones
-            self.changes = {key: value for key, value in self.changes.items() if key not in KINDS.values()}
-        self._update(self.preview.table if key == "task" else None)
+        if key == "group" and value is not None:
+            self._withdraw(value)
+        if key in USES_OF_COLUMNS:
+            self._update(self.preview.table)
+            return
+        for outdated in KINDS.values():  # the columns may now be other ones
+            self.changes.pop(outdated, None)
+        if self.changes.get("group") != "none":
+            self.changes.pop("group", None)
+        self._update(None)
+
+    def _withdraw(self, name: str) -> None:
+        """Takes back whatever kind the user gave a column."""
+        for key in KINDS.values():
+            self.changes[key] = [other for other in self.changes.get(key, ()) if other != name]
 
     def _offer_kinds(self, index: QModelIndex) -> None:
         self.menu.clear()
@@ -157,8 +190,9 @@ class ImportDialog(QDialog):
     def _set_kind(self, which: int, kind: str, is_added: bool = False) -> None:
         if table := self.preview.table:
             name = table.columns[which].name
-            for key in KINDS.values():
-                self.changes[key] = [other for other in self.changes.get(key, ()) if other != name]
+            self._withdraw(name)
+            if self.preview.kinds[which].kind == "group":
+                self.changes["group"] = "none"
             others = [] if kind == "target" and not is_added else self.changes[KINDS[kind]]
             self.changes[KINDS[kind]] = [*others, name]
             self._update(table)
@@ -172,11 +206,8 @@ class ImportDialog(QDialog):
             read = table or read_file(path, settings, progress)
             changes.setdefault("target", [suggest_target(read)])
             settings = changed(DEFAULTS, changes)
-            return (
-                read,
-                changes,
-                column_kinds(read, settings.target, settings.ignore, settings.numbers, settings.categories),
-            )
+            keys = (settings.target, settings.ignore, settings.numbers, settings.categories)
+            return read, changes, column_kinds(read, *keys, settings.missing, settings.group)
 
         self._begin("Reading…")
         self._task = self._bench.tasks.start(look, self._try, partial(self._refuse, is_unread=table is None))
@@ -192,10 +223,12 @@ class ImportDialog(QDialog):
             self.target.show_value(targets[0])
             if is_new:
                 self.table.scrollTo(self.preview.index(0, targets[0]))
-        sheets = self.choices["sheet"]
-        sheets.offer(CHOICES["sheet"] | {name: name for name in table.sheets})
-        sheets.show_value(self.changes.get("sheet"))
-        sheets.setEnabled(bool(table.sheets))
+        for key, names in (("sheet", table.sheets), ("group", [each.name for each in table.columns])):
+            self.choices[key].offer(CHOICES[key] | {name: name for name in names})
+            self.choices[key].show_value(self.changes.get(key))
+        self._form.setRowVisible(self.choices["sheet"], bool(table.sheets))
+        for key in ("encoding", "separator"):
+            self._form.setRowVisible(self.choices[key], not table.sheets)
         if not self.changes["target"]:
             self._refuse("Click the column that the network should predict, and make it the target.")
             return

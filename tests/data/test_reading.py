@@ -184,8 +184,8 @@ def test_an_empty_cell_between_tabs_is_missing(read):
 
 
 def test_surprises_past_the_first_rows(read):
-    table = read(("x;z;y\n" + "1;2;a\n" * 400 + "NA;2,5;é\n").encode("cp1252"))
-    assert [column[-1] for column in cells(table)] == [None, 2.5, "é"]
+    table = read(("x;z;y\n" + "1;2;a\n" * 400 + "NA;2,5;café\n").encode("cp1252"))
+    assert [column[-1] for column in cells(table)] == [None, 2.5, "café"]
 
 
 def test_spellings_of_a_class_are_merged_and_reported(read):
@@ -285,7 +285,7 @@ def test_a_missing_file_and_a_folder(tmp_path):
 
 def test_a_huge_table_is_refused_before_it_is_decoded(read, monkeypatch):
     monkeypatch.setattr(limits, "MAX_CELLS", 100_000)
-    monkeypatch.delattr("charset_normalizer.from_bytes")
+    monkeypatch.delattr(decoding, "as_utf8")
     with pytest.raises(InputError, match="limit of 100,000 cells"):
         read(gzip.compress(b"0,1,2,3\n" * 200_000))
 
@@ -312,3 +312,65 @@ def test_random_tables_survive_random_dialects(read, seed):
 
     assert names(table) == (header or [str(index) for index in range(width + 1)])
     assert cells(table) == [*(pytest.approx(column) for column in numbers), labels]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp949", "길이 종류 고양이 강아지"),
+        ("cp932", "長さ 種類 ねこ いぬ"),
+        ("gb18030", "长度 种类 小猫 小狗"),
+        ("cp1251", "длина вид кошка собака"),
+        ("cp1253", "μήκος είδος γάτα σκύλος"),
+        ("cp1250", "długość gatunek żółty biały"),
+        ("cp1252", "Länge Stadt Köln Zürich"),
+        ("cp1252", "£/m² °C a b"),
+        ("utf-32", "길이 вид a é"),
+    ],
+)
+def test_code_pages_are_told_apart(read, encoding, words):
+    x, y, *classes = words.split()
+    table = read((f"{x},{y}\n" + "".join(f"{i}.5,{classes[i % 2]}\n" for i in range(30))).encode(encoding))
+    assert (names(table), cells(table)[1][:2]) == ([x, y], classes)
+
+
+def test_the_setting_names_the_encoding(read):
+    assert names(read("да,y\n1,2\n".encode("koi8-r"), encoding="KOI8-R")) == ["да", "y"]
+    assert cells(read(CLEAN.encode("utf-16-le"), encoding="utf-16-le")) == CELLS
+    with pytest.raises(InputError, match="not text in utf-8"):
+        read(CLEAN.encode("cp1252"), encoding="utf-8")
+    for name in ("korean please", "zip", "", "a\0"):
+        with pytest.raises(InputError, match="no encoding called"):
+            read(CLEAN, encoding=name)
+
+
+@pytest.mark.parametrize("header", ['size,"mass\n(kg)",label', 'size,"mass\n\n(kg)","label\n"'])
+def test_a_line_break_in_the_header(read, header):
+    table = read(f"{header}\n{BODY}")
+    assert (names(table), cells(table)) == (["size", "mass (kg)", "label"], CELLS)
+
+
+@pytest.mark.parametrize("separator", [",", " ", "\t"])
+@pytest.mark.parametrize("name", ['"Plot {}"', '"{}"', "plot{}"])
+def test_rs_row_names(read, separator, name):
+    rows = [['"x"', '"y"'], *([name.format(3 * i), f"{i}.5", f"{i % 2}"] for i in range(8))]
+    problem = select(read("\n".join(map(separator.join, rows))))
+    assert [column.values.tolist() for column in problem.features] == [[i + 0.5 for i in range(8)]]
+
+
+def test_aligned_columns_may_have_spaces_in_their_names(read):
+    lines = [
+        "animal        body mass  y",
+        "Red Fox             5.5  0",
+        "Elk               300.0  1",
+        "Big Grey Owl        1.5  0",
+    ]
+    table = read("\n".join(lines))
+    assert names(table) == ["animal", "body mass", "y"]
+    assert cells(table) == [["Red Fox", "Elk", "Big Grey Owl"], [5.5, 300, 1.5], [0, 1, 0]]
+    with pytest.raises(InputError, match="Spaces inside names"):
+        read("animal mass y\nElk 300 1\nRed Fox 5.5 0\nOwl 1.5 0\n")
+
+
+def test_a_row_that_numbers_the_columns_is_skipped(read):
+    assert cells(read("1,2,3\n" + CLEAN)) == CELLS

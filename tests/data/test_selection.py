@@ -231,3 +231,16 @@ def test_suggested_targets(columns, expected):
 def test_pandas_is_not_imported():
     code = "import sys, annviz.data.selection, annviz.data.real; sys.exit('pandas' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.parametrize("spell", [int, lambda flag: str(bool(flag))])
+def test_one_hot_targets_are_classes_in_their_own_order(spell):
+    flags = {name: [spell(row % 3 == at) for row in range(ROWS)] for at, name in enumerate("cab")}
+    problem = select(table({"x": MEASURED, **flags}), ("c", "a", "b"))
+    assert (problem.classes, problem.targets[0].values[:4].tolist()) == (("c", "a", "b"), [0, 1, 2, 0])
+
+
+def test_other_flags_stay_numbers():
+    flags = table({"x": MEASURED, "a": LABELS, "b": 1 - LABELS, "c": LABELS})
+    assert select(flags, ("a", "b"), task="regression").classes is None
+    assert select(flags, ("a", "b", "c")).classes is None

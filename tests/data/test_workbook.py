@@ -85,3 +85,43 @@ def test_a_sheet_by_name_or_position(read, sheet, first):
 def test_refusals(read, sheets, sheet, message):
     with pytest.raises(InputError, match=message):
         read(sheets, sheet=sheet)
+
+
+def saved(book, folder, **reading):
+    book.save(folder / "book.xlsx")
+    return read_table(folder / "book.xlsx", Reading(**reading))
+
+
+def test_a_hidden_sheet_is_read_only_by_name(tmp_path):
+    book = openpyxl.Workbook()
+    lists, data = book.active, book.create_sheet("Data")
+    for row in ROWS:
+        lists.append(row[::-1])
+        data.append(row)
+    book.active, lists.sheet_state = 1, "hidden"
+    table = saved(book, tmp_path)
+    assert (table.columns[0].name, table.notes) == ("size", ())
+    assert saved(book, tmp_path, sheet="Sheet").columns[0].name == "label"
+
+
+def test_a_merged_cell_holds_its_value_in_every_row(tmp_path):
+    book = openpyxl.Workbook()
+    rows = [["Zoo"], [], ["label", "Size"], [None, "length", "mass"]]
+    rows += [[name, i + 0.5, i] for i, name in enumerate(["cat", None, None, "dog", None, None])]
+    for row in rows:
+        book.active.append([None, *row])
+    for cells in ("B1:D2", "B3:B4", "C3:D3", "B5:B7", "B8:B9"):
+        book.active.merge_cells(cells)
+    problem = select(saved(book, tmp_path))
+    assert [column.name for column in problem.features] == ["length", "mass"]
+    assert (problem.targets[0].values.tolist(), problem.dropped) == ([0, 0, 0, 1, 1], 1)
+
+
+def test_the_sheet_that_has_the_target_is_read(read):
+    notes = [["size", "how large", "cm"], ["mass", "how heavy", "g"], ["label", "which drink", "name"]]
+    sheets = {"Notes": notes, "Prices": [["a", "b"], [1, 2], [3, 4], [5, 6]], "Data": ROWS}
+    for wanted, first in (((), "a"), (("LABEL",), "size"), (("size",), "size")):
+        table = read(sheets, wanted=wanted)
+        assert (table.columns[0].name, table.columns[0].levels) == (first, None)
+    with pytest.raises(InputError, match="Its sheets are 'Notes', 'Prices', 'Data'"):
+        select(read(sheets), ("colour",))

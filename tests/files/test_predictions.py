@@ -142,3 +142,25 @@ def test_a_files_cells_come_through_as_they_were_written(cars, tmp_path):
     table = table_for_prediction(cars, file(tmp_path, "\n".join(["id,code,note,size,doors", *rows, ""])))
     lines = predictions_csv(table, predict(cars, table)).splitlines()[1:]
     assert [",".join(line.split(",")[:5]) for line in lines] == rows
+
+
+@pytest.mark.parametrize("rows", [["1.5,4", ",", "2,2"], [",", "1.5,4", " , ", '"",""'], ["1.5,4", ","]])
+def test_blank_rows_keep_the_predictions_in_step(cars, tmp_path, rows):
+    told = ask(cars, file(tmp_path, "\n".join(["size,doors", *rows, "", ""])))
+    assert len(told.values) == len(rows)
+    np.testing.assert_allclose(
+        told.probabilities[rows.index("1.5,4")], ask(cars, [1.5, "4"]).probabilities[0]
+    )
+
+
+def test_an_empty_line_in_a_lone_column_is_a_row(tmp_path):
+    trainer = trained(FRAME[["size", "kind"]], target="kind", epochs=1)
+    assert len(ask(trainer, file(tmp_path, "size\n1.5\n\n2.5\n\n")).values) == 3
+
+
+def test_a_short_file_is_read_in_the_code_page_that_gives_the_runs_words(tmp_path):
+    trainer = trained(pd.DataFrame({"x": FRAME["size"], "w": ["č", "ř"] * 6, "y": [0, 1] * 6}), epochs=1)
+    (tmp_path / "new.csv").write_bytes("x,w\n1,č\n".encode("cp1257"))
+    np.testing.assert_allclose(
+        ask(trainer, tmp_path / "new.csv").probabilities, ask(trainer, [1, "č"]).probabilities
+    )

@@ -1,0 +1,47 @@
+from annviz.ui.importer import ImportDialog
+
+
+def importing(user, path):
+    user.window.documents.open(path)
+    user.settle()
+    dialog = user.window.findChild(ImportDialog)
+    dialog.activateWindow()
+    return dialog
+
+
+def kinds(dialog):
+    return [kind for kind, _ in dialog.preview.kinds]
+
+
+def test_the_encoding_the_group_and_missing_values_can_be_set(open_window, tmp_path):
+    rows = "".join(f"{i // 4},{'n d' if i % 9 == 0 else i / 4},{i % 2}\n" for i in range(40))
+    (tmp_path / "farms.csv").write_bytes(f"farm,ő,y\n{rows}".encode("cp1250"))
+    user = open_window()
+    dialog = importing(user, tmp_path / "farms.csv")
+    assert not dialog.choices["sheet"].isVisible()
+    assert not dialog.start.isEnabled()
+    for encoding, name in (("Cyrillic", "х"), ("Central European", "ő")):
+        user.choose(dialog.choices["encoding"], encoding)
+        assert dialog.preview.table.columns[1].name == name
+    user.choose(dialog.choices["group"], "farm")
+    dialog.activateWindow()
+    user.wait_until(dialog.isActiveWindow)
+    user.type(dialog.missing, "n d", then="Tab")
+    assert kinds(dialog) == ["group", "number", "target"]
+    user.click_button("Import", dialog)
+    setup = user.snapshot.setup
+    assert (setup.settings.encoding, setup.settings.missing) == ("cp1250", ("n d",))
+    assert (setup.dataset.inputs.names, setup.dataset.problem.groups.max()) == (["ő"], 9)
+
+
+def test_a_group_that_was_found_can_be_made_an_input(open_window, tmp_path):
+    rows = "".join(f"{i // 4},{i / 4},{i % 2}\n" for i in range(40))
+    (tmp_path / "visits.csv").write_text(f"patient,x,y\n{rows}")
+    user = open_window()
+    dialog = importing(user, tmp_path / "visits.csv")
+    assert kinds(dialog) == ["group", "number", "target"]
+    user.click(dialog.table.viewport(), dialog.table.visualRect(dialog.preview.index(0, 0)).center())
+    action = next(action for action in dialog.menu.actions() if action.text() == "Category")
+    user.click(dialog.menu, dialog.menu.actionGeometry(action).center())
+    assert (kinds(dialog)[0], dialog.choices["group"].currentText()) == ("category", "None")
+    user.click_button("Cancel", dialog)
