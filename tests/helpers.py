@@ -19,7 +19,7 @@ def start(source=None, **settings):
 
 def trained(source=None, updates=None, **settings):
     trainer = start(source, **settings)
-    trainer.advance(epoch=trainer.settings.epochs) if updates is None else trainer.advance(updates)
+    trainer.advance(epoch=trainer.epochs) if updates is None else trainer.advance(updates)
     return trainer
 
 

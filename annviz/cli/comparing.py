@@ -13,7 +13,8 @@ from annviz.errors import InputError
 from annviz.files.writing import check_writable
 from annviz.run.comparison import entries, goal_loss, gradient_noise, reaching, read_varied
 from annviz.run.history import AXES, EPOCHS, SECONDS
-from annviz.run.pins import Pin, Pins, score_name
+from annviz.run.pins import Pin, Pins
+from annviz.run.standings import score_name, standings
 from annviz.run.summary import finite, summarize
 from annviz.run.trainer import Trainer
 
@@ -74,10 +75,10 @@ def _summaries(pins: Pins) -> list[dict[str, Any]]:
 
 
 def _table(pins: Pins, base: Trainer) -> str:
-    standings, goal = pins.standings(base)
-    score = {"Accuracy": "accuracy", "R²": "R2", "Score": "accuracy or R2"}[score_name(standings)]
+    table, goal = standings(pins, base)
+    score = {"Accuracy": "accuracy", "R²": "R2", "Score": "accuracy or R2"}[score_name(table)]
     rows = [["run", "updates/epoch", "us/update", "noise", f"epochs to {goal:g}", "seconds to it", score]]
-    for each in standings:
+    for each in table:
         reached = [f"{each.reached[axis]:.3g}" if each.reached else "never" for axis in (EPOCHS, SECONDS)]
         result = "diverged" if each.diverged else "-" if math.isnan(each.score) else f"{each.score:.3f}"
         speed = f"{1e6 * each.seconds_per_update:.0f}"

@@ -27,7 +27,7 @@ def train_with_progress(trainers: list[Trainer]) -> bool:
     def epochs_done() -> int:
         return sum(trainer.progress.epoch for trainer in trainers)
 
-    interrupted, total = Event(), sum(trainer.settings.epochs for trainer in trainers)
+    interrupted, total = Event(), sum(trainer.epochs for trainer in trainers)
     handler = signal.signal(signal.SIGINT, lambda *_: interrupted.set())
     try:
         with tqdm(total=total, initial=epochs_done(), unit="epoch", disable=None, leave=False) as bar:

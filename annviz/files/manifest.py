@@ -8,7 +8,8 @@ from annviz.data.encoding import Category, ClassCode, Number
 from annviz.run.design import Design
 from annviz.run.learner import Progress
 
-FORMAT, VERSION = "annviz-run", 1
+FORMAT, VERSION = "annviz-run", 2
+PARTS = ("train", "test", "validation")
 
 
 class Heading(Struct):
@@ -34,11 +35,13 @@ class SavedData(Struct):
     notes: tuple[str, ...]
     image_side: int | None
     columns: tuple[str, ...]
+    has_groups: bool
 
 
 class SavedEdit(Struct):
     update: int
-    settings: dict[str, Any] | None  # those that it changed
+    settings: dict[str, Any] | None  # those whose value in effect it changed
+    automatic: list[str]  # the keys that are on auto from here on
     parameter: tuple[int, float] | None
     carries_on: bool
     overrules: bool
@@ -50,8 +53,9 @@ class SavedState(Struct):
     rule_steps: int
 
 
-class Manifest(Heading):
-    settings: dict[str, Any]
+class SavedRun(Struct):
+    settings: dict[str, Any]  # at the start, with what auto came to
+    automatic: list[str]  # the keys that were on auto
     design: Design
     data: SavedData
     edits: list[SavedEdit]
@@ -60,3 +64,18 @@ class Manifest(Heading):
     furthest: int
     diverged: bool
     best_update: int | None
+
+
+class SavedPin(Struct):
+    number: int
+    name: str
+    is_chosen: bool
+    varied: dict[str, Any]
+    runs: list[SavedRun]  # one for each seed
+
+
+class Manifest(SavedRun):
+    format: str
+    version: int
+    pins: list[SavedPin]
+    shared: dict[str, str]  # arrays that are stored once, under the name of the first that was equal

@@ -12,6 +12,8 @@ from annviz.errors import InputError, nearest
 from annviz.run.settings import ABOUT, COLUMN_LISTS, DEFAULTS, READING, TYPES, Settings, differences
 from annviz.run.source import DRAWN
 
+Changes = Mapping[str, object]  # settings by name, as a user wrote them and not yet checked
+
 ALIASES = {"lr": "step_size"}
 # What other libraries call things, for the hint in a message.
 ELSEWHERE = {
@@ -113,6 +115,6 @@ def _from_text(key: str, text: str) -> Any:
         return [] if words == ["none"] else words
     if about.choices:
         return text.strip().lower()
-    if key == "step_size" or isinstance(getattr(DEFAULTS, key), float):
+    if key in ("step_size", "decay") or isinstance(getattr(DEFAULTS, key), float):
         return read_number(text)
     return text

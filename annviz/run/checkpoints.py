@@ -34,9 +34,13 @@ class Checkpoints:
         states = filter(fits, (*self._spread, *self._latest))
         return max(states, key=lambda state: state.progress.updates, default=self._spread[0])
 
+    def spread(self, most: int) -> list[Learner]:
+        """At most that many states, evenly spread over the run."""
+        return self._spread[:: len(self._spread) // most + 1] if most else []
+
     def sample(self, most: int) -> list[Learner]:
         """About that many states in order, the latest among them."""
-        states = (*self._spread[:: len(self._spread) // most + 1], *self._latest)
+        states = (*self.spread(most), *self._latest)
         return sorted(states, key=lambda state: state.progress.updates)
 
     def cut(self, update: float) -> Self:

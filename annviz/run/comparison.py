@@ -70,6 +70,8 @@ def entries(
         raise InputError(f"A comparison has from 1 to {MOST_RUNS} runs, and this one has {count:,}.")
     if seeds > 1 and "seed" in varied:
         raise InputError("Either vary the seed or ask for several seeds, but not both.")
+    if "method" in varied and base.settings.optimizer == "auto":  # or mini-batches alone might get Adam
+        common = {"optimizer": "plain", **(common or {})}
     by_seed: dict[int, Setup] = {base.settings.seed: base.setup}  # so that runs of one seed share their data
     made = []
     for values in product(*varied.values()):
@@ -110,7 +112,11 @@ def gradient_noise(trainer: Trainer) -> float:
         # A row's gradient is δ hᵀ, so its squared length is that of δ times that of h.
         each = sum(((delta**2).sum(axis=1) * (h**2).sum(axis=1)).mean() for delta, h in pairs)
         whole = sum(((delta.T @ h / len(h)) ** 2).sum() for delta, h in pairs)
-        unseen = 1 if trainer.settings.method == "stochastic" else (rows - size) / max(rows - 1, 1)
+        unseen = (
+            1
+            if trainer.settings.method == "stochastic" and trainer.learner.descent.shuffle
+            else (rows - size) / max(rows - 1, 1)
+        )
         return float(np.sqrt(max(each - whole, 0) / size * unseen / whole))
 
 

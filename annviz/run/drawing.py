@@ -19,7 +19,7 @@ def redrawn(old: Trainer, points: Array, labels: Indices) -> Setup:
         **rows,
         "weights": None,
         "biases": None,
-        "epochs": max(old.chosen.epochs, EPOCHS),
+        "epochs": max(old.chosen.epochs or 0, EPOCHS),
     }
     is_continued = old.settings.data == DRAWN
     fresh = prepare(

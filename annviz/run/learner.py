@@ -17,6 +17,7 @@ from annviz.core.network import Network
 from annviz.core.optimizer import Optimizer
 from annviz.core.rules import RULES
 from annviz.core.schedules import SCHEDULES
+from annviz.run.descent import choose_descent
 from annviz.run.settings import Settings
 from annviz.run.setup import Setup
 from annviz.run.streams import Stream
@@ -47,24 +48,6 @@ class Step(NamedTuple):
     change: Array
 
 
-class Descent(NamedTuple):
-    """The batch size, step size and schedule in effect."""
-
-    batch_size: int
-    step_size: float
-    schedule: str
-
-    @classmethod
-    def of(cls, settings: Settings, rows: int) -> Self:
-        automatic = "inverse-time" if settings.method == "stochastic" else "constant"
-        suitable = 10 if rows <= 3_000 else 32 if rows <= 10_000 else 64  # many rows give updates enough
-        return cls(
-            METHODS[settings.method].batch_size(rows, settings.batch_size or suitable),
-            settings.step_size or RULES[settings.optimizer].step_size,
-            automatic if settings.schedule == "auto" else settings.schedule,
-        )
-
-
 @lru_cache(maxsize=4)
 def epoch_order(method: str, rows: int, seed: int, epoch: int) -> Indices:
     """It depends on nothing that went before, so any epoch can be replayed."""
@@ -76,8 +59,8 @@ class Learner:
         self.setup = setup
         self.rows = len(setup.dataset.train)
         self.settings = setup.settings
-        self.descent = Descent.of(self.settings, self.rows)
-        self.optimizer = Optimizer(setup.start.copy(), RULES[self.settings.optimizer])
+        self.descent = choose_descent(self.settings, self.rows)
+        self.optimizer = Optimizer(setup.start.copy(), RULES[self.descent.optimizer])
         self.progress = Progress()
         self.edits_made = 0
         self.last_step: Step | None = None
@@ -108,9 +91,10 @@ class Learner:
 
     def apply(self, edit: Edit) -> None:
         if edit.settings:
-            if edit.settings.optimizer != self.settings.optimizer:  # one rule cannot read another's memory
-                self.optimizer = Optimizer(self.network, RULES[edit.settings.optimizer])
-            self.settings, self.descent = edit.settings, Descent.of(edit.settings, self.rows)
+            descent = choose_descent(edit.settings, self.rows)
+            if descent.optimizer != self.descent.optimizer:  # one rule cannot read another's memory
+                self.optimizer = Optimizer(self.network, RULES[descent.optimizer])
+            self.settings, self.descent = edit.settings, descent
         if edit.parameter:
             self.network.parameters[edit.parameter[0]] = edit.parameter[1]
         self.edits_made += 1
@@ -123,14 +107,17 @@ class Learner:
         size = min(self.descent.batch_size, self.rows - position)  # a short last batch is its own batch
         few = min(256, BLOCK_CELLS // 8 // (size * self.network.sizes[-1]))  # whose outputs are kept together
         count = max(1, min(most, few, (self.rows - position) // size))
-        order = epoch_order(self.settings.method, self.rows, self.settings.seed, epoch)
+        if self.descent.shuffle:
+            order = epoch_order(self.settings.method, self.rows, self.settings.seed, epoch)
+        else:
+            order = np.arange(self.rows)
         return order[position : position + count * size].reshape(count, size)
 
     def step_sizes(self, count: int, size: int) -> list[float]:
         """The step size in effect at each of the next `count` updates of `size` rows."""
         _, epoch, position, _ = self.progress
         step, factor = self.descent.step_size, SCHEDULES[self.descent.schedule].factor
-        decay, epochs, rows = self.settings.decay, self.settings.epochs, self.rows
+        decay, epochs, rows = self.descent.decay, self.descent.epochs, self.rows
         return [step * factor(epoch + (position + i * size) / rows, decay, epochs) for i in range(count)]
 
     def descend(self, most: int) -> Array:

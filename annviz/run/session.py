@@ -1,17 +1,18 @@
-"""Everything that a user can do to a run, in the order that they do it. The window's thread owns one."""
+"""Everything that a user can do to a run, in the order that they do it. The window's worker owns one."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from annviz.core.arrays import Array, Indices
 from annviz.errors import InputError
 from annviz.run import walkthrough
-from annviz.run.changes import adapted, read_number
+from annviz.run.changes import Changes, adapted, read_number
 from annviz.run.comparison import RACES, Varied, advance_together, entries
+from annviz.run.descent import choose_descent, keeping_the_rule
 from annviz.run.drawing import redrawn
 from annviz.run.lesson import Course, Lesson
+from annviz.run.modes import Mode, Paused, Racing, Rushing, Scrubbing, Stepping, Training
 from annviz.run.pins import Pin, Pins
 from annviz.run.settings import ABOUT, differences
 from annviz.run.setup import prepare_after
@@ -19,7 +20,7 @@ from annviz.run.spots import Spot
 from annviz.run.stages import INPUT, UPDATE, Grain, Stage, layer_stages
 from annviz.run.trace import follow
 from annviz.run.trainer import FOREVER, Trainer
-from annviz.run.undo import UndoStack
+from annviz.run.undo import Change, UndoStack
 from annviz.run.walkthrough import Walk
 
 RACE_UPDATES = 1_500  # a comparison takes as long to watch as this many updates do
@@ -27,78 +28,93 @@ BRANCH = 5  # updates ahead that make a future worth pinning, where stepping bac
 
 
 class Session:
-    def __init__(self, trainer: Trainer) -> None:
+    def __init__(self, trainer: Trainer, pins: Sequence[Pin] = ()) -> None:
         self.trainer = trainer
-        self.running = self.is_scrubbing = False
-        self.rushing_to: int | None = None  # an epoch to reach flat out, and to pause at
-        self.walk: Walk | None = None
+        self.mode: Mode = Paused()
         self.undo_stack = UndoStack()
-        self.pins = Pins()
+        self.pins = Pins(pins)
         self.course: Course | None = None
         self._race: float | None = None  # the share of its epochs that a comparison may have done by now
+        self._resume_race()
 
-    # Training
+    @property
+    def running(self) -> bool:
+        return isinstance(self.mode, Training | Rushing | Racing)
+
+    @property
+    def walk(self) -> Walk | None:
+        return self.mode.walk if isinstance(self.mode, Stepping) else None
 
     @property
     def is_comparing(self) -> bool:
+        """Whether a comparison has runs that have yet to end. Then playing is for those."""
         return self._race is not None
+
+    # Training
 
     def play(self) -> None:
         if self.is_comparing:
-            self.running = True
+            self.mode = Racing()
         elif not self.trainer.diverged:
             self.trainer.carry_on()
-            self.running, self.walk = True, None
+            self.mode = Training()
 
     def pause(self) -> None:
-        self.running, self.rushing_to, self.is_scrubbing = False, None, False
+        if not self.walk:
+            self.mode = Paused()
+
+    def interrupt(self) -> None:
+        """Comes to rest after a job that was cancelled or failed, perhaps between two of its moves."""
+        self.mode = Paused()
 
     def train(self, updates: int = FOREVER, deadline: float = math.inf) -> None:
-        """The comparison, while there is one, and otherwise the run."""
-        trainer = self.trainer
+        """Trains the comparison, while there is one, and otherwise the run."""
         if self._race is not None:
             self._race += updates / RACE_UPDATES
             runs = self.pins.compared
-            epoch = math.ceil(min(self._race, 1) * max((run.settings.epochs for run in runs), default=0))
+            epoch = math.ceil(min(self._race, 1) * max((run.epochs for run in runs), default=0))
             if advance_together(runs, epoch, deadline):
                 self._race = None
                 self.pause()
             return
-        trainer.advance(updates, min(self.rushing_to or FOREVER, trainer.settings.epochs), deadline)
+        trainer = self.trainer
+        last_epoch = self.mode.epoch if isinstance(self.mode, Rushing) else FOREVER
+        trainer.advance(updates, min(last_epoch, trainer.epochs), deadline)
         if (
-            trainer.diverged
-            or trainer.stopped_early
-            or trainer.progress.epoch >= (self.rushing_to or trainer.settings.epochs)
+            isinstance(self.mode, Rushing)
+            and not trainer.stopped_early
+            and trainer.progress.epoch < last_epoch
         ):
-            self.pause()
-        elif self.rushing_to:
             trainer.carry_on()
+        if trainer.has_ended or trainer.progress.epoch >= last_epoch:
+            self.pause()
 
     def rewind(self, update: int, roughly: bool = False) -> None:
-        """To any update that the run has reached; `roughly` to a nearby one, if that is much quicker."""
-        self.pause()
-        self.walk, self.is_scrubbing = None, roughly
+        """Goes to any update that the run has reached; `roughly` to a nearby one, if that is much quicker."""
+        self.mode = Scrubbing() if roughly else Paused()
         self.trainer.seek(min(max(update, 0), self.trainer.furthest), roughly)
 
     # Changing
 
-    def change(self, changes: Mapping[str, Any], continued: bool = False, restart: bool = False) -> None:
-        """Live settings edit the run and others replace it. `continued` joins the last change, as in a drag."""
+    def change(self, changes: Changes, continued: bool = False, restart: bool = False) -> None:
+        """Changes settings. Live ones edit the run, and others replace it.
+
+        `continued` joins this change to the last one for undo, as in a drag.
+        """
         old = self.trainer
+        if _changes_the_rule_unasked(old, changes):
+            changes = keeping_the_rule(old.learner.descent, changes)
         keys = differences(old.settings, adapted(old.settings, changes))
         if not keys and not restart:
             return
         if self.course and (fixed := self.course.lesson.fixed & keys.keys() & changes.keys()):
-            raise InputError(
-                f"This lesson keeps the {ABOUT[fixed.pop()].label.lower()} fixed. Close it to change that."
-            )
+            label = ABOUT[fixed.pop()].label.lower()
+            raise InputError(f"This lesson keeps the {label} fixed. Close it to change that.")
         name = next((ABOUT[key].label.lower() for key in changes if key in keys), "restart")
         is_live = all(ABOUT[key].live for key in keys)
         if restart or not is_live:
-            typed = old.starting_edits if is_live else ()
-            self._put_in(
-                Trainer(prepare_after(old.setup, adapted(old.chosen, changes)), typed), name, continued
-            )
+            setup = prepare_after(old.setup, adapted(old.chosen, changes))
+            self._show(Trainer(setup, old.starting_edits if is_live else ()), Change(name, old), continued)
             return
         self._branch(name, continued)
         if self.walk:  # the change belongs before the update on show, even if that has been made
@@ -127,64 +143,65 @@ class Session:
         self.change({"seed": self.trainer.settings.seed + 1})
 
     def draw(self, points: Array, labels: Indices) -> None:
+        self._show(Trainer(redrawn(self.trainer, points, labels)), Change("drawing", self.trainer))
         self.course = None
-        self._put_in(Trainer(redrawn(self.trainer, points, labels)), "drawing")
         self.play()
 
-    def open(self, trainer: Trainer, lesson: Lesson | None = None) -> None:
+    def open(self, trainer: Trainer, lesson: Lesson | None = None, pins: Sequence[Pin] = ()) -> None:
+        """Puts another run on show. Pins that were saved with it take the place of the present ones."""
+        if pins:
+            removed = list(self.pins)
+        elif lesson:  # it starts with a clear plot, but for runs that the user chose to keep
+            removed = [pin for pin in self.pins if not (pin.is_chosen or pin.name)]
+        else:
+            removed = []
         self.pause()
-        # A lesson starts with a clear plot, but for runs that the user chose to keep.
-        strays = [pin for pin in self.pins.pins if lesson and not (pin.is_chosen or pin.name)]
-        self._put_in(trainer, "opening", unpinned=strays)
+        self._show(trainer, Change("opening", self.trainer, removed, pins))
         self.course = Course(lesson) if lesson else None
+        if pins:
+            self._resume_race()
 
-    def undo(self, is_undo: bool = True) -> None:
-        old, walk = self.trainer, self.walk
-        if not (kept := self.undo_stack.swap(old, is_undo)):
-            return
-        self.trainer = kept.trainer
-        self.pins.put_back(kept.unpinned) if is_undo else self._remove(kept.unpinned)
-        if self.trainer is not old:
-            self.pause()
-            # An edit that was made while stepping is undone in place.
-            self.walk = (
-                walk if self.trainer.setup is old.setup and self.trainer.progress == old.progress else None
-            )
-            if self.walk:
-                walkthrough.move_to(self.trainer, self.walk, INPUT)
-                self._retrace()
+    def undo(self) -> None:
+        self._take_back(self.undo_stack.undo(self.trainer))
 
     def redo(self) -> None:
-        self.undo(is_undo=False)
+        self._take_back(self.undo_stack.redo(self.trainer))
 
     # Comparing
 
     def pin(self) -> None:
-        self.pins.add([self.trainer.copy()]).is_chosen = True
+        self.pins.check_room()
+        self.pins.exchange(added=[Pin(0, [self.trainer.copy()], is_chosen=True)])
 
     def unpin(self, number: int | None = None) -> None:
-        """One, or all."""
-        if pins := [pin for pin in self.pins.pins if number in (None, pin.number)]:
-            self.undo_stack.set_aside("removal of pinned runs", self.trainer, unpinned=pins)
-            self._remove(pins)
+        """Removes one pin, or all."""
+        if pins := [pin for pin in self.pins if number in (None, pin.number)]:
+            self._record(Change("removal of pinned runs", self.trainer, removed_pins=pins))
 
     def rename(self, number: int, name: str) -> None:
         self.pins[number].name = name.strip()
 
     def reopen(self, number: int) -> None:
         self.pause()
-        self._put_in(self.pins[number].trainers[0].copy(), "reopening")
+        self._show(self.pins[number].trainers[0].copy(), Change("reopening", self.trainer))
 
-    def try_fix(self, fix: Mapping[str, Any]) -> None:
-        """As a branch from the start, beside the run that it is to mend."""
+    def try_fix(self, fix: Changes) -> None:
+        """Restarts with the fix, and pins the run that it is to mend beside the new one."""
         old = self.trainer
+        self.pins.check_room()
         self.change(fix, restart=True)
-        self.pins.add([old.copy()])
+        self.pins.exchange(added=[Pin(0, [old.copy()])])
         self.play()
 
-    def compare(self, varied: Varied, seeds: int = 1, common: Mapping[str, Any] | None = None) -> None:
-        self.pins.compare(entries(self.trainer, varied, seeds, common))
-        self._race, self.running, self.rushing_to, self.walk = 0.0, True, None, None
+    def compare(self, varied: Varied, seeds: int = 1, common: Changes | None = None) -> None:
+        """Starts a comparison in place of the last, but for those of its runs that the user has named."""
+        removed = [pin for pin in self.pins if pin.varied and not pin.name]
+        self.pins.check_room(math.prod(map(len, varied.values())), len(removed))
+        added = [
+            Pin(0, entry.trainers, entry.varied) for entry in entries(self.trainer, varied, seeds, common)
+        ]
+        self._record(Change("comparison", self.trainer, removed, added))
+        self._race, self.mode = 0.0, Racing()
 
     def race(self, name: str) -> None:
         self.compare(RACES[name].varied, common=RACES[name].common)
@@ -192,40 +209,47 @@ class Session:
     # Stepping
 
     def step_on(self, grain: Grain) -> None:
-        if grain is Grain.EPOCH:
-            goal, self._race = (self.rushing_to or self.trainer.progress.epoch) + 1, None
-            self.play()
-            self.rushing_to = goal if self.running else None
-        else:
+        if grain is not Grain.EPOCH:
             self.pause()
-            self.walk = walkthrough.step_on(self.trainer, self.walk, grain)
+            self._step_to(walkthrough.step_on(self.trainer, self.walk, grain))
+        elif not self.trainer.diverged:
+            # Keys that come faster than epochs add up.
+            epoch = self.mode.epoch if isinstance(self.mode, Rushing) else self.trainer.progress.epoch
+            self.trainer.carry_on()
+            self._race, self.mode = None, Rushing(epoch + 1)
 
     def step_back(self, grain: Grain) -> None:
         self.pause()
         if grain is Grain.EPOCH:
             _, epoch, position, _ = self.trainer.progress
             self.trainer.seek_epoch(max(0, epoch if position else epoch - 1))
-            self.walk = None
+            self.mode = Paused()
         else:
-            self.walk = walkthrough.step_back(self.trainer, self.walk, grain)
+            self._step_to(walkthrough.step_back(self.trainer, self.walk, grain))
 
     def go_to(self, stage: Stage) -> None:
         if stage.whole in layer_stages(self.trainer.setup.design.sizes):
-            self.walk = walkthrough.move_to(self.trainer, self._walking(), stage)
+            self._step_to(walkthrough.move_to(self.trainer, self._walk_or_begin(), stage))
 
     def follow_row(self, number: int) -> None:
-        """Any row of the data, in the batch or not. Looking at it changes nothing."""
+        """Follows any row of the data, in the batch or not. Looking at it changes nothing."""
         row = self.trainer.setup.dataset.find([number])
-        walk = self._walking()
-        self.walk = replace(walk, row=follow(walk.trace.before, row))
+        walk = self._walk_or_begin()
+        self._step_to(replace(walk, row=follow(walk.trace.before, row)))
 
     def stop_stepping(self) -> None:
-        self.walk = None
+        if self.walk:
+            self.mode = Paused()
 
     # Lessons
 
     def turn_page(self, by: int) -> None:
-        self.course = self.course and self.course.turned(by)
+        if self.course:
+            self.course = self.course.turned(by)
+
+    def keep_course(self, course: Course | None) -> None:
+        """Takes a snapshot's course, so that a goal which has been met stays met."""
+        self.course = course
 
     def close_lesson(self) -> None:
         self.course = None
@@ -235,44 +259,83 @@ class Session:
         try:
             if course and (shown := course.step.show_me):
                 self.change(shown.settings, restart=shown.run == "restart")
-                if shown.run:
-                    self.race(shown.run) if shown.run in RACES else self.play()
+                if shown.run in RACES:
+                    self.race(shown.run)
+                elif shown.run:
+                    self.play()
                 for stage in layer_stages(self.trainer.setup.design.sizes):
                     if stage.label == shown.stage:
                         self.go_to(stage)
         finally:
             self.course = course
 
-    def _walking(self) -> Walk:
-        self.pause()
+    def _step_to(self, walk: Walk | None) -> None:
+        self.mode = Stepping(walk) if walk else Paused()
+
+    def _walk_or_begin(self) -> Walk:
         return self.walk or walkthrough.begin(self.trainer, self.trainer.progress.updates)
 
     def _retrace(self) -> None:
+        """Works the update on show out again, after an edit."""
         if self.walk:
             walk = walkthrough.begin(self.trainer, self.walk.origin, self.walk.row.part)
-            self.walk = walkthrough.move_to(self.trainer, walk, self.walk.stage)
+            self._step_to(walkthrough.move_to(self.trainer, walk, self.walk.stage))
 
-    def _remove(self, pins: Sequence[Pin]) -> None:
-        self.pins.pins = [pin for pin in self.pins.pins if pin not in pins]
-        if self.is_comparing and not self.pins.compared:
-            self._race = None
-            self.pause()
+    def _record(self, change: Change, continued: bool = False) -> None:
+        self.undo_stack.add(change, continued)
+        self.pins.exchange(change.removed_pins, change.added_pins)
+        if not self.pins.compared:
+            self._end_race()
 
-    def _put_in(
-        self, trainer: Trainer, name: str, continued: bool = False, unpinned: Sequence[Pin] = ()
-    ) -> None:
-        self.undo_stack.set_aside(name, self.trainer, continued, unpinned)
-        self._remove(unpinned)
-        if self.is_comparing:  # Space is for the new run now
+    def _show(self, trainer: Trainer, change: Change, continued: bool = False) -> None:
+        """Puts another run on show, which trains if the last one was training."""
+        self._record(change, continued)
+        self._end_race()
+        self.trainer, self.mode = trainer, Training() if self.running else Paused()
+
+    def _take_back(self, change: Change | None) -> None:
+        if change is None:
+            return
+        self.pins.exchange(removed=change.added_pins, added=change.removed_pins)
+        if any(pin.varied for pin in (*change.added_pins, *change.removed_pins)):
+            self._end_race()
+            self._resume_race()
+        old, walk, self.trainer = self.trainer, self.walk, change.trainer
+        if self.trainer is old:
+            return
+        if walk and self.trainer.setup is old.setup and self.trainer.progress == old.progress:
+            # An edit that was made while stepping is undone in place.
+            walkthrough.move_to(self.trainer, walk, INPUT)
+            self._retrace()
+        else:
+            self.mode = Paused()
+
+    def _end_race(self) -> None:
+        self._race = None
+        if isinstance(self.mode, Racing):
+            self.mode = Paused()
+
+    def _resume_race(self) -> None:
+        """Lets the next play go on with a comparison that was left unfinished."""
+        if unfinished := [run for run in self.pins.compared if not run.has_ended]:
+            self._race = min(run.progress.epoch / run.epochs for run in unfinished)
             self.pause()
-        self.trainer, self.walk, self.rushing_to, self._race = trainer, None, None, None
 
     def _branch(self, name: str, continued: bool) -> None:
-        """Before an edit. After a rewind, what lay ahead stays in sight as a pin."""
+        """Prepares for an edit. After a rewind, what lay ahead stays in sight as a pin."""
         old = self.trainer
         if old.furthest > old.progress.updates + BRANCH:
+            self.pins.check_room()
             future = old.copy()
             future.seek(old.furthest)
-            self.pins.add([future])
-        self.undo_stack.set_aside(name, old, continued)
+            self.pins.exchange(added=[Pin(0, [future])])
+        self._record(Change(name, old), continued)
         self.trainer = old.copy()
+
+
+def _changes_the_rule_unasked(trainer: Trainer, changes: Changes) -> bool:
+    settings = adapted(trainer.settings, changes)
+    keys = differences(trainer.settings, settings)
+    if "optimizer" in changes or not all(ABOUT[key].live for key in keys):
+        return False
+    return choose_descent(settings, trainer.learner.rows).optimizer != trainer.learner.descent.optimizer

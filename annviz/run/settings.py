@@ -178,10 +178,14 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
         "Batch size", "The rows averaged in one update: more give a smoother path but fewer updates.",
         "a whole number, 1 or more", live=True,
     )] = None
+    shuffle: Annotated[bool | None, About(
+        "Shuffle", "Whether each epoch takes the rows in a new random order, or as they stand.", "true or false",
+        live=True,
+    )] = None
     optimizer: Annotated[str, About(
         "Update rule", "How a gradient becomes a step: as it is, with momentum, or scaled weight by weight.",
-        choices=labelled(RULES), live=True,
-    )] = "plain"
+        choices=labelled(RULES, auto=True), live=True,
+    )] = "auto"
     step_size: Annotated[Annotated[float, Meta(gt=0, le=1e300)] | None, About(
         "Step size", "The learning rate: too small crawls, too large overshoots.", "a number above 0", live=True,
     )] = None
@@ -189,10 +193,10 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
         "Schedule", "How the step size shrinks, which lets a noisy descent settle.",
         choices=labelled(SCHEDULES, auto=True), live=True,
     )] = "auto"
-    decay: Annotated[Amount, About(
+    decay: Annotated[Amount | None, About(
         "Decay", "How fast the inverse-time and exponential schedules shrink the step, per epoch.",
         "a number, 0 or more", live=True,
-    )] = 0.05
+    )] = None
     l1: Annotated[Amount, About(
         "L1 penalty", "A cost on the size of each weight, which drives the useless ones to zero.",
         "a number, 0 or more", live=True,
@@ -202,10 +206,10 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
         "a number, 0 or more", live=True,
     )] = 0.0
 
-    epochs: Annotated[Count, About(
+    epochs: Annotated[Count | None, About(
         "Epochs", "How many times training goes through the training rows.", "a whole number, 0 or more",
         live=True,
-    )] = 100
+    )] = None
     patience: Annotated[Annotated[int, Meta(ge=1, le=2**63 - 1)] | None, About(
         "Patience", "Stops after this many epochs without a better loss on rows held back from training, and "
         "goes back to the best weights.", "a whole number, 1 or more",

@@ -12,11 +12,12 @@ from annviz.run.findings import Finding, findings
 from annviz.run.history import UPDATES
 from annviz.run.learner import Learner
 from annviz.run.lesson import Course
-from annviz.run.pins import Standing
+from annviz.run.modes import Scrubbing
 from annviz.run.points import point
 from annviz.run.session import Session
 from annviz.run.settings import Settings
 from annviz.run.setup import Setup
+from annviz.run.standings import Standing, standings
 from annviz.run.trainer import Trainer
 from annviz.run.walkthrough import Walk
 from annviz.run.wording import marks
@@ -72,6 +73,7 @@ class Snapshot:
     redo: str | None
     standings: list[Standing]
     goal_loss: float
+    standings_due: float  # during training, when to work them out again
     is_comparing: bool  # a comparison has runs that have yet to end
     course: Course | None = None
 
@@ -95,9 +97,9 @@ class Snapshot:
 def take_snapshot(
     session: Session, last: Snapshot | None = None, whole_fits: tuple[Fit, Fit] | None = None
 ) -> Snapshot:
-    """It also marks a lesson's goal as reached."""
+    """Measures the session as it stands, reusing what still holds of the last snapshot. It changes nothing."""
     trainer = session.trainer
-    is_hurried = session.running or session.is_scrubbing
+    is_hurried = session.running or isinstance(session.mode, Scrubbing)
     last = last if last and last.measured.trainer is trainer else None
     if last and last.measured.is_of(trainer) and not whole_fits:
         measured = last.measured
@@ -120,6 +122,12 @@ def take_snapshot(
         began, found = perf_counter(), findings(trainer)
         due = began + max(0.5, SPARING * (perf_counter() - began)) if is_hurried else 0.0
 
+    if last and is_hurried and perf_counter() < last.standings_due and _are_of(last.standings, session):
+        table, standings_due = (last.standings, last.goal_loss), last.standings_due
+    else:
+        began, table = perf_counter(), standings(session.pins, trainer)
+        standings_due = began + 5 * (perf_counter() - began)
+
     snapshot = Snapshot(
         measured,
         session.running,
@@ -132,11 +140,19 @@ def take_snapshot(
         session.walk,
         session.undo_stack.undo_name,
         session.undo_stack.redo_name,
-        *session.pins.standings(trainer),
+        *table,
+        standings_due,
         session.is_comparing,
     )
-    session.course = session.course and session.course.checked_against(snapshot)
-    return replace(snapshot, course=session.course)
+    return replace(snapshot, course=session.course and session.course.checked_against(snapshot))
+
+
+def _are_of(table: list[Standing], session: Session) -> bool:
+    """Whether they are of the session's pins, under their present names."""
+    return len(table) == len(session.pins.pins) and all(
+        standing.varied is pin.varied and pin.name in ("", standing.label)
+        for standing, pin in zip(table, session.pins, strict=True)
+    )
 
 
 def _measure(trainer: Trainer, fits: tuple[Fit, Fit] | None, recent: Measured | None) -> Measured:

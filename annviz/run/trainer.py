@@ -10,13 +10,15 @@ import numpy as np
 from msgspec.structs import replace
 
 from annviz.core.arrays import Array
+from annviz.progress import report
 from annviz.run.blas import one_thread
 from annviz.run.checkpoints import Checkpoints
+from annviz.run.descent import choose_descent
 from annviz.run.evaluation import Fit, measure
 from annviz.run.history import EPOCHS, LOSS, SECONDS, UPDATES, Curve
 from annviz.run.learner import Edit, Learner, Progress
 from annviz.run.points import batch_points, flow_point, point
-from annviz.run.settings import DEFAULTS, Settings, differences
+from annviz.run.settings import Settings, differences
 from annviz.run.setup import Setup
 
 FOREVER = 2**62
@@ -41,12 +43,17 @@ class Trainer:
         # Large data is followed on a fixed sample of its rows, so that the curves cost little.
         most = min(max(10**8 // len(setup.start.parameters), 500), 2_000)
         self.watched = (setup.dataset.train.sample(most), setup.dataset.test.sample(most))
-        self._make_edits()
         self._record_fits(self.fits())
+        self._make_edits()
 
     @property
     def settings(self) -> Settings:
         return self.learner.settings
+
+    @property
+    def epochs(self) -> int:
+        """The epoch at which training ends."""
+        return self.learner.descent.epochs
 
     @property
     def chosen(self) -> Settings:
@@ -72,7 +79,7 @@ class Trainer:
 
     @property
     def finished(self) -> bool:
-        return self.progress.epoch >= self.settings.epochs or self.stopped_early
+        return self.progress.epoch >= self.epochs or self.stopped_early
 
     @property
     def has_ended(self) -> bool:
@@ -93,10 +100,36 @@ class Trainer:
         train, test = (measure(self.setup, self.learner.backprop, part, between_blocks) for part in parts)
         return train, test
 
-    @one_thread
     def advance(self, updates: int = FOREVER, epoch: int = FOREVER, deadline: float = math.inf) -> None:
-        """Trains for that many updates, until that epoch, past the deadline, or until it diverges."""
-        goal = self.progress.updates + updates
+        """Trains for that many updates, until that epoch, past the deadline, or until it diverges or stops early."""
+        if self.best_update is None:
+            self._go(self.progress.updates + updates, epoch, deadline)
+        elif self.progress.updates <= self.best_update:
+            self._go(min(self.progress.updates + updates, self.best_update), epoch, deadline)
+        else:  # among the updates that were taken back
+            self._go(min(self.progress.updates + updates, self.furthest), epoch, deadline)
+        if self.best_update is not None and self.progress.updates == self.furthest:
+            self.seek(self.best_update)
+
+    def seek(self, update: int, roughly: bool = False) -> None:
+        """Goes to the state after that many updates; `roughly` stops short of it rather than take long."""
+        twin = copy(self)  # so that cancelling leaves the run where it was
+        twin._restore(lambda state: state.progress.updates <= update)
+        first = twin.progress.updates
+        while twin.progress.updates < update and not twin.diverged:
+            twin._go(update, FOREVER, perf_counter() + 0.03)
+            if roughly:
+                break
+            report((twin.progress.updates - first) / (update - first))
+        vars(self).update(vars(twin))
+
+    def seek_epoch(self, epoch: int) -> None:
+        self._restore(lambda state: state.epochs_done <= epoch)
+        self._go(self.furthest, epoch, math.inf)
+
+    @one_thread
+    def _go(self, goal: int, epoch: int, deadline: float) -> None:
+        stop = self.best_update
         with np.errstate(all="ignore"):
             while self.progress.updates < goal and self.progress.epoch < epoch and not self.diverged:
                 began, before = perf_counter(), self.progress.updates
@@ -104,28 +137,13 @@ class Trainer:
                 self._stretch(int(min(goal - before, max(1, (deadline - began) / self._update_time))))
                 if self.learner.edits_made == edits:
                     self._update_time = (perf_counter() - began) / max(1, self.progress.updates - before)
-                if perf_counter() >= deadline - 0.001 or self.progress.updates <= before:
+                if perf_counter() >= deadline - 0.001 or self.best_update != stop:
                     break
-
-    def seek(self, update: int, roughly: bool = False) -> None:
-        """Goes to the state after that many updates; `roughly` stops short of it rather than take long."""
-        self._restore(lambda state: state.progress.updates <= update)
-        self.advance(update - self.progress.updates, deadline=perf_counter() + 0.03 if roughly else math.inf)
-
-    def seek_epoch(self, epoch: int) -> None:
-        self._restore(lambda state: state.epochs_done <= epoch)
-        self.advance(epoch=epoch)
 
     def edit(self, settings: Settings | None = None, parameter: tuple[int, float] | None = None) -> None:
         """Changes the run from here on. Whatever lay ahead, after a rewind, is no longer its future."""
         keys = differences(self.settings, settings or self.settings).keys()
-        now, best = self.progress.updates, self.best_update
-        self._add(Edit(now, settings, parameter))
-        if keys == {"epochs"} and best == now:  # more epochs do not renew its patience
-            self.best_update = best
-        if parameter:  # the losses at this update have changed with it
-            self.curves |= {name: self.curves[name].cut(now - 1) for name in ("train", "test")}
-            self._record_fits(self.fits())
+        self._add(Edit(self.progress.updates, settings, parameter))
         # A new setting cannot mend weights that have exploded already.
         if (
             self.diverged_with
@@ -146,7 +164,7 @@ class Trainer:
         if not self.finished:
             return self.learner
         learner = self.learner.copy()
-        learner.settings = self._extended()
+        learner.apply(Edit(self.progress.updates, self._extended()))
         return learner
 
     def resume(
@@ -169,7 +187,9 @@ class Trainer:
         return twin
 
     def _extended(self) -> Settings:
-        return replace(self.settings, epochs=self.progress.epoch + (self.chosen.epochs or DEFAULTS.epochs))
+        again = replace(self.settings, epochs=self.chosen.epochs or None)
+        more = choose_descent(again, self.learner.rows).epochs
+        return replace(self.settings, epochs=self.progress.epoch + more)
 
     @property
     def _usual_loss(self) -> float:
@@ -198,6 +218,14 @@ class Trainer:
                 break
             self.learner.apply(edit)
             self._update_time = 1e9
+            if edit.parameter and edit.update == self.furthest:
+                self._measure_again()
+
+    def _measure_again(self) -> None:
+        """A weight that is set by hand changes the losses at this update."""
+        for name in ("train", "test", "validation"):
+            self.curves[name] = self.curves[name].cut(self.progress.updates - 1)
+        self._record_fits(self.fits())
 
     def _stretch(self, most: int) -> None:
         """A few updates in one go. Checking and recording them together keeps each one cheap."""
@@ -224,7 +252,7 @@ class Trainer:
         self.checkpoints.add(before)
         self._make_edits()
         if len(self.setup.dataset.validation) and not (is_replay or self.progress.position):
-            self._validate()
+            self._check_patience()
 
     def _next_measurement(self) -> int:
         """Besides each epoch's end: often at first, when the loss falls fast, and now and then in a long epoch."""
@@ -253,17 +281,17 @@ class Trainer:
         for name, fit in zip(("train", "test"), fits, strict=True):
             if len(fit.part):
                 self.curves[name].add(point(self.learner, self.seconds, fit.loss))
+        if len(self.setup.dataset.validation) and self.progress.epoch and not self.progress.position:
+            loss = measure(self.setup, self.learner.backprop, self.setup.dataset.validation).loss
+            self.curves["validation"].add(point(self.learner, self.seconds, loss))
 
-    def _validate(self) -> None:
-        """At an epoch's end. Once patience has run out, the run goes back to its best epoch."""
-        loss = measure(self.setup, self.learner.backprop, self.setup.dataset.validation).loss
-        self.curves["validation"].add(point(self.learner, self.seconds, loss))
+    def _check_patience(self) -> None:
+        """At an epoch's end. An edit here or later shows that the user has chosen to go on."""
         points = self.curves["validation"].points
         best = points[np.nan_to_num(points[:, LOSS], nan=np.inf).argmin()]
-        is_overruled = any(edit.overrules for edit in self.edits)
+        is_overruled = any(edit.overrules or edit.update >= self.progress.updates for edit in self.edits)
         if self.progress.epoch - best[EPOCHS] >= (self.settings.patience or FOREVER) and not is_overruled:
-            self.seek(int(best[UPDATES]))
-            self.best_update = self.progress.updates
+            self.best_update = int(best[UPDATES])
 
     def _recall_seconds(self) -> None:
         """A replay takes the time that it took at first."""

@@ -9,16 +9,23 @@ from annviz.run.trainer import Trainer
 DEPTH, BYTES = 30, 2**30
 
 
-class Kept(NamedTuple):
+class Change(NamedTuple):
+    """What it takes to go back to before a change."""
+
     name: str
     trainer: Trainer
-    unpinned: Sequence[Pin]  # what the change took off the plot
+    removed_pins: Sequence[Pin] = ()
+    added_pins: Sequence[Pin] = ()
+
+    @property
+    def holds_work(self) -> bool:
+        return bool(self.trainer.furthest or self.removed_pins)
 
 
 class UndoStack:
     def __init__(self) -> None:
-        self._done: list[Kept] = []
-        self._undone: list[Kept] = []
+        self._done: list[Change] = []
+        self._undone: list[Change] = []
 
     @property
     def undo_name(self) -> str | None:
@@ -28,35 +35,40 @@ class UndoStack:
     def redo_name(self) -> str | None:
         return self._undone[-1].name if self._undone else None
 
-    def set_aside(
-        self, name: str, trainer: Trainer, continued: bool = False, unpinned: Sequence[Pin] = ()
-    ) -> None:
-        """`continued` joins the last change, as the moves of one drag do."""
+    def add(self, change: Change, continued: bool = False) -> None:
+        """Records a change. `continued` joins it to the last one, as the moves of one drag are."""
         self._undone.clear()
-        if not (continued and self.undo_name == name):
-            self._done.append(Kept(name, trainer, unpinned))
+        if continued and self.undo_name == change.name:
+            return
+        self._done.append(change)
+        while len(self._done) > DEPTH or (len(self._done) > 2 and self._bytes() > BYTES):
             # Many small changes must not push out a run that took time.
-            while len(self._done) > DEPTH or (len(self._done) > 2 and self._bytes() > BYTES):
-                older = self._done[:-2]
-                self._done.remove(
-                    next(
-                        (entry for entry in older if not (entry.trainer.furthest or entry.unpinned)), older[0]
-                    )
-                )
+            older = self._done[:-2]
+            self._done.remove(next((each for each in older if not each.holds_work), older[0]))
 
-    def swap(self, present: Trainer, is_undo: bool) -> Kept | None:
-        """What to go back or on to, if anything."""
-        source, other = (self._done, self._undone) if is_undo else (self._undone, self._done)
-        if not source:
-            return None
-        other.append(source[-1]._replace(trainer=present))
-        return source.pop()
+    def undo(self, present: Trainer) -> Change | None:
+        """Returns the change to take back, if there is one."""
+        return _move(self._done, self._undone, present)
+
+    def redo(self, present: Trainer) -> Change | None:
+        """Returns the undoing to take back, if there is one."""
+        return _move(self._undone, self._done, present)
 
     def _bytes(self) -> int:
-        """Roughly: the data and the states, which runs may share."""
-        trainers = [kept.trainer for kept in self._done]
-        trainers += [run for kept in self._done for pin in kept.unpinned for run in pin.trainers]
+        """Estimates the memory of the data and the states, which runs may share."""
+        trainers = [change.trainer for change in self._done]
+        trainers += [run for change in self._done for pin in change.removed_pins for run in pin.trainers]
         datasets = {trainer.setup.dataset for trainer in trainers}
         states = {state for trainer in trainers for state in trainer.checkpoints.sample(1024)}
         data = sum(dataset.train.x.nbytes + dataset.test.x.nbytes for dataset in datasets)
         return data + sum(5 * state.network.parameters.nbytes for state in states)
+
+
+def _move(source: list[Change], destination: list[Change], present: Trainer) -> Change | None:
+    if not source:
+        return None
+    change = source.pop()
+    destination.append(
+        Change(change.name, present, removed_pins=change.added_pins, added_pins=change.removed_pins)
+    )
+    return change

@@ -3,6 +3,7 @@
 from itertools import groupby
 from typing import Any
 
+from annviz.run.descent import choose_descent
 from annviz.run.settings import ABOUT, differences
 from annviz.run.trainer import Trainer
 
@@ -15,6 +16,8 @@ def in_words(key: str, value: Any, rows: int) -> str:
         return f"{'typed' if value else 'no typed'} {about.label.lower()}"
     if value is None or value == "auto":
         return f"{about.label.lower()} {'off' if key == 'patience' else 'auto'}"
+    if isinstance(value, bool):
+        return f"{about.label.lower()} {'on' if value else 'off'}"
     value = min(value, rows) if key == "batch_size" else value
     parts = value if isinstance(value, tuple) else (value,)
     words = [
@@ -31,10 +34,11 @@ def marks(trainer: Trainer) -> list[tuple[int, str]]:
         before, by_hand = settings, False
         for edit in edits:
             settings, by_hand = edit.settings or settings, by_hand or bool(edit.parameter)
+        old, new = (choose_descent(each, rows)._asdict() for each in (before, settings))
         words = [
             in_words(key, value, rows)
             for key, value in differences(before, settings).items()
-            if key != "epochs"
+            if key != "epochs" and old[key] != new[key]
         ]
         words += ["weights edited"] * by_hand
         if update and words:

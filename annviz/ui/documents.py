@@ -2,22 +2,25 @@
 
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QMimeData, QObject
+from PySide6.QtCore import QCoreApplication, QMimeData, QObject
 from PySide6.QtWidgets import QMenu
 
 from annviz.errors import InputError
 from annviz.files.opening import NOT_TABLES, lesson_in, open_run
-from annviz.files.saved_run import save_run, saving_note
-from annviz.files.writing import write_file
+from annviz.files.saved_run import load_with_pins, save_run, saving_note
+from annviz.files.writing import check_writable, write_file
 from annviz.run.lesson import Lesson
+from annviz.run.pins import Pin
+from annviz.run.session import Session
 from annviz.run.settings import COLUMN_LISTS, READING
 from annviz.run.setup import Setup
 from annviz.run.source import is_typed
@@ -25,6 +28,7 @@ from annviz.run.trainer import Trainer
 from annviz.ui import preferences
 from annviz.ui.autosave import Autosave
 from annviz.ui.dialogs import ask_where, ask_which
+from annviz.ui.tasks import Task
 from annviz_resources import resource
 
 if TYPE_CHECKING:
@@ -35,15 +39,38 @@ OPENABLE = (
 )
 
 
+@dataclass(frozen=True)
+class SavedFile:
+    """The file that the run on show came from, or was last saved to."""
+
+    setup: Setup
+    path: Path
+    stamp: object  # tells whether anyone has written it since
+
+
 class Documents(QObject):
     def __init__(self, window: "Window", is_kept: bool) -> None:
         super().__init__(window)
         self._window, self._bench = window, window.bench
         self.autosave = Autosave(window.bench, is_kept)
-        self._saved: tuple[object, Path] | None = None  # a run's setup, and where that run was saved
+        self._saved: SavedFile | None = None
+        self._writing: list[Task] = []
 
-    def close(self, trainer: Trainer) -> None:
-        self.autosave.close(trainer)
+    def finish(self) -> str:
+        """Waits for the files that are being written and for the last autosave. Returns what went wrong."""
+        self._bench.cancel()
+        tasks = [task for task in self._writing if task in self._bench.tasks.running]
+        if autosave := self.autosave.save_now():
+            self._window.progress.follow(autosave, "Keeping the run…")
+            tasks.append(autosave)
+        self._bench.ask(Session.pause)
+        for task in tasks:
+            while not task.wait(20):
+                QCoreApplication.processEvents()  # for the progress strip and its Cancel
+        return " ".join(task.refusal or task.failure.strip().rpartition("\n")[2] for task in tasks).strip()
+
+    def close(self) -> None:
+        self.autosave.close()
 
     def choose(self) -> None:
         ask_which(self._window, "Open", OPENABLE, self.open)
@@ -54,15 +81,19 @@ class Documents(QObject):
             return
         setup = self._bench.snapshot.setup
 
-        def read(_progress: object) -> tuple[Trainer, Lesson | None]:
+        def read(_progress: object) -> tuple[Trainer, Lesson | None, list[Pin], object]:
             if path.suffix.lower() == ".onnx":
-                return _open_model(path, setup), None
-            return open_run(path, {}), lesson_in(path)
+                return _open_model(path, setup), None, [], None
+            if path.suffix.lower() == ".annviz":
+                stamp = _stamp(path)
+                trainer, pins = load_with_pins(path)
+                return trainer, None, pins, stamp
+            return open_run(path, {}), lesson_in(path), [], None
 
         task = self._bench.tasks.start(
             read, lambda opened: self._show(path, *opened), self._window.banner.show_message
         )
-        self._window.banner.show_news(f"Opening {path.name}…", ("Cancel", task.cancel))
+        self._window.progress.follow(task, f"Opening {path.name}…")
 
     def take(self, dropped: QMimeData | None) -> None:
         """A file, or a table's text, from the clipboard or a drop."""
@@ -95,17 +126,18 @@ class Documents(QObject):
             )
 
     def save(self, is_renamed: bool = False) -> None:
-        """Only the same run goes to the same file unasked: another would overwrite what took time to make."""
-        if self._saved and self._saved[0] is self._bench.snapshot.setup and not is_renamed:
-            self._save_to(self._saved[1])
-        else:
-            ask_where(
-                self._window,
-                "Save the run, with its rows",
-                self._stem,
-                {".annviz": "Saved run"},
-                self._save_to,
+        """Saves the run and its pins. Only the same run goes to the same, untouched file unasked."""
+        saved = self._saved
+        if saved and saved.setup is self._bench.snapshot.setup and not is_renamed:
+            if _stamp(saved.path) in (saved.stamp, None):
+                self._save_to(saved.path)
+                return
+            self._window.banner.show_message(
+                f"{saved.path.name} has been changed elsewhere since this window had it. Choose where to save."
             )
+        ask_where(
+            self._window, "Save the run, with its rows", self._stem, {".annviz": "Saved run"}, self._save_to
+        )
 
     def export(self) -> None:
         from annviz.files.exports import EXPORTS
@@ -164,26 +196,45 @@ class Documents(QObject):
         ask_which(self._window, "Choose the rows to predict", "All files (*)", ask)
 
     def write(self, path: Path, work: Callable[[Trainer], str | None]) -> None:
-        """Works on a copy of the run, which trains on meanwhile. The work may return what to say."""
-        run, banner = self._bench.borrow(), self._window.banner
-        self._bench.tasks.start(
-            lambda _: work(run.result()),
+        """Does work that writes a file, on a copy of the run, which trains on meanwhile.
+
+        The work may return what to say when it is done.
+        """
+        run, source = self._bench.borrow(), self._bench.snapshot.settings.data
+
+        def checked_work() -> str | None:
+            check_writable(path, spared=source)
+            return work(run.result())
+
+        self._start_writing(path, checked_work)
+
+    def _start_writing(self, path: Path, work: Callable[[], str | None]) -> None:
+        banner, tasks = self._window.banner, self._bench.tasks
+        task = tasks.start(
+            lambda _: work(),
             lambda news: banner.show_news(news or f"Wrote {path.name}."),
             banner.show_message,
         )
-        banner.show_news(f"Writing {path.name}…")
+        self._writing = [*(other for other in self._writing if other in tasks.running), task]
+        self._window.progress.follow(task, f"Writing {path.name}…")
 
     @property
     def _stem(self) -> str:
         return Path(self._bench.snapshot.setup.dataset.problem.name).stem
 
     def _save_to(self, path: Path) -> None:
-        def work(trainer: Trainer) -> str:
-            save_run(trainer, path)
-            return saving_note(trainer, path)
+        borrowed = self._bench.borrow_with_pins()
+        earlier = [task for task in self._writing if task in self._bench.tasks.running]
 
-        self._saved = (self._bench.snapshot.setup, path)
-        self.write(path, work)
+        def work() -> str:
+            for task in earlier:  # or an older save could land on top of this one
+                task.wait()
+            trainer, pins = borrowed.result()
+            save_run(trainer, path, pins)
+            self._saved = SavedFile(trainer.setup, path, _stamp(path))
+            return saving_note(trainer, path, pins)
+
+        self._start_writing(path, work)
         preferences.remember(path)
 
     def _import(self, path: Path, name: str | None = None) -> QObject:
@@ -194,15 +245,31 @@ class Documents(QObject):
         dialog.show()
         return dialog
 
-    def _show(self, path: Path | None, trainer: Trainer, lesson: Lesson | None = None) -> None:
-        self._bench.ask(lambda session: session.open(trainer, lesson))
+    def _show(
+        self,
+        path: Path | None,
+        trainer: Trainer,
+        lesson: Lesson | None = None,
+        pins: Sequence[Pin] = (),
+        stamp: object = None,
+    ) -> None:
+        self._bench.ask(lambda session: session.open(trainer, lesson, pins))
         if path and path.suffix.lower() == ".onnx" and is_typed(trainer.settings):
             self._window.banner.show_news(
                 "To train this model, open a table that fits it, and then the model again."
             )
         if path and not any(map(path.is_relative_to, (preferences.data_folder(), resource()))):
             preferences.remember(path)
-            self._saved = (trainer.setup, path) if path.suffix.lower() == ".annviz" else None
+            self._saved = SavedFile(trainer.setup, path, stamp) if stamp else None
+
+
+def _stamp(path: Path) -> object:
+    """Changes whenever the file is written. None if there is no file."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 def _open_model(path: Path, setup: Setup) -> Trainer:

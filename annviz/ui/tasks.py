@@ -3,40 +3,45 @@
 import traceback
 from collections.abc import Callable
 from functools import partial
+from time import perf_counter
 from typing import Any
 
 from PySide6.QtCore import QObject, QThread, Signal
 from shiboken6 import isValid
 
-from annviz.data.table import Progress
 from annviz.errors import InputError
+from annviz.progress import Cancelled, Listener, listening
 
-
-class Cancelled(Exception):
-    pass
+Work = Callable[[Listener], Any]
 
 
 class Task(QThread):
     progressed = Signal(float)
 
-    def __init__(
-        self, work: Callable[[Progress], Any], done: Callable[[Any], object], refused: Callable[[str], object]
-    ) -> None:
+    def __init__(self, work: Work, done: Callable[[Any], object], refused: Callable[[str], object]) -> None:
         super().__init__()
         self._work, self._done, self._refused = work, done, refused
         self._is_cancelled = False
-        self.failure = ""
         self._outcome: Callable[[], object] | None = None
+        self.share: float | None = None  # of the work that is done, once it has told
+        self.refusal = self.failure = ""
+        self._began = perf_counter()
+
+    @property
+    def seconds(self) -> float:
+        return perf_counter() - self._began
 
     def cancel(self) -> None:
-        """Work that reports progress stops there. Other work, such as saving, is finished, but unheard."""
+        """Stops the work where it next reports its progress. Its result is not heard."""
         self._is_cancelled = True
 
     def run(self) -> None:
         try:
-            self._outcome = partial(self._done, self._work(self._report))
+            with listening(self._report):
+                self._outcome = partial(self._done, self._work(self._report))
         except InputError as error:
-            self._outcome = partial(self._refused, str(error))
+            self.refusal = str(error)
+            self._outcome = partial(self._refused, self.refusal)
         except Cancelled:
             pass
         except Exception:
@@ -50,7 +55,9 @@ class Task(QThread):
     def _report(self, share: float) -> None:
         if self._is_cancelled:
             raise Cancelled
-        self.progressed.emit(share)
+        if self.share is None or abs(share - self.share) >= 0.005:
+            self.share = share
+            self.progressed.emit(share)
 
 
 class Tasks(QObject):
@@ -60,10 +67,8 @@ class Tasks(QObject):
         super().__init__(parent)
         self.running: list[Task] = []
 
-    def start(
-        self, work: Callable[[Progress], Any], done: Callable[[Any], object], refused: Callable[[str], object]
-    ) -> Task:
-        """`done` gets the result, or `refused` an InputError's message, on the window's thread."""
+    def start(self, work: Work, done: Callable[[Any], object], refused: Callable[[str], object]) -> Task:
+        """Starts the work. `done` gets its result, or `refused` an InputError's message, on the window's thread."""
         task = Task(work, done, refused)
         task.finished.connect(self._conclude)
         self.running.append(task)

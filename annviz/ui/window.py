@@ -1,17 +1,21 @@
 """The main window, which only puts the parts together."""
 
+import sys
+from collections.abc import Sequence
 from dataclasses import replace
 
 from PySide6.QtCore import QByteArray, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QIcon
 from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter, QWidget
 
+from annviz.run.pins import Pin
 from annviz.run.trainer import Trainer
 from annviz.ui.commands import install_commands
 from annviz.ui.documents import Documents
 from annviz.ui.layouts import column, frame, order_tabs
 from annviz.ui.panels.banner import Banner
 from annviz.ui.panels.lesson import LessonCard
+from annviz.ui.panels.progress import ProgressStrip
 from annviz.ui.panels.settings import SettingsPanel
 from annviz.ui.panels.toolbar import Toolbar
 from annviz.ui.preferences import preferences
@@ -34,12 +38,14 @@ from annviz_resources import resource
 class Window(QMainWindow):
     closed = Signal()
 
-    def __init__(self, trainer: Trainer, speed: float | None = None, is_kept: bool = True) -> None:
+    def __init__(
+        self, trainer: Trainer, speed: float | None = None, is_kept: bool = True, pins: Sequence[Pin] = ()
+    ) -> None:
         """A window that only serves to make a picture is not kept for the next start."""
         super().__init__()
         self.setAcceptDrops(True)
         set_text_scale(1)  # widgets are made at the usual size, and enlarged afterwards
-        bench = Workbench(trainer, speed)
+        bench = Workbench(trainer, speed, pins)
         self.bench: Workbench = bench
         self.documents: Documents = Documents(self, is_kept)
         commands, self.menus = install_commands(self)
@@ -50,6 +56,7 @@ class Window(QMainWindow):
         self.toolbar = Toolbar(bench, self.commands, self.menus)
         self.settings = SettingsPanel(bench, self.commands)
         self.banner = Banner(bench)
+        self.progress: ProgressStrip = ProgressStrip(bench)
         self.graph: NetworkView = NetworkView(bench)
         self.loss, self.steps = LossView(bench), StepView(bench, self.commands)
         self.matrix, self.flow, self.landscape = MatrixView(bench), FlowView(bench), LandscapeView(bench)
@@ -71,7 +78,7 @@ class Window(QMainWindow):
 
         self.middle = _split(
             Qt.Orientation.Vertical,
-            {frame(column(self.banner, self.graph, self.runs, spacing=0)): 5, self.below: 3},
+            {frame(column(self.banner, self.progress, self.graph, self.runs, spacing=0)): 5, self.below: 3},
         )
         self.left: QWidget = frame(column(self.lesson, self.settings, spacing=0))
         right = column(self.results, self.beside, spacing=0)
@@ -84,6 +91,7 @@ class Window(QMainWindow):
         room = self.screen().availableSize() - QSize(8, 48)  # less the frame, which is not known yet
         self.resize(room.boundedTo(QSize(1440, 900)))
         self._is_kept = is_kept
+        self._is_closing = self._must_close = False
         if is_kept and isinstance(geometry := preferences().value("geometry"), QByteArray):
             self.restoreGeometry(geometry)
         self.menuBar().setFont(font())
@@ -114,10 +122,32 @@ class Window(QMainWindow):
         preferences().setValue("large text", self.commands["large"].isChecked())
         self._wear_theme()
 
+    def close_regardless(self) -> None:
+        """Closes even if the run cannot be kept, as when the system is shutting down."""
+        self._must_close = True
+        self.close()
+
     def closeEvent(self, event: QCloseEvent) -> None:
+        if self.bench.is_closed:
+            return
+        if self._is_closing:
+            event.ignore()
+            return
+        self._is_closing = True
+        problem = self.documents.finish()
+        self._is_closing = False
+        if problem:
+            print(f"annviz: Not everything could be saved. {problem}", file=sys.stderr)
+        if problem and not self._must_close:
+            event.ignore()
+            QApplication.processEvents()  # the tasks' own messages come first, so that this one stays
+            offer = ("Quit anyway", self.close_regardless)
+            self.banner.show_news(f"Not everything could be saved. {problem}", offer, "error")
+            return
         if self._is_kept:
             preferences().setValue("geometry", self.saveGeometry())
-        self.documents.close(self.bench.close())
+        self.bench.close()
+        self.documents.close()
         self.closed.emit()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:

@@ -1,7 +1,8 @@
 """What the controls talk to and the views read: the latest snapshot, and the way to the worker."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
+from time import perf_counter
 from typing import Any, TypeVar
 
 import numpy as np
@@ -9,6 +10,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from annviz.core.network import Network
 from annviz.run.history import EPOCHS
+from annviz.run.pins import Pin
 from annviz.run.session import Session
 from annviz.run.snapshot import Snapshot, take_snapshot
 from annviz.run.spots import Spot
@@ -33,9 +35,9 @@ class Workbench(QObject):
     failed = Signal(str)
     asked = Signal()  # the user has moved on, so old messages can go
 
-    def __init__(self, trainer: Trainer, speed: float | None = None) -> None:
+    def __init__(self, trainer: Trainer, speed: float | None = None, pins: Sequence[Pin] = ()) -> None:
         super().__init__()
-        session = Session(trainer)
+        session = Session(trainer, pins)
         self.snapshot = take_snapshot(session)
         self.theme: Theme = system_theme()
         self.grain = Grain.LAYER
@@ -102,6 +104,20 @@ class Workbench(QObject):
         """Whether the snapshot shows all that has been asked for."""
         return self._jobs_shown == self._jobs_sent
 
+    @property
+    def busy_seconds(self) -> float:
+        """How long the worker has been at the job in hand."""
+        since = self._worker.busy_since
+        return 0.0 if since is None else perf_counter() - since
+
+    @property
+    def busy_share(self) -> float | None:
+        return self._worker.share
+
+    def cancel(self) -> None:
+        self._jobs_sent += 1
+        self._worker.cancel()
+
     def ask(self, job: Callable[[Session], object], about: str = "") -> None:
         self.asked.emit()
         self._jobs_sent += 1
@@ -128,6 +144,9 @@ class Workbench(QObject):
 
     def borrow(self) -> Future[Trainer]:
         return self.fetch(lambda session: session.trainer.copy())
+
+    def borrow_with_pins(self) -> Future[tuple[Trainer, list[Pin]]]:
+        return self.fetch(lambda session: (session.trainer.copy(), [pin.copy() for pin in session.pins]))
 
     def change(self, changes: Mapping[str, Any], continued: bool = False) -> None:
         self.ask(lambda session: session.change(changes, continued), about=next(iter(changes)))
@@ -179,6 +198,10 @@ class Workbench(QObject):
             self.hovered = spot
             self.pointed.emit()
 
+    @property
+    def is_closed(self) -> bool:
+        return not self._worker.isRunning()
+
     def close(self) -> Trainer:
         self._after_painting.stop()
         self._stage_player.stop()
@@ -187,7 +210,7 @@ class Workbench(QObject):
         return self._worker.session.trainer
 
     def _receive(self, snapshot: Snapshot, jobs: int) -> None:
-        if not self._worker.isRunning():
+        if self.is_closed:
             return
         if snapshot.network.sizes != self.snapshot.network.sizes:
             self.hovered = self.study.selected = None

@@ -6,8 +6,8 @@ instead: the worker trains until a frame is due, sends one snapshot, and waits u
 
 import math
 import traceback
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from queue import Empty, SimpleQueue
 from threading import Event
 from time import perf_counter
@@ -16,8 +16,10 @@ from typing import NamedTuple
 from PySide6.QtCore import QThread, Signal
 
 from annviz.errors import InputError
+from annviz.progress import Cancelled, listening
 from annviz.run.blas import one_thread
 from annviz.run.evaluation import Fit
+from annviz.run.modes import Racing, Rushing
 from annviz.run.session import Session
 from annviz.run.snapshot import Snapshot, take_snapshot
 from annviz.run.trainer import FOREVER
@@ -25,6 +27,7 @@ from annviz.run.trainer import FOREVER
 SHORTEST_FRAME = 1 / 62
 LONGEST_FRAME = 1 / 32  # training that wants more time gets all of a frame this long that painting leaves
 SHORTEST_TURN = 0.008
+QUICK = 0.05  # seconds
 SETTLING_TIME = 0.3  # after this long at rest, figures that were estimated on a sample are made exact
 
 
@@ -48,12 +51,21 @@ class Worker(QThread):
         self.speed = speed
         self.jobs: SimpleQueue[Job] = SimpleQueue()
         self.painted = Event()
+        self.busy_since: float | None = None  # when the work in hand began
+        self.share: float | None = None  # of that work, if it tells
+        self._is_cancelled = False
         self._last = snapshot
         self._jobs_done = 0
         self._owed = 1.0  # updates that the speed allows and that are not made yet
         self._clock = self._stopped = perf_counter()  # when the last turn of training began, and ended
 
+    def cancel(self) -> None:
+        """Gives up the work in hand where it next reports its progress, and any long work that is queued."""
+        self._is_cancelled = True
+        self.jobs.put(Job(self._end_cancelling))
+
     def stop(self) -> None:
+        self._is_cancelled = True
         self.requestInterruption()
         self.jobs.put(Job(Session.pause))
         self.painted.set()
@@ -64,16 +76,39 @@ class Worker(QThread):
         while not self.isInterruptionRequested():
             try:
                 self._take_turn()
+            except Cancelled:  # in going back to the best epoch
+                self.session.interrupt()
+                self._send()
             except Exception:
-                self.session.pause()
-                self.failed.emit(traceback.format_exc())
-                try:
-                    self._send()
-                except (
-                    Exception
-                ):  # taking snapshots is what fails, and would do so again until something changes
-                    self.jobs.put(self.jobs.get())
+                self._fail()
         self._do_jobs(0)  # a last-moment save may be waiting for its copy of the run
+
+    def _fail(self) -> None:
+        self.session.interrupt()
+        self.failed.emit(traceback.format_exc())
+        try:
+            self._send()
+        except Exception:
+            # Taking snapshots is what fails, and would do so again until a job changes something.
+            self.jobs.put(self.jobs.get())
+
+    @contextmanager
+    def _working(self) -> Iterator[None]:
+        self.busy_since, self.share = perf_counter(), None
+        try:
+            with listening(self._hear):
+                yield
+        finally:
+            self.busy_since = None
+
+    def _hear(self, share: float) -> None:
+        self.share = share
+        # Quick work is let through, so that a key pressed just before closing still counts.
+        if self._is_cancelled and perf_counter() > (self.busy_since or 0) + QUICK:
+            raise Cancelled
+
+    def _end_cancelling(self, _session: Session) -> None:
+        self._is_cancelled = self.isInterruptionRequested()
 
     def _take_turn(self) -> None:
         session, was_running = self.session, self.session.running
@@ -91,6 +126,7 @@ class Worker(QThread):
 
     def _send(self, whole_fits: tuple[Fit, Fit] | None = None) -> None:
         self._last = take_snapshot(self.session, self._last, whole_fits)
+        self.session.keep_course(self._last.course)
         self.painted.clear()
         self.produced.emit(self._last, self._jobs_done)
         if not self.isInterruptionRequested():
@@ -108,7 +144,10 @@ class Worker(QThread):
                 job, patience = self.jobs.get(timeout=patience), 0
                 self._jobs_done += 1
                 try:
-                    job.do(self.session)
+                    with self._working():
+                        job.do(self.session)
+                except Cancelled:
+                    self.session.interrupt()
                 except InputError as error:
                     self.refused.emit(job.about, str(error))
         return self._jobs_done > done
@@ -123,7 +162,7 @@ class Worker(QThread):
 
     @property
     def _is_flat_out(self) -> bool:
-        return math.isinf(self.speed) or self.session.rushing_to is not None
+        return math.isinf(self.speed) or isinstance(self.session.mode, Rushing)
 
     def _train(self) -> bool:
         trainer, now = self.session.trainer, perf_counter()
@@ -134,10 +173,11 @@ class Worker(QThread):
             self._owed = min(self._owed + elapsed * self.speed, 1 + 0.1 * self.speed)
             updates = int(self._owed)
         before = trainer.progress.updates
-        is_comparing = self.session.is_comparing
+        is_comparing = isinstance(self.session.mode, Racing)
         if not is_comparing:
             trainer.seconds += now - self._stopped  # drawing and waiting count as the run's time too
-        self.session.train(updates, deadline=max(self._stopped + LONGEST_FRAME, now + SHORTEST_TURN))
+        with self._working():
+            self.session.train(updates, deadline=max(self._stopped + LONGEST_FRAME, now + SHORTEST_TURN))
         self._owed = max(
             0, self._owed - (updates if is_comparing else abs(trainer.progress.updates - before))
         )

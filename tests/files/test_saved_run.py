@@ -13,14 +13,15 @@ import annviz
 from annviz.cli import main
 from annviz.files import saved_run
 from annviz.files.opening import WORKED_EXAMPLE, open_run
-from annviz.files.saved_run import load_run, save_run
+from annviz.files.saved_run import load_run, load_with_pins, save_run
 from annviz.run.changes import changed
 from annviz.run.session import Session
 from annviz.run.snapshot import take_snapshot
 from annviz.run.summary import summarize
 from tests.helpers import history, state, trained
 
-VERSION_1 = Path(__file__).with_name("version-1.annviz")
+FORMAT_1 = Path(__file__).with_name("format-1")  # saved by the first release, with what it then computed
+VERSION_1 = FORMAT_1 / "table.annviz"
 
 
 def edited(source, **settings):
@@ -119,6 +120,82 @@ def test_version_1_opens_whole_and_for_good():
     assert summarize(trainer)["test_loss"] == pytest.approx(1.081937059682, rel=1e-9)
 
 
+@pytest.mark.parametrize(("name", "expected"), json.loads((FORMAT_1 / "expected.json").read_text()).items())
+def test_format_1_replays_and_trains_on_by_its_own_rules(name, expected, tmp_path):
+    save_run(load_run(FORMAT_1 / f"{name}.annviz"), tmp_path / "again.annviz")
+    for path in (FORMAT_1 / f"{name}.annviz", tmp_path / "again.annviz"):
+        trainer = load_run(path)
+        tolerance = 1e-9 if trainer.setup.design.precision == "float64" else 1e-4
+        assert (trainer.progress.updates, trainer.stopped_early) == (
+            expected["updates"],
+            expected["stopped_early"],
+        )
+        assert trainer.learner.network.parameters[:6].tolist() == expected["saved"]
+        trainer.seek(0)
+        trainer.advance(expected["updates"])
+        np.testing.assert_allclose(trainer.learner.network.parameters[:6], expected["saved"], rtol=tolerance)
+        trainer.carry_on()
+        trainer.advance(25)
+        np.testing.assert_allclose(
+            trainer.learner.network.parameters[:6], expected["after_25_more"], rtol=tolerance
+        )
+
+
+def test_a_changed_rule_for_auto_changes_no_saved_run(tmp_path, monkeypatch):
+    unbroken = trained("moons", 20)
+    unbroken.edit(changed(unbroken.settings, {"method": "stochastic"}))
+    unbroken.advance(20)
+    save_run(unbroken, tmp_path / "run.annviz")
+    with zipfile.ZipFile(tmp_path / "run.annviz") as archive:
+        stored = json.loads(archive.read("run.json"))["settings"]
+    assert [stored[key] for key in ("hidden", "batch_size", "step_size", "epochs")] == [[6, 4], 10, 0.05, 100]
+    assert load_run(tmp_path / "run.annviz").settings == unbroken.settings  # still on auto
+
+    monkeypatch.setattr("annviz.run.descent._even_batch_size", lambda rows: 7)
+    monkeypatch.setattr("annviz.run.design._suitable_hidden", lambda inputs, outputs: (3,))
+    session = Session(load_run(tmp_path / "run.annviz"))
+    session.rewind(0)
+    session.train(40)
+    assert state(session.trainer) == state(unbroken)
+    session.restart()
+    assert session.trainer.setup.design.hidden == (6, 4)
+
+
+def test_pins_are_saved_with_the_run_and_an_unfinished_comparison_goes_on(tmp_path):
+    session = Session(trained("iris", 30, epochs=6))
+    session.pin()
+    session.rename(0, "before")
+    session.change({"data": "moons"})
+    session.compare({"hidden": [(2,), (3, 3)]}, seeds=2)
+    session.train(600)
+    save_run(session.trainer, tmp_path / "run.annviz", list(session.pins))
+    reopened = Session(*load_with_pins(tmp_path / "run.annviz"))
+    assert [each.label for each in take_snapshot(reopened).standings] == [
+        "before",
+        "hidden layers 2",
+        "hidden layers 3-3",
+    ]
+    assert reopened.pins.compared[0].setup.dataset is reopened.trainer.setup.dataset
+    for each in (session, reopened):
+        assert each.is_comparing
+        each.play()
+        each.train()
+    ours, theirs = ([state(run) for pin in each.pins for run in pin.trainers] for each in (session, reopened))
+    assert ours == theirs
+
+
+def test_a_large_run_that_took_long_is_saved_with_checkpoints(tmp_path):
+    trainer = trained("digits", 0, hidden=[256, 256], optimizer="adam", batch_size=700)
+    for _ in range(24):
+        trainer.advance(1)
+    trainer.working_seconds = 80
+    save_run(trainer, tmp_path / "run.annviz")
+    checkpoints = load_run(tmp_path / "run.annviz").checkpoints
+    for update in (23, 12):
+        nearest = checkpoints.latest(lambda each, update=update: each.progress.updates <= update)
+        assert update - nearest.progress.updates <= 1
+
+
 def rewritten(folder, change):
     with zipfile.ZipFile(VERSION_1) as old, zipfile.ZipFile(folder / "changed.annviz", "w") as new:
         manifest = json.loads(old.read("run.json"))
@@ -129,8 +206,8 @@ def rewritten(folder, change):
 
 
 def test_a_newer_file_says_to_update(tmp_path):
-    with pytest.raises(annviz.InputError, match="A newer annviz saved it, in format 2"):
-        annviz.load(rewritten(tmp_path, lambda manifest: manifest.update(version=2, design="unheard of")))
+    with pytest.raises(annviz.InputError, match="A newer annviz saved it, in format 3"):
+        annviz.load(rewritten(tmp_path, lambda manifest: manifest.update(version=3, design="unheard of")))
 
 
 @given(st.data())

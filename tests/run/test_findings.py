@@ -47,7 +47,7 @@ def kinds(trainer):
 def after_fix(trainer):
     session = Session(trainer)
     session.change(findings(trainer)[0].fix, restart=True)
-    session.trainer.advance(epoch=session.trainer.settings.epochs)
+    session.trainer.advance(epoch=session.trainer.epochs)
     return session.trainer
 
 
@@ -95,7 +95,7 @@ def test_fresh_weights_keep_the_shape_of_typed_ones():
 
 def assert_never_alarmed(**settings):
     trainer = start(**settings)
-    for epoch in (0, 1, 2, 5, *range(10, trainer.settings.epochs + 1, 10)):
+    for epoch in (0, 1, 2, 5, *range(10, trainer.epochs + 1, 10)):
         trainer.advance(epoch=epoch)
         assert findings(trainer) == [], (settings, epoch)
 
@@ -193,7 +193,7 @@ def test_a_new_step_size_is_not_blamed_for_the_old_one():
 )
 def test_odd_runs_are_judged_quietly_and_left_as_they_were(settings):
     trainer = start(**{"epochs": 25} | settings)
-    for epoch in (0, trainer.settings.epochs):
+    for epoch in (0, trainer.epochs):
         trainer.advance(epoch=epoch)
         before = state(trainer), history(trainer)
         assert findings(trainer) == findings(trainer)

@@ -2,10 +2,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from annviz.errors import InputError
+from annviz.progress import Cancelled, listening
+from annviz.run.pins import MOST_PINS
 from annviz.run.reshaping import resize_layer
 from annviz.run.session import Session
 from annviz.run.snapshot import take_snapshot
 from annviz.run.stages import Grain
+from annviz.run.summary import summarize
 from tests.helpers import history, start, state, trained
 
 
@@ -60,7 +64,7 @@ def test_stepping_by_epoch_stops_at_the_ends_of_epochs():
 def test_after_the_last_epoch_the_stepped_update_is_the_one_that_training_would_make():
     stepped, played = (Session(trained(epochs=2, schedule="cosine")) for _ in range(2))
     stepped.step_on(Grain.LAYER)
-    assert stepped.trainer.settings.epochs == 2
+    assert stepped.trainer.epochs == 2
     stepped.step_on(Grain.UPDATE)
     played.play()
     played.train(1)
@@ -161,3 +165,77 @@ def test_a_divergence_names_its_cause_and_the_remedy_works(settings, key):
     session.change(finding.fix, restart=True)
     session.train()
     assert (list(finding.fix), session.trainer.finished) == ([key], True)
+
+
+def play_out(session):
+    session.play()
+    while session.running:
+        session.train()
+
+
+def test_a_replay_stops_where_patience_stopped_the_run():
+    session = Session(start("moons", patience=2, seed=1, noise=0.3, optimizer="adam", step_size=0.03))
+    play_out(session)
+    stopped = state(session.trainer)
+    assert session.trainer.stopped_early
+    for update in (
+        0,
+        session.trainer.progress.updates - 1,
+        session.trainer.furthest - 1,
+        session.trainer.furthest,
+    ):
+        session.rewind(update)
+        play_out(session)
+        assert (state(session.trainer), session.trainer.stopped_early) == (stopped, True)
+
+
+def test_a_new_step_size_keeps_the_rule_that_auto_chose():
+    session = Session(trained(samples=4_100, updates=5))
+    session.change({"step_size": 0.001})
+    descent = session.trainer.learner.descent
+    assert (descent.optimizer, descent.schedule, descent.step_size) == ("adam", "inverse-time", 0.001)
+    assert take_snapshot(session).measured.marks == [(5, "step size 0.001")]
+
+
+def test_a_paused_comparison_shows_each_runs_present_score():
+    session = Session(start("digits", epochs=10))
+    session.race("methods")
+    last = take_snapshot(session)
+    session.train(440)
+    session.pause()
+    scores = [each.score for each in take_snapshot(session, last).standings]
+    assert [run.progress.epoch for run in session.pins.compared] == [3, 3, 3]
+    assert scores == [summarize(run)["test_accuracy"] for run in session.pins.compared]
+
+
+def test_a_replaced_comparison_comes_back_with_undo():
+    session = Session(start(epochs=2))
+    session.race("methods")
+    session.train()
+    first = [state(run) for run in session.pins.compared]
+    session.race("steps")
+    session.undo()
+    assert ([state(run) for run in session.pins.compared], session.running) == (first, False)
+    session.redo()
+    play_out(session)
+    assert [run.has_ended for run in session.pins.compared] == [True] * 5
+
+
+def test_a_fix_with_no_room_for_its_pin_changes_nothing():
+    session = Session(trained(updates=20))
+    for _ in range(MOST_PINS):
+        session.pin()
+    with pytest.raises(InputError, match="Remove some"):
+        session.try_fix({"step_size": 0.001})
+    assert state(session.trainer) == state(trained(updates=20))
+
+
+def test_a_cancelled_rewind_leaves_the_run_where_it_was():
+    def cancel(share):
+        raise Cancelled
+
+    session = Session(trained(updates=90))
+    session.trainer.checkpoints = session.trainer.checkpoints.cut(0)
+    with pytest.raises(Cancelled), listening(cancel):
+        session.rewind(80)
+    assert state(session.trainer) == state(trained(updates=90))

@@ -1,14 +1,20 @@
+from threading import Thread
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from threadpoolctl import threadpool_limits
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import annviz
 from annviz.core.methods import METHODS
 from annviz.core.rules import RULES
+from annviz.run import blas
 from annviz.run.changes import changed
+from annviz.run.descent import choose_descent
 from annviz.run.history import LOSS, SPANS, UPDATES, Curve, thin
+from annviz.run.settings import DEFAULTS
 from annviz.run.summary import summarize
 from annviz.run.trace import trace_update
 from tests.helpers import history, start, state, trained
@@ -84,6 +90,64 @@ def test_the_number_of_blas_threads_never_changes_the_weights():
     assert states[0] == states[1]
 
 
+def test_a_thread_limits_blas_although_another_has_set_it():
+    def train():
+        states.append(state(trained("digits", 3, hidden=[500, 300], batch_size=333)))
+
+    states = []
+    with threadpool_limits(1):
+        train()
+    with threadpool_limits(2):
+        thread = Thread(target=train)
+        thread.start()
+        thread.join()
+        assert {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"} == {2}
+    assert states[0] == states[1]
+
+
+def test_accelerate_is_switched_to_one_thread_and_back(monkeypatch):
+    modes = [0]
+    apple = SimpleNamespace(BLASGetThreading=lambda: modes[-1], BLASSetThreading=modes.append)
+    monkeypatch.setattr(blas, "_accelerate", lambda: apple)
+    with blas.one_thread, blas.one_thread:
+        assert modes == [0, 1]
+    assert modes == [0, 1, 0]
+
+
+def test_an_automatic_batch_size_leaves_no_short_last_batch():
+    for rows in [*range(1, 3_200), *range(9_900, 10_300), 45_000]:
+        size = choose_descent(DEFAULTS, rows).batch_size
+        assert rows % size == 0 or rows % size >= 0.75 * size, rows
+
+
+def test_large_data_gets_adam_and_a_falling_step_unless_plain_descent_is_meant():
+    def rule(**settings):
+        descent = choose_descent(changed(DEFAULTS, settings), 45_000)
+        return descent.optimizer, descent.schedule
+
+    assert rule() == rule(batch_size=64) == ("adam", "inverse-time")
+    assert rule(step_size=0.1) == rule(method="batch") == rule(optimizer="plain") == ("plain", "constant")
+
+
+def test_training_on_equals_a_longer_run_under_the_automatic_schedule():
+    longer = annviz.train(annviz.train(samples=4_100, epochs=1), epochs=2)
+    assert np.array_equal(longer.weights[0], annviz.train(samples=4_100, epochs=2).weights[0])
+
+
+def test_typed_xor_is_solved():
+    rows = {"inputs": [[0, 0], [0, 1], [1, 0], [1, 1]], "targets": [0, 1, 1, 0]}
+    assert sum(trained(seed=seed, **rows).fits()[0].score == 1 for seed in range(20)) >= 19
+
+
+@pytest.mark.parametrize(
+    ("settings", "is_in_order"),
+    [({}, True), ({"shuffle": True}, False), ({"method": "stochastic"}, False)],
+)
+def test_typed_rows_are_taken_in_the_order_typed(settings, is_in_order):
+    trainer = start(inputs=list(range(9)), targets=[0.5] * 9, batch_size=1, **settings)
+    assert (batches_of_an_epoch(trainer) == [[row] for row in range(9)]) == is_in_order
+
+
 def test_minibatches_use_each_row_once_and_the_remainder_is_a_batch():
     trainer = start(samples=23, test_share=0, batch_size=10)
     first, second = batches_of_an_epoch(trainer), batches_of_an_epoch(trainer)
@@ -93,7 +157,7 @@ def test_minibatches_use_each_row_once_and_the_remainder_is_a_batch():
 
 
 def test_a_short_batch_is_averaged_over_its_own_size():
-    run = annviz.Run(trained(updates=2, samples=23, test_share=0))
+    run = annviz.Run(trained(updates=2, samples=23, test_share=0, batch_size=10))
     trace = run.trace()
     singles = [run.trace([row])["layers"][0]["grad_w"] for row in trace["rows"]]
     np.testing.assert_allclose(trace["layers"][0]["grad_w"], np.sum(singles, axis=0) / 3, atol=1e-15)

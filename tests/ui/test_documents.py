@@ -139,8 +139,8 @@ def test_the_last_run_is_kept_on_the_way_and_at_closing(open_window):
     autosave = first.window.documents.autosave
     autosave.timer.setInterval(1)
     first.train()
-    first.wait_until(lambda: autosave.paths and not first.bench.tasks.running)
-    assert annviz.load(autosave.paths["circle"]).summary["updates"] > 0  # what a crash would leave
+    first.wait_until(lambda: autosave.slots and not first.bench.tasks.running)
+    assert annviz.load(autosave.slots["circle"].path).summary["updates"] > 0  # what a crash would leave
     first.press("U")
     second = open_window()
     assert second.window.documents.autosave.earlier() == []  # an open window's run is its own

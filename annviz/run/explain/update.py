@@ -66,8 +66,8 @@ def _step_size(reader: Reader) -> Equation:
     names = {
         "eta": Quantity(letters(letter, 0), learner.descent.step_size),
         "t": Quantity(Atom("epoch", "word"), learner.epochs_done),
-        "decay": Quantity(Atom("decay", "word"), learner.settings.decay),
-        "epochs": Quantity(Atom("epochs", "word"), learner.settings.epochs),
+        "decay": Quantity(Atom("decay", "word"), learner.descent.decay),
+        "epochs": Quantity(Atom("epochs", "word"), learner.descent.epochs),
     }
     return Equation(result) if formula == "eta" else Equation(result, formula, names)
 

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from annviz.core.rules import RULES
+from annviz.run.descent import choose_descent
 from annviz.run.findings.finding import Finding
 from annviz.run.findings.symptoms import Symptoms, latter_half
 from annviz.run.history import EPOCHS, LOSS, UPDATES
-from annviz.run.learner import Descent
 from annviz.run.source import is_generated, is_typed
 
 
@@ -17,8 +17,9 @@ def diverged(run: Symptoms) -> Finding | None:
     trainer, settings = run.trainer, run.trainer.diverged_with
     if settings is None:
         return None
-    step_size = Descent.of(settings, trainer.learner.rows).step_size
-    smaller = float(f"{min(step_size / 10, RULES[settings.optimizer].step_size):.2g}")
+    descent = choose_descent(settings, trainer.learner.rows)
+    step_size = descent.step_size
+    smaller = float(f"{min(step_size / 10, RULES[descent.optimizer].step_size):.2g}")
     smaller = min(smaller, trainer.learner.descent.step_size)
     fix: dict[str, Any]
     if settings.scale == "none" and not is_generated(settings) and not is_typed(settings):
@@ -66,7 +67,7 @@ def step_too_large(run: Symptoms) -> Finding | None:
     typical, rises = np.median(losses) / run.guessing_loss, np.diff(losses).clip(0) / run.guessing_loss
     is_wild = typical > 3 and (rises.any() or losses[-1] > 2 * run.stint[0, LOSS])
     # Bold steps often bounce for a while and then find their way, so anything less is given time.
-    has_had_time = run.stint[-1, EPOCHS] - run.stint[0, EPOCHS] >= min(40, run.settings.epochs / 2)
+    has_had_time = run.stint[-1, EPOCHS] - run.stint[0, EPOCHS] >= min(40, run.trainer.epochs / 2)
     bounces = typical > 0.25 and rises.mean() > 0.1
     is_thrown = typical > 1.2 and rises.any()
     has_settled = losses[-3:].max() < 0.25 * run.guessing_loss
@@ -88,10 +89,10 @@ def step_too_small(run: Symptoms) -> Finding | None:
         return None
     first, middle, last = run.stint[0], latter_half(run.stint)[0], run.stint[-1]
     epochs, updates = (last - first)[[EPOCHS, UPDATES]]
-    if updates < 20 or epochs < min(10, run.settings.epochs / 2):
+    if updates < 20 or epochs < min(10, run.trainer.epochs / 2):
         return None
     pace = (middle[LOSS] - last[LOSS]) / (last[EPOCHS] - middle[EPOCHS])
-    foreseen = last[LOSS] - pace * max(run.settings.epochs - last[EPOCHS], 0)
+    foreseen = last[LOSS] - pace * max(run.trainer.epochs - last[EPOCHS], 0)
     if not (pace >= 0 and foreseen > 0.5 * run.guessing_loss):
         return None
     # Weights that have come a long way may simply have arrived, on data that allows no better.

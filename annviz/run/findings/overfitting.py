@@ -21,7 +21,7 @@ def overfitting(run: Symptoms) -> Finding | None:
     if not (has_risen and train_now < min(train_then, test_now / 3, run.guessing_loss / 2)):
         return None
     # A penalty that bypasses the gradient is multiplied by the step size alone, and so must be far larger.
-    usual = 1.0 if RULES[run.settings.optimizer].decoupled else 0.01
+    usual = 1.0 if RULES[run.trainer.learner.descent.optimizer].decoupled else 0.01
     l2 = float(f"{max(usual, 3 * run.settings.l2):.2g}")
     return Finding(
         "overfitting",

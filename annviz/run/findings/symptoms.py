@@ -9,8 +9,8 @@ from annviz.core.arrays import Array
 from annviz.core.backprop import Pass
 from annviz.core.network import Network
 from annviz.core.rules import RULES
+from annviz.run.descent import choose_descent
 from annviz.run.history import LOSS, UPDATES
-from annviz.run.learner import Descent
 from annviz.run.spots import Spot
 from annviz.run.trainer import Trainer
 
@@ -21,7 +21,7 @@ class Symptoms:
         self.network = trainer.learner.network
         self.updates = trainer.progress.updates
         self.step_size = trainer.learner.descent.step_size
-        self.usual_step_size = RULES[self.settings.optimizer].step_size
+        self.usual_step_size = RULES[trainer.learner.descent.optimizer].step_size
         self.hidden_layers = range(1, len(self.network.sizes) - 1)
 
     def curve(self, name: str) -> Array:
@@ -56,10 +56,9 @@ class Symptoms:
         began, settings = 0, self.setup.settings
         for edit in self.trainer.edits[: self.trainer.learner.edits_made]:
             old, settings = settings, edit.settings or settings
-            descents = {
-                (each.optimizer, Descent.of(each, self.trainer.learner.rows)) for each in (old, settings)
-            }
-            if edit.parameter or len(descents) > 1:
+            before, after = (choose_descent(each, self.trainer.learner.rows) for each in (old, settings))
+            keys = ("optimizer", "batch_size", "step_size", "schedule")
+            if edit.parameter or any(getattr(before, key) != getattr(after, key) for key in keys):
                 began = edit.update
         points = self.curve("train")
         return points[points[:, UPDATES] >= began]

@@ -8,7 +8,7 @@ from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QLineEdit, QSizePolicy, QWidget
 
-from annviz.run.settings import ABOUT
+from annviz.run.settings import ABOUT, DEFAULTS
 from annviz.ui.layouts import row
 from annviz.ui.text import EXTRAS, compact
 from annviz.ui.widgets import Choice, Segments, Slider, button, control, give_back_keys
@@ -82,10 +82,26 @@ class ChoiceControl(Control):
         value = value[0] if isinstance(value, tuple) and len(value) == 1 else value
         if value == "auto":
             self.choice.offer(
-                self.choices | {"auto": f"Auto: {text if self.key == 'init' else text.lower()}"}
+                self.choices
+                | {"auto": f"Auto: {text if self.key in ('init', 'optimizer') else text.lower()}"}
             )
         else:
             self.choice.offer(self.choices | {value: text})
+        self.choice.show_value(value)
+
+
+class SwitchControl(ChoiceControl):
+    """A setting that is true or false, and perhaps on auto."""
+
+    def __init__(self, key: str) -> None:
+        super().__init__(key)
+        self._has_auto = getattr(DEFAULTS, key) is None
+
+    def show_value(self, value: Any, in_effect: Any) -> None:
+        choices: dict[bool | None, str] = {True: "Yes", False: "No"}
+        if self._has_auto:
+            choices = {None: f"Auto: {choices[in_effect].lower()}" if value is None else "Auto", **choices}
+        self.choice.offer(choices)
         self.choice.show_value(value)
 
 

@@ -21,6 +21,7 @@ from annviz.ui.panels.controls import (
     Control,
     SegmentControl,
     SliderControl,
+    SwitchControl,
     TextControl,
 )
 from annviz.ui.panels.data_picker import DataChoice, Thumbnails
@@ -98,7 +99,7 @@ class SettingsPanel(View):
                 *rows("data", "noise", "test_share"),
                 frame(row(self.open_table, draw, spacing=6)),
             ],
-            "More about the data": rows("samples", "classes", "scale", "task", "extra_inputs"),
+            "More about the data": rows("samples", "classes", "scale", "task", "shuffle", "extra_inputs"),
             "Optimizer": [
                 *rows("method", "batch_size", "step_size", "schedule", "decay", "optimizer"),
                 self.epoch_hint,
@@ -208,7 +209,7 @@ def _control_for(key: str) -> Control:
         return SliderControl(key, STOPS[key])
     if key == "data":
         return DataChoice()
-    special = {"method": SegmentControl, "extra_inputs": ChipsControl}
+    special = {"method": SegmentControl, "extra_inputs": ChipsControl, "shuffle": SwitchControl}
     return special.get(key, ChoiceControl if ABOUT[key].choices else TextControl)(key)
 
 
@@ -234,6 +235,7 @@ def _not_applying(state: Learner) -> set[str]:
     inputs = state.setup.dataset.inputs
     applies = {
         "batch_size": state.settings.method == "minibatch",
+        "shuffle": state.descent.batch_size < state.rows,
         "decay": SCHEDULES[state.descent.schedule].uses_decay,
         "activation": bool(state.setup.design.hidden),
         "extra_inputs": inputs.is_drawable and len(inputs.features) == 2,

@@ -176,7 +176,7 @@ class LossView(View):
             return round_up(max(1.05 * reached, 0.01))
         updates = state.updates_per_epoch
         per_epoch = {EPOCHS: 1, UPDATES: updates, SAMPLES: state.rows}[axis]
-        planned = float(f"{self._now() + max(0, state.settings.epochs - state.epochs_done) * per_epoch:.10g}")
+        planned = float(f"{self._now() + max(0, state.descent.epochs - state.epochs_done) * per_epoch:.10g}")
         end = round_up(reached) if snapshot.is_comparing and reached > planned else max(planned, reached, 1)
         return min(end, round_up(max(1.2 * reached, FIRST_UPDATES * per_epoch / updates)))
 

@@ -9,8 +9,8 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView
 
 from annviz.run.history import AXES, EPOCHS, SECONDS
-from annviz.run.pins import Standing, score_name
 from annviz.run.session import Session
+from annviz.run.standings import Standing, score_name
 from annviz.ui.layouts import column
 from annviz.ui.tables import Cell, TableModel, table_view
 from annviz.ui.text import as_html, number

@@ -4,6 +4,7 @@ import numpy as np
 
 from annviz.core.arrays import Array
 from annviz.run.history import UPDATES
+from annviz.run.modes import Scrubbing
 from annviz.run.session import Session
 from annviz.ui.widgets import Slider, control
 from annviz.ui.workbench import Workbench
@@ -48,5 +49,8 @@ class Timeline(Slider):
     def _go(self, session: Session) -> None:
         """On the worker. Of several moves that have queued up, only the last is made."""
         wanted = self._wanted
-        if session.running or wanted != (session.trainer.progress.updates, session.is_scrubbing):
+        if session.running or wanted != (
+            session.trainer.progress.updates,
+            isinstance(session.mode, Scrubbing),
+        ):
             session.rewind(*wanted)
