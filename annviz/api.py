@@ -1,36 +1,46 @@
 """annviz from Python."""
 
+import math
 import os
 import warnings
 from collections.abc import Sequence
+from numbers import Real
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
+import numpy as np
 from numpy.typing import NDArray
 
 from annviz.core.arrays import Array
 from annviz.errors import InputError
 from annviz.files.opening import lesson_in, open_run
 from annviz.files.saved_run import check_run_name, load_run, save_run
+from annviz.files.succession import check_succession
 from annviz.files.trace_json import trace_as_json
 from annviz.files.worksheet import DECIMALS, worksheet
-from annviz.files.writing import check_writable
-from annviz.run.comparison import advance_together
 from annviz.run.findings import findings
+from annviz.run.finishing import finish
 from annviz.run.settings import Settings
 from annviz.run.summary import status, summarize
 from annviz.run.trace import trace_update
 from annviz.run.trainer import Trainer
+from annviz.signals import is_main_thread
 
 if TYPE_CHECKING:
     from annviz.files.predictions import Predictions
 
 StrPath = str | os.PathLike[str]
-PICTURES = (".svg", ".pdf", ".png", ".gif")
 
 
 class Run:
-    """A network with its data and its history."""
+    """A network with its data and its history. `train`, `show` and `load` each give one.
+
+    Examples
+    --------
+    >>> run = annviz.train("iris", hidden=[8])
+    >>> run.summary["layers"]
+    [4, 8, 3]
+    """
 
     def __init__(self, trainer: Trainer) -> None:
         self._trainer = trainer
@@ -43,56 +53,153 @@ class Run:
 
     @property
     def settings(self) -> Settings:
+        """The settings in effect, as a frozen object with an attribute for each.
+
+        Examples
+        --------
+        >>> annviz.train("iris", epochs=5).settings.epochs
+        5
+        """
         return self._trainer.settings
 
     @property
     def summary(self) -> dict[str, Any]:
-        """What `annviz train --json` prints."""
+        """What became of the run, as the dictionary that `annviz train --json` prints.
+
+        It has the `status`, the losses, the accuracy or R² on the training and the test rows, and the
+        `findings`. A figure that does not apply is None.
+
+        Examples
+        --------
+        >>> annviz.train("iris").summary["status"]
+        'finished'
+        """
         return summarize(self._trainer)
 
     @property
     def notes(self) -> list[str]:
-        """What was done to the data, such as columns left out."""
+        """What was done to the data unasked, such as columns left out, as a list of sentences.
+
+        Examples
+        --------
+        >>> any("Missing" in note for note in annviz.train("penguins", epochs=1).notes)
+        True
+        """
         return self._trainer.setup.notes
 
     @property
     def weights(self) -> list[Array]:
-        """Copies, in which weights[l][j, i] runs from neuron i to neuron j."""
+        """A copy of each layer's matrix, in which weights[l][j, i] runs from neuron i to neuron j.
+
+        They work on encoded inputs, which are scaled and one-hot.
+
+        Examples
+        --------
+        >>> [matrix.shape for matrix in annviz.train("iris", hidden=[8]).weights]
+        [(8, 4), (3, 8)]
+        """
         return [weights.copy() for weights in self._trainer.learner.network.weights]
 
     @property
     def biases(self) -> list[Array]:
+        """A copy of each layer's vector of biases.
+
+        Examples
+        --------
+        >>> [len(vector) for vector in annviz.train("iris", hidden=[8]).biases]
+        [8, 3]
+        """
         return [biases.copy() for biases in self._trainer.learner.network.biases]
 
     def predict(self, data: object) -> NDArray[Any]:
-        """The user's own labels, or numbers in the user's units, for a path, a DataFrame or an array of rows."""
+        """Predicts the target of new rows. What had to be assumed about them is told in a warning.
+
+        Parameters
+        ----------
+        data : path, DataFrame, array or list of rows
+            In the units of the training table. Named columns are matched by name, and others by position.
+
+        Returns
+        -------
+        ndarray
+            For each row, one of your own labels, or a number in the target's units. With several targets,
+            a row of numbers.
+
+        Examples
+        --------
+        >>> annviz.train("iris").predict([[5.1, 3.5, 1.4, 0.2]]).tolist()
+        ['setosa']
+        """
         return self._predictions(data).values
 
     def probabilities(self, data: object) -> NDArray[Any]:
-        """A row for each of the data's, and a column for each of `summary["classes"]`."""
+        """Gives the probability of each class for new rows. A regression raises an InputError.
+
+        Parameters
+        ----------
+        data : path, DataFrame, array or list of rows
+            As for `predict`.
+
+        Returns
+        -------
+        ndarray
+            A row for each of the data's, and a column for each of `summary["classes"]`. Each row adds up to 1.
+
+        Examples
+        --------
+        >>> annviz.train("iris").probabilities([[5.1, 3.5, 1.4, 0.2]]).shape
+        (1, 3)
+        """
         if (probabilities := self._predictions(data).probabilities) is None:
             raise InputError("Only a classification has probabilities.")
         return probabilities
 
-    def save(self, path: StrPath) -> None:
-        """The whole run, with its rows, as a file for `load`."""
-        check_run_name(Path(path))
+    def save(self, path: StrPath, *, force: bool = False) -> None:
+        """Writes the whole run, with its rows, as one file for `load`.
+
+        Parameters
+        ----------
+        path : path
+            It must end in .annviz. A file that is there is replaced only if it holds this same run, at this
+            stage or an earlier one. Otherwise an InputError is raised.
+        force : bool
+            Replaces the file whatever it holds.
+
+        Examples
+        --------
+        >>> annviz.train("iris").save("iris.annviz")
+        """
+        if force:
+            check_run_name(Path(path))
+        else:
+            check_succession(self._trainer, Path(path))
         save_run(self._trainer, Path(path))
 
-    def export(self, path: StrPath, view: str | None = None, theme: str = "light") -> None:
-        """What the suffix names: the model, its weights, the history, the settings, a picture or a film."""
-        from annviz.files.exports import EXPORTS
+    def export(
+        self, path: StrPath, view: str | None = None, theme: str = "light", *, force: bool = False
+    ) -> None:
+        """Writes the model, its weights, its history, its experiment, a picture or a film.
 
-        path = Path(path)
-        check_writable(path, spared=self.settings.data)
-        if export := EXPORTS.get(path.suffix.lower()):
-            export.write(self._trainer, path)
-        elif path.suffix.lower() in PICTURES:
-            from annviz.ui.application import export_picture
+        Parameters
+        ----------
+        path : path
+            Its suffix says what to write: .onnx, .py (a NumPy script), .npz (the weights), .csv (the losses),
+            .toml (the experiment), .svg, .pdf, .png or .gif. A file that is there is replaced only if it is an
+            export of the same kind. Otherwise an InputError is raised.
+        view : str, optional
+            For a picture or a film: "network", "output", a tab's name such as "loss", or "all", the default.
+        theme : "light" or "dark"
+            For a picture or a film. They are drawn by another process, with no need of a display.
+        force : bool
+            Replaces the file whatever it holds.
 
-            export_picture(self._trainer, path, view, theme)
-        else:
-            raise InputError(f"{path.name} must end in one of {', '.join([*EXPORTS, *PICTURES])}.")
+        Examples
+        --------
+        >>> annviz.train("iris").export("iris.py")
+        """
+        from annviz.files.exports import export_run
+
+        export_run(self._trainer, Path(path), view, theme, force)
 
     def trace(
         self,
@@ -103,17 +210,36 @@ class Run:
         notation: str = "auto",
         decimals: int = DECIMALS,
     ) -> Any:
-        """One update, on those rows of the data or on the next batch. The run is not changed.
+        """Works out the next update in full. The run is not changed.
 
-        As "json" it is a dictionary of every number; as "text", "markdown" or "latex", a worksheet.
+        Parameters
+        ----------
+        rows : list of int, optional
+            The rows of the data to learn from, counted from 0. By default, the next batch.
+        format : "json", "text", "markdown" or "latex"
+            All but the first give a worksheet, to which the remaining parameters apply.
+        answers : bool
+            False leaves the results blank.
+        notation : "auto", "sample" or "batch"
+            Whether to write each row out, or matrices. "auto" goes by the size of the update.
+        decimals : int
+            From 5 to 15.
+
+        Returns
+        -------
+        dict or str
+            As "json", a dictionary of every number; otherwise the worksheet.
+
+        Examples
+        --------
+        >>> annviz.train("iris", epochs=0).trace([0, 1])["rows"]
+        [0, 1]
         """
         batch = None if rows is None else self._trainer.setup.dataset.find(rows)
         trace = trace_update(self._trainer.coming(), batch)
-        return (
-            trace_as_json(trace)
-            if format == "json"
-            else worksheet(trace, format, answers, notation, decimals)
-        )
+        if format == "json":
+            return trace_as_json(trace)
+        return worksheet(trace, format, answers, notation, decimals)
 
     def _predictions(self, data: object) -> "Predictions":
         from annviz.files.predictions import predict, table_for_prediction
@@ -125,26 +251,115 @@ class Run:
 
 
 def load(path: StrPath) -> Run:
-    """Opens a saved run."""
+    """Opens a saved run.
+
+    Parameters
+    ----------
+    path : path
+        A .annviz file. The table that the run came from is not needed.
+
+    Returns
+    -------
+    Run
+        As it stood when it was saved.
+
+    Examples
+    --------
+    >>> annviz.train("iris", epochs=5).save("five.annviz")
+    >>> annviz.load("five.annviz").summary["epochs"]
+    5
+    """
     return Run(load_run(Path(path).expanduser()))
 
 
-def train(data: object = None, **settings: Any) -> Run:
-    """Trains on a built-in set, a file's path, a DataFrame or (X, y), or continues a Run."""
-    trainer = _start(data, settings)
-    advance_together([trainer])
+def train(source: object = None, /, **settings: Any) -> Run:
+    """Trains a network, without a window.
+
+    Parameters
+    ----------
+    source : str, path, DataFrame, (X, y) or Run, optional
+        A built-in set's name; the path of a table, an experiment, a saved run or an ONNX model; rows in
+        memory; or a run to continue, which is itself left as it is. It may also be given as `data`.
+    **settings
+        Any setting, such as `target`, `hidden`, `optimizer`, `step_size` or `epochs`; `annviz train --help`
+        lists them all. Beside a run or a model, `data` names the table to use it on.
+
+    Returns
+    -------
+    Run
+        If it diverged there is a RuntimeWarning too. A bad setting or file raises an InputError.
+
+    Examples
+    --------
+    >>> run = annviz.train("iris", hidden=[8], optimizer="adam", epochs=20)
+    >>> annviz.train(run, epochs=30).summary["epochs"]
+    30
+    """
+    trainer = _start(*_source_and_settings(source, settings))
+    finish(trainer)
     if trainer.diverged:
         warnings.warn(findings(trainer)[0].message, RuntimeWarning, stacklevel=2)
     return Run(trainer)
 
 
-def show(data: object = None, *, play: bool = False, speed: float | None = None, **settings: Any) -> Run:
-    """Opens the window on what `train` takes, and returns the run as it stood when the window closed."""
-    trainer = _start(data, settings)
+def show(
+    source: object = None,
+    /,
+    *,
+    play: bool = False,
+    speed: float | Literal["max"] | None = None,
+    **settings: Any,
+) -> Run:
+    """Opens the window, and waits until it is closed. Only the main thread can call it.
+
+    Parameters
+    ----------
+    source : str, path, DataFrame, (X, y) or Run, optional
+        As for `train`. It may also be a lesson's path.
+    play : bool
+        Starts training at once.
+    speed : float or "max", optional
+        Updates a second.
+    **settings
+        As for `train`.
+
+    Returns
+    -------
+    Run
+        As it stood when the window closed.
+
+    Examples
+    --------
+    >>> run = annviz.show("spiral", hidden=[8, 8], play=True, speed="max")
+    """
+    if not is_main_thread():
+        raise InputError("The window can open only from the main thread. Other threads can train and export.")
+    if not isinstance(play, bool | np.bool_):
+        raise InputError(f"play must be True or False, not {play!r}.")
+    updates_a_second = _checked_speed(speed)
+    source, settings = _source_and_settings(source, settings)
+    trainer = _start(source, settings)
     from annviz.ui.application import run_window
 
-    return Run(run_window(trainer, play, speed, lesson_in(data)))
+    return Run(run_window(trainer, bool(play), updates_a_second, lesson_in(source)))
 
 
-def _start(data: object, settings: dict[str, Any]) -> Trainer:
-    return open_run(data._trainer if isinstance(data, Run) else data, settings)
+def _checked_speed(speed: object) -> float | None:
+    if speed is None:
+        return None
+    if isinstance(speed, str) and speed == "max":
+        return math.inf
+    if isinstance(speed, Real) and not isinstance(speed, bool) and float(speed) > 0:
+        return float(speed)
+    raise InputError(f"speed must be a number of updates a second above 0, or 'max', not {speed!r}.")
+
+
+def _source_and_settings(source: object, settings: dict[str, Any]) -> tuple[object, dict[str, Any]]:
+    """With no source before it, `data` is the source."""
+    if source is None:
+        return settings.get("data"), {key: value for key, value in settings.items() if key != "data"}
+    return source, settings
+
+
+def _start(source: object, settings: dict[str, Any]) -> Trainer:
+    return open_run(source._trainer if isinstance(source, Run) else source, settings)

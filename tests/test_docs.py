@@ -1,5 +1,6 @@
 """The manual's examples run, and its tables keep up with the code."""
 
+import doctest
 import re
 import shlex
 from pathlib import Path
@@ -44,12 +45,9 @@ def houses(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_run_and_links_lead_somewhere(page, houses):
-    import onnxruntime
-
-    text, names = (
-        page.read_text(encoding="utf-8"),
-        {"annviz": annviz, "np": np, "onnxruntime": onnxruntime, "X": [[5, 3, 1, 0.2]]},
-    )
+    text, names = page.read_text(encoding="utf-8"), {"annviz": annviz, "np": np, "X": [[5, 3, 1, 0.2]]}
+    if "onnxruntime." in text:
+        names["onnxruntime"] = pytest.importorskip("onnxruntime")
     for language, block in re.findall(r"```(\w*)\n(.*?)```", text, re.DOTALL):
         if language == "python":
             exec(block, names)
@@ -61,6 +59,16 @@ def test_examples_run_and_links_lead_somewhere(page, houses):
                 assert main(shlex.split(line.partition(">")[0], comments=True)[1:]) == 0, line
     for target in re.findall(r"\]\(([^)#]+)", text):
         assert (page.parent / target).exists(), target
+
+
+def test_every_public_call_has_an_example_that_runs(houses):
+    methods = [each for name, each in vars(annviz.Run).items() if not name.startswith("_")]
+    for public in (annviz.train, annviz.show, annviz.load, annviz.Run, *methods):
+        example = doctest.DocTestParser().get_doctest(
+            public.__doc__, {"annviz": annviz}, str(public), None, 0
+        )
+        failed, attempted = doctest.DocTestRunner(verbose=False).run(example)
+        assert attempted > failed == 0, public
 
 
 def test_the_example_lesson_reaches_its_goals(tmp_path):

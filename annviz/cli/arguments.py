@@ -4,10 +4,11 @@ import argparse
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import NoReturn
+from typing import Any, NoReturn
 
+from annviz.cli.output import emit
 from annviz.errors import InputError, nearest
-from annviz.run.settings import ABOUT, DEFAULTS
+from annviz.run.settings import ABOUT, DEFAULTS, About
 from annviz.run.source import BUILT_IN
 
 
@@ -22,19 +23,22 @@ class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}. See {self.prog} --help.")
 
+    def print_help(self, file: Any = None) -> None:
+        emit(self.format_help(), end="")
+
 
 class Version(argparse.Action):
-    """Unlike argparse's own, it looks the version up only when asked, which is slow."""
+    """Prints the version. Looking it up is slow, so unlike argparse's own action it waits to be asked."""
 
     def __call__(self, parser: argparse.ArgumentParser, *_given: object, **_named: object) -> None:
         from importlib.metadata import version
 
-        print(f"annviz {version('annviz')}")
+        emit(f"annviz {version('annviz')}")
         parser.exit()
 
 
 def parse(name: str, commands: Mapping[str, Command], words: list[str]) -> argparse.Namespace:
-    """The namespace's `settings` holds just the settings that were given."""
+    """Reads a command's arguments. The namespace's `settings` holds just the settings that were given."""
     others = "\n".join(f"  annviz {other:9}{command.help}" for other, command in commands.items() if other)
     parser = Parser(
         prog=f"annviz {name}".strip(),
@@ -43,18 +47,33 @@ def parse(name: str, commands: Mapping[str, Command], words: list[str]) -> argpa
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
-    parser._negative_number_matcher = re.compile(r"-\.?\d")  # -1e-3 is a value to refuse, and no option
     commands[name].add_options(parser)
-    options, unknown = parser.parse_known_args(words)
+    options, unknown = parser.parse_known_args(_with_negatives_attached(words))
     if unknown:
         word = unknown[0].partition("=")[0]
         if word.startswith("-"):
-            raise InputError(f"There is no option {word}. {nearest(word, parser._option_string_actions)}")
+            known = re.findall(r"(?<![\w-])--\w[\w-]*\w", parser.format_help())
+            raise InputError(f"There is no option {word}. {nearest(word, known)}")
         if not name:
             raise InputError(f"There is no command '{words[0]}'. {nearest(words[0], filter(None, commands))}")
         parser.error(f"'{word}' is one argument too many; lists take commas, as in --hidden 8,4")
     options.settings = {key: value for key, value in vars(options).items() if key in ABOUT}
     return options
+
+
+def _with_negatives_attached(words: list[str]) -> list[str]:
+    """Turns `--lr -1e-3` into `--lr=-1e-3`, since argparse takes all but the plainest negatives for options."""
+    attached: list[str] = []
+    for word in words:
+        if attached and re.fullmatch(r"--[\w-]+", attached[-1]) and re.match(r"-\.?\d", word):
+            attached[-1] += f"={word}"
+        else:
+            attached.append(word)
+    return attached
+
+
+def add_force(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--force", action="store_true", help="overwrite a file even if that loses something")
 
 
 def add_settings(parser: argparse.ArgumentParser) -> None:
@@ -63,14 +82,24 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
     )
     group = parser.add_argument_group("settings, which override the file")
     for key, about in ABOUT.items():
-        flags = [f"--{key.replace('_', '-')}", *["--lr"] * (key == "step_size")]
-        values = ", ".join(BUILT_IN if key == "data" else about.choices)
-        default = getattr(DEFAULTS, key)
-        shown = "auto" if default is None else (",".join(default) or "none") if about.many else default
-        text = " ".join(
-            filter(
-                None, [about.help, values and f"[{values}]", "" if about.nested else f"(default: {shown})"]
-            )
-        )
+        flags = [f"--{key.replace('_', '-')}"]
+        if key == "step_size":
+            flags.append("--lr")
         metavar = "JSON" if about.nested else "A,B" if about.many else "X"
-        group.add_argument(*flags, dest=key, default=argparse.SUPPRESS, metavar=metavar, help=text)
+        group.add_argument(
+            *flags, dest=key, default=argparse.SUPPRESS, metavar=metavar, help=_help(key, about)
+        )
+
+
+def _help(key: str, about: About) -> str:
+    parts = [about.help]
+    if choices := BUILT_IN if key == "data" else about.choices:
+        parts.append(f"[{', '.join(choices)}]")
+    default = getattr(DEFAULTS, key)
+    if default is None:
+        default = "auto"
+    elif about.many:
+        default = ",".join(default) or "none"
+    if not about.nested:
+        parts.append(f"(default: {default})")
+    return " ".join(parts).replace("%", "%%")

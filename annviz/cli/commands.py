@@ -2,22 +2,22 @@
 
 import json
 import math
-import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
 from annviz.api import Run
-from annviz.cli.arguments import Command, Version, add_settings
+from annviz.cli.arguments import Command, Version, add_force, add_settings
 from annviz.cli.comparing import compare, compare_options
-from annviz.cli.report import report
-from annviz.cli.running import DIVERGED, DONE, INTERRUPTED, open_named, train_with_progress
+from annviz.cli.output import emit, say
+from annviz.cli.progress import showing_progress
+from annviz.cli.running import DONE, exit_status, open_named
+from annviz.cli.training import train, train_options
 from annviz.errors import InputError
 from annviz.files.opening import lesson_in
-from annviz.files.saved_run import check_run_name, load_run, save_run, saving_note
+from annviz.files.saved_run import load_run
 from annviz.files.worksheet import DECIMALS, FORMATS
 from annviz.files.writing import check_writable, write_file
 from annviz.run.summary import summarize
-from annviz.run.trainer import Trainer
 
 
 def speed(text: str) -> float:
@@ -45,37 +45,14 @@ def window(options: Namespace) -> int:
     trainer = open_named(options)
     from annviz.ui.application import Interrupted, run_window
 
+    stops = []
     try:
-        trainer, interrupted = (
-            run_window(trainer, options.play, options.speed, lesson_in(options.file)),
-            False,
-        )
+        trainer = run_window(trainer, options.play, options.speed, lesson_in(options.file))
     except Interrupted as interruption:
-        trainer, interrupted = interruption.trainer, True
+        trainer, stops = interruption.trainer, [interruption.number]
     if options.json:
-        print(json.dumps(summarize(trainer)))
-    return _exit_status(trainer, interrupted)
-
-
-def train_options(parser: ArgumentParser) -> None:
-    parser.add_argument("--json", action="store_true", help="print the summary as JSON")
-    parser.add_argument("--out", type=Path, metavar="RUN.annviz", help="save the run, with its rows")
-    add_settings(parser)
-
-
-def train(options: Namespace) -> int:
-    if options.out:
-        check_run_name(options.out)
-    trainer = open_named(options)
-    interrupted = train_with_progress([trainer])
-    summary = summarize(trainer)
-    print(json.dumps(summary) if options.json else report(summary))
-    for finding in summary["findings"]:
-        print(finding["message"], finding["evidence"], file=sys.stderr)
-    if options.out:
-        save_run(trainer, options.out)
-        print(saving_note(trainer, options.out), file=sys.stderr)
-    return _exit_status(trainer, interrupted)
+        emit(json.dumps(summarize(trainer)))
+    return exit_status(trainer, stops)
 
 
 def trace_options(parser: ArgumentParser) -> None:
@@ -95,8 +72,10 @@ def trace_options(parser: ArgumentParser) -> None:
 
 def trace(options: Namespace) -> int:
     ways = {"answers": not options.no_answers, "notation": options.notation, "decimals": options.decimals}
-    result = Run(open_named(options)).trace(options.rows, options.format, **ways)
-    sys.stdout.write(json.dumps(result) + "\n" if options.format == "json" else result)
+    run = Run(open_named(options))
+    with showing_progress("Tracing"):
+        result = run.trace(options.rows, options.format, **ways)
+    emit(json.dumps(result) + "\n" if options.format == "json" else result, end="")
     return DONE
 
 
@@ -108,22 +87,33 @@ def predict_options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--out", type=Path, metavar="OUT.csv", help="where to write (default: standard output)"
     )
+    add_force(parser)
 
 
 def predict(options: Namespace) -> int:
     from annviz.files import predictions
+    from annviz.files.own_files import check_predictions
 
     if options.out and options.out.suffix.lower() not in (".csv", ".txt", ""):
         raise InputError(f"Predictions are written as CSV, so {options.out.name} should end in .csv.")
-    trainer = load_run(options.run)
-    for source in (options.table, options.run, trainer.settings.data) if options.out else ():
-        check_writable(options.out, spared=source)
-    table = predictions.table_for_prediction(trainer, options.table)
-    predicted = predictions.predict(trainer, table)
+    with showing_progress("Predicting"):
+        trainer = load_run(options.run)
+        if options.out and options.force:
+            check_writable(options.out)
+        elif options.out:
+            features = [column.name for column in trainer.setup.dataset.problem.features]
+            check_predictions(
+                options.out, features, spared=(options.table, options.run, trainer.settings.data)
+            )
+        table = predictions.table_for_prediction(trainer, options.table)
+        predicted = predictions.predict(trainer, table)
+        text = predictions.predictions_csv(table, predicted)
+        if options.out:
+            write_file(options.out, text.encode())
     for note in predicted.notes:
-        print(note, file=sys.stderr)
-    text = predictions.predictions_csv(table, predicted)
-    write_file(options.out, text.encode()) if options.out else sys.stdout.write(text)
+        say(note)
+    if not options.out:
+        emit(text, end="")
     return DONE
 
 
@@ -139,15 +129,16 @@ def export_options(parser: ArgumentParser) -> None:
         "--view", help="for a picture: network, output, a tab's name such as loss, or all (the default)"
     )
     parser.add_argument("--theme", choices=["light", "dark"], default="light")
+    add_force(parser)
 
 
 def export(options: Namespace) -> int:
-    Run(load_run(options.run)).export(options.out, options.view, options.theme)
+    from annviz.files.exports import export_run
+
+    with showing_progress("Exporting") as meter:
+        trainer = load_run(options.run)
+        export_run(trainer, options.out, options.view, options.theme, options.force, meter.tell, options.run)
     return DONE
-
-
-def _exit_status(trainer: Trainer, interrupted: bool) -> int:
-    return INTERRUPTED if interrupted else DIVERGED if trainer.diverged else DONE
 
 
 COMMANDS = {

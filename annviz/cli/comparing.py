@@ -2,21 +2,22 @@
 
 import json
 import math
-import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-from annviz.cli.arguments import add_settings
-from annviz.cli.running import DONE, INTERRUPTED, open_named, train_with_progress
+from annviz.cli.arguments import add_force, add_settings
+from annviz.cli.output import emit, say
+from annviz.cli.progress import showing_progress
+from annviz.cli.running import DONE, SIGNALLED, open_named, train_with_progress
 from annviz.errors import InputError
-from annviz.files.writing import check_writable
 from annviz.run.comparison import entries, goal_loss, gradient_noise, reaching, read_varied
 from annviz.run.history import AXES, EPOCHS, SECONDS
 from annviz.run.pins import Pin, Pins
 from annviz.run.standings import score_name, standings
 from annviz.run.summary import finite, summarize
 from annviz.run.trainer import Trainer
+from annviz.signals import noting_stops
 
 
 def compare_options(parser: ArgumentParser) -> None:
@@ -29,6 +30,7 @@ def compare_options(parser: ArgumentParser) -> None:
     parser.add_argument("--plot", type=Path, metavar="OUT", help="draw the curves, as .svg, .pdf or .png")
     parser.add_argument("--axis", choices=AXES, default="epochs", help="of the plot")
     parser.add_argument("--json", action="store_true", help="print a list of summaries")
+    add_force(parser)
     add_settings(parser)
 
 
@@ -39,29 +41,44 @@ def compare(options: Namespace) -> int:
     if options.plot:
         if options.plot.suffix.lower() not in (".svg", ".pdf", ".png"):
             raise InputError(f"{options.plot.name} must end in .svg, .pdf or .png.")
-        check_writable(options.plot)
-    base, pins = open_named(options), Pins()
-    pins.pins = [
-        Pin(i, entry.trainers, entry.varied) for i, entry in enumerate(entries(base, varied, options.seeds))
-    ]
-    interrupted = train_with_progress(pins.compared)
-    print(json.dumps(_summaries(pins)) if options.json else _table(pins, base))
-    if options.plot:
-        from annviz.ui.application import export_picture
+        from annviz.files.own_files import check_export
 
-        export_picture(base, options.plot, "loss", pins=pins, axis=options.axis)
-        print(f"Wrote {options.plot.name}.", file=sys.stderr)
-    return INTERRUPTED if interrupted else DONE
+        check_export(options.plot, force=options.force)
+    base, pins = open_named(options), Pins()
+    with showing_progress("Preparing"):
+        for number, entry in enumerate(entries(base, varied, options.seeds)):
+            pins.pins.append(Pin(number, entry.trainers, entry.varied))
+    with noting_stops() as stops:
+        train_with_progress(pins.compared, stops)
+    with showing_progress("Scoring"):
+        text = json.dumps(_summaries(pins)) if options.json else _table(pins, base)
+    try:
+        if options.plot:
+            stops += _plot(pins, base, options.plot, options.axis)
+    finally:  # neither result is lost for the failure of the other
+        emit(text)
+    return SIGNALLED + stops[0] if stops else DONE
+
+
+def _plot(pins: Pins, base: Trainer, path: Path, axis: str) -> list[int]:
+    """Draws the curves, and returns the signals that came meanwhile: Qt would swallow their exceptions."""
+    from annviz.ui.application import export_picture
+
+    with showing_progress("Drawing"):
+        pins.standings(base)  # the slow part, which is remembered, while a signal can still end it
+        with noting_stops() as stops:
+            export_picture(base, path, "loss", pins=pins, axis=axis)
+    say(f"Wrote {path.name}.")
+    return stops
 
 
 def _summaries(pins: Pins) -> list[dict[str, Any]]:
     goal = goal_loss(pins.compared)
 
     def summary(run: Trainer, pin: Pin) -> dict[str, Any]:
-        varied = {
-            key: value[0] if key == "activation" and len(value) == 1 else value
-            for key, value in pin.varied.items()
-        }
+        varied = dict(pin.varied)
+        if len(varied.get("activation") or ()) == 1:
+            varied["activation"] = varied["activation"][0]
         reached = reaching(run, goal)
         return summarize(run) | {
             "varied": varied,

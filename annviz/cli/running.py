@@ -1,38 +1,48 @@
 """What the commands that train have in common."""
 
-import signal
-import sys
 from argparse import Namespace
-from threading import Event
+from collections.abc import Sequence
 from time import perf_counter
 
+from annviz.cli.output import say
+from annviz.cli.progress import showing_progress
 from annviz.files.opening import open_run
 from annviz.run.comparison import advance_together
+from annviz.run.finishing import finish
 from annviz.run.trainer import Trainer
 
-DONE, DIVERGED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
+DONE, DIVERGED, BAD_INPUT = 0, 1, 2
+SIGNALLED = 128  # plus the number of the signal, as shells count
+PIPE_CLOSED = SIGNALLED + 13
 
 
 def open_named(options: Namespace) -> Trainer:
-    trainer = open_run(options.file, options.settings)
+    """Opens the run that the options describe, and prints what was done to its data."""
+    with showing_progress("Reading"):
+        trainer = open_run(options.file, options.settings)
     for note in trainer.setup.notes:
-        print(note, file=sys.stderr)
+        say(note)
     return trainer
 
 
-def train_with_progress(trainers: list[Trainer]) -> bool:
-    """Returns whether Ctrl-C ended it. That waits for the update in hand, so that each run stays whole."""
-    from tqdm import tqdm
+def train_with_progress(trainers: Sequence[Trainer], stops: Sequence[int]) -> None:
+    """Trains until every run has ended, or `stops` holds a signal. The update in hand is always completed."""
+    with showing_progress("Training") as meter:
+        has_ended = False
+        while not (stops or has_ended):
+            done = sum(trainer.learner.epochs_done for trainer in trainers)
+            total = sum(
+                each.learner.epochs_done if each.has_ended else each.settings.epochs for each in trainers
+            )
+            meter.tell(done / total if total else 1, f"epoch {done:,.1f} of {total:,.0f}")
+            deadline = perf_counter() + 0.1
+            if len(trainers) == 1:
+                has_ended = finish(trainers[0], deadline)
+            else:
+                has_ended = advance_together(trainers, deadline=deadline)
 
-    def epochs_done() -> int:
-        return sum(trainer.progress.epoch for trainer in trainers)
 
-    interrupted, total = Event(), sum(trainer.epochs for trainer in trainers)
-    handler = signal.signal(signal.SIGINT, lambda *_: interrupted.set())
-    try:
-        with tqdm(total=total, initial=epochs_done(), unit="epoch", disable=None, leave=False) as bar:
-            while not (interrupted.is_set() or advance_together(trainers, deadline=perf_counter() + 0.1)):
-                bar.update(epochs_done() - bar.n)
-    finally:
-        signal.signal(signal.SIGINT, handler)
-    return interrupted.is_set()
+def exit_status(trainer: Trainer, stops: Sequence[int]) -> int:
+    if stops:
+        return SIGNALLED + stops[0]
+    return DIVERGED if trainer.diverged else DONE

@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from annviz.errors import InputError, nearest
+from annviz.files.edits import WrittenEdit, read_edits
 from annviz.run.changes import changed, checked, known_key
 from annviz.run.findings import KINDS
-from annviz.run.lesson import Lesson
-from annviz.run.settings import DEFAULTS, Settings
+from annviz.run.lesson import Lesson, Step
+from annviz.run.settings import DEFAULTS, MAX_LAYERS, Settings
 from annviz.run.setup import prepare
 from annviz.run.source import BUILT_IN
 from annviz.run.stages import layer_stages
@@ -22,27 +24,50 @@ from annviz_resources import resource
 MOST_BYTES = 64 * 2**20
 
 
+class _Edits(msgspec.Struct):
+    """The edits under their key, so that an error in one says where it is."""
+
+    edits: list[WrittenEdit]
+
+
 def open_experiment(path: Path, changes: Mapping[str, Any]) -> Trainer:
-    """The run that a file describes, with the changes on top."""
-    return Trainer(prepare(changed(read_experiment(path), changes)))
+    """Returns the run that a file describes, at its start, with the changes on top."""
+    settings, written = _read(path)
+    setup = prepare(changed(settings, changes))
+    try:
+        edits = read_edits(written, setup, overridden=[known_key(key) for key in changes])
+    except InputError as error:
+        raise InputError(f"{path.name}: {error}") from error
+    return Trainer(setup, edits)
 
 
 def read_experiment(path: Path) -> Settings:
-    """Of a lesson, the experiment that it starts with."""
-    with _reading(path) as values:
-        return changed(
-            DEFAULTS, _lesson(values, path).experiment if "steps" in values else _beside(values, path)
-        )
+    """Returns the settings that an experiment or a lesson starts with."""
+    return _read(path)[0]
 
 
 def read_lesson(path: Path) -> Lesson | None:
-    """None for a plain experiment."""
+    """Returns the lesson in a file, or None for a plain experiment."""
     with _reading(path) as values:
         return _lesson(values, path) if "steps" in values else None
 
 
+def lesson_title(path: Path) -> str:
+    """Returns a lesson's title, without the time that checking the lesson takes."""
+    with _reading(path) as values:
+        return values["title"]
+
+
 def shipped_lessons() -> list[Path]:
     return sorted(resource("lessons").glob("*.toml"))
+
+
+def _read(path: Path) -> tuple[Settings, list[WrittenEdit]]:
+    with _reading(path) as values:
+        if "steps" in values:
+            return changed(DEFAULTS, _lesson(values, path).experiment), []
+        edits = msgspec.convert({"edits": values.pop("edits", [])}, _Edits).edits
+        return changed(DEFAULTS, _beside(_with_known_keys(values), path)), edits
 
 
 @contextmanager
@@ -66,7 +91,7 @@ def _reading(path: Path) -> Iterator[dict[str, Any]]:
 
 
 def _beside(values: dict[str, Any], path: Path) -> dict[str, Any]:
-    """With paths that start from the file's folder."""
+    """Returns the settings with paths that start from the file's folder."""
     for key in ("data", "labels"):
         if isinstance(name := values.get(key), str) and name and name not in BUILT_IN:
             beside = path.parent / Path(name).expanduser()
@@ -76,23 +101,50 @@ def _beside(values: dict[str, Any], path: Path) -> dict[str, Any]:
 
 
 def _lesson(values: dict[str, Any], path: Path) -> Lesson:
-    """A slip is reported on opening, and not when a class reaches that step."""
+    """Checks a whole lesson, so that a slip is reported on opening and not when a class reaches that step."""
     lesson = msgspec.convert(values, Lesson)
-    for key in (*(lesson.show or ()), *lesson.lock):
-        known_key(key)
+    lesson = replace(
+        lesson,
+        experiment=_beside(_with_known_keys(lesson.experiment), path),
+        show=None if lesson.show is None else [known_key(key) for key in lesson.show],
+        lock=[known_key(key) for key in lesson.lock],
+        steps=[_checked_step(step) for step in lesson.steps],
+    )
+    stages = _stage_labels(lesson)
+    for step in lesson.steps:
+        for part in (step.goal, step.show_me):
+            if part and part.stage and part.stage not in stages:
+                raise InputError(f"There is no stage '{part.stage}'. {nearest(part.stage, stages)}")
+    return lesson
+
+
+def _checked_step(step: Step) -> Step:
+    goal, show_me = step.goal, step.show_me
+    if goal:
+        if goal.finding and goal.finding not in KINDS:
+            raise InputError(f"There is no finding '{goal.finding}'. {nearest(goal.finding, KINDS)}")
+        ranking = [_with_known_keys(run) for run in goal.ranking]
+        goal = replace(goal, settings=_with_known_keys(goal.settings), ranking=ranking)
+    if show_me:
+        show_me = replace(show_me, settings=_with_known_keys(show_me.settings))
+    return replace(step, goal=goal, show_me=show_me)
+
+
+def _with_known_keys(settings: dict[str, Any]) -> dict[str, Any]:
+    """Checks the settings, and returns them under their own names, such as step_size for lr."""
+    named: dict[str, Any] = {}
+    for name, value in settings.items():
+        if (key := known_key(name)) in named:
+            raise InputError(f"{key} is given twice, under two of its names.")
+        checked(key, value)
+        named[key] = value
+    return named
+
+
+def _stage_labels(lesson: Lesson) -> set[str]:
+    """The stages of the deepest network that a student can have in this lesson."""
     is_reshaped = any("hidden" in step.show_me.settings for step in lesson.steps if step.show_me)
     is_fixed = "hidden" in lesson.fixed and not is_reshaped
     hidden = checked("hidden", lesson.experiment.get("hidden")) if is_fixed else None
-    stages = {stage.label for stage in layer_stages([1] * (66 if hidden is None else len(hidden) + 2))}
-    for step in lesson.steps:
-        for part in (each for each in (step.goal, step.show_me) if each):
-            for settings in (part.settings, *getattr(part, "ranking", ())):
-                for key, value in settings.items():
-                    checked(key, value)
-            if part.stage and part.stage not in stages:
-                raise InputError(f"There is no stage '{part.stage}'. {nearest(part.stage, stages)}")
-        if step.goal and step.goal.finding and step.goal.finding not in KINDS:
-            raise InputError(
-                f"There is no finding '{step.goal.finding}'. {nearest(step.goal.finding, KINDS)}"
-            )
-    return msgspec.structs.replace(lesson, experiment=_beside(lesson.experiment, path))
+    layers = MAX_LAYERS if hidden is None else len(hidden)
+    return {stage.label for stage in layer_stages([1] * (layers + 2))}

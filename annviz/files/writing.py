@@ -11,6 +11,8 @@ from typing import BinaryIO
 
 from annviz.errors import InputError
 
+FORCE = "Choose another name, or add --force (force=True in Python)."  # the end of a refusal to overwrite
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:

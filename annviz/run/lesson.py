@@ -35,27 +35,17 @@ class Goal(Struct, frozen=True, forbid_unknown_fields=True):
     def is_met(self, snapshot: "Snapshot") -> bool:
         measured, progress = snapshot.measured, snapshot.state.progress
         kinds = [finding.kind for finding in snapshot.findings]
-        figures = {
-            "accuracy": measured.judged.score,
-            "train_loss": measured.train.loss,
-            "test_loss": measured.test.loss,
-        }
-        bounds = [
-            (getattr(self, f"{name}_above"), value, getattr(self, f"{name}_below"))
-            for name, value in figures.items()
-        ]
+        stage = snapshot.walk.stage.label if snapshot.walk else None
         return (
             all(
                 getattr(snapshot.settings, key) == checked(key, value) for key, value in self.settings.items()
             )
             and progress.epoch >= self.epochs
             and progress.updates >= self.updates
-            and (
-                self.stage is None or (snapshot.walk is not None and snapshot.walk.stage.label == self.stage)
-            )
-            and all(
-                (low is None or value > low) and (high is None or value < high) for low, value, high in bounds
-            )
+            and self.stage in (None, stage)
+            and _is_between(self.accuracy_above, measured.judged.score, self.accuracy_below)
+            and _is_between(self.train_loss_above, measured.train.loss, self.train_loss_below)
+            and _is_between(self.test_loss_above, measured.test.loss, self.test_loss_below)
             and (self.finding is None or self.finding in kinds)
             and not (self.healthy and kinds)
             and self._is_ranked(snapshot)
@@ -70,6 +60,10 @@ class Goal(Struct, frozen=True, forbid_unknown_fields=True):
                 return False
             finals.append(float("inf") if standing.diverged else standing.curves["train"][-1, LOSS])
         return finals == sorted(finals)
+
+
+def _is_between(low: float | None, value: float, high: float | None) -> bool:
+    return (low is None or value > low) and (high is None or value < high)
 
 
 class ShowMe(Struct, frozen=True, forbid_unknown_fields=True):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QAction, QActionGroup, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QLineEdit, QMenu
 
-from annviz.files.experiment import read_lesson, shipped_lessons
+from annviz.files.experiment import lesson_title, shipped_lessons
 from annviz.files.opening import WORKED_EXAMPLE, open_run
 from annviz.run.comparison import RACES
 from annviz.run.reshaping import add_layer, remove_layer
@@ -177,20 +177,16 @@ def install_commands(window: "Window") -> tuple[dict[str, QAction], dict[str, QM
         if name.startswith("theme-"):
             themes.addAction(action).setCheckable(True)
     recent = QMenu("Open &recent", window)
+    recent.addAction("No recent files").setEnabled(False)  # macOS would not open a menu that starts empty
     recent.aboutToShow.connect(partial(window.documents.fill_recent, recent))
     menus["&File"].insertMenu(menus["&File"].actions()[1], recent)
     for name in ("practice", "large", "settings"):
         actions[name].setCheckable(True)
     lessons = menus["&Lessons"] = QMenu("&Lessons", window)
-    lessons.aboutToShow.connect(partial(_list_lessons, window, lessons))
+    for path in shipped_lessons():
+        lessons.addAction(lesson_title(path), partial(window.documents.open, path))
     window.menuBar().insertMenu(menus["&View"].menuAction(), lessons)
     return actions, menus
-
-
-def _list_lessons(window: "Window", menu: QMenu) -> None:
-    for path in () if menu.actions() else shipped_lessons():
-        if lesson := read_lesson(path):
-            menu.addAction(lesson.title, partial(window.documents.open, path))
 
 
 def _run(command: Command, window: "Window", _checked: bool = False) -> None:

@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication
 
 WITHOUT = "`annviz train` needs no window."
+OTHER_BINDING = (
+    "The window needs PySide6, and this Python has loaded {}. Save the run, and open it with `annviz`."
+)
 PACKAGES = (
     "libegl1 libgl1 libglib2.0-0 libdbus-1-3 libfontconfig1 libxkbcommon0 libxkbcommon-x11-0 libxcb-cursor0 "
     "libxcb-icccm4 libxcb-keysyms1 libxcb-shape0 libxcb-xkb1"
@@ -20,7 +23,8 @@ PACKAGES = (
 
 def start_qt(needs_display: bool = True) -> "QApplication":
     """Returns the application, which is started if need be, or raises an InputError that says what is missing."""
-    _refuse_other_binding()
+    if (binding := getattr(sys.modules.get("pyqtgraph.Qt"), "QT_LIB", "PySide6")) != "PySide6":
+        raise InputError(OTHER_BINDING.format(f"pyqtgraph with {binding}"))
     is_unseen = not needs_display and sys.platform == "linux"  # DISPLAY may name a screen that is gone
     is_x11 = sys.platform == "linux" and not (
         is_unseen or os.environ.get("QT_QPA_PLATFORM") or os.environ.get("WAYLAND_DISPLAY")
@@ -37,6 +41,10 @@ def start_qt(needs_display: bool = True) -> "QApplication":
             plugins = QLibraryInfo.path(QLibraryInfo.LibraryPath.PluginsPath)
             ctypes.CDLL(str(Path(plugins, "platforms", "libqxcb.so")))  # its error names a missing library
     except (ImportError, OSError) as error:
+        if (
+            "PyQt6.QtCore" in sys.modules
+        ):  # its libraries have the names of PySide's, and have taken their place
+            raise InputError(OTHER_BINDING.format("another version of Qt, through PyQt6")) from error
         raise InputError(
             f"Qt lacks a system library: {error}. On Debian or Ubuntu: apt install {PACKAGES}"
         ) from error
@@ -58,15 +66,3 @@ def start_qt(needs_display: bool = True) -> "QApplication":
         QLoggingCategory.setFilterRules("default.warning=false")
     application.setStyle("Fusion")
     return application
-
-
-def _refuse_other_binding() -> None:
-    """Refuses to start beside PyQt, whose libraries have the names of PySide's, or whose pyqtgraph is in use."""
-    binding = getattr(sys.modules.get("pyqtgraph.Qt"), "QT_LIB", "PySide6")
-    if binding == "PySide6" and "PyQt6.QtCore" in sys.modules:
-        binding = "PyQt6"
-    if binding != "PySide6":
-        raise InputError(
-            f"The window needs PySide6, and this Python has loaded {binding}. Save the run and open it with the "
-            "annviz command, or set QT_API=pyside6 before Python starts, so that other libraries use PySide6 too."
-        )

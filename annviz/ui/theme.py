@@ -1,5 +1,6 @@
 """The named colours of the two themes, and the fonts and icons that go with them."""
 
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import cache
 from string import Template
@@ -125,7 +126,7 @@ def _font(pixels: int, strong: bool, figures: bool) -> QFont:
     result.setWeight(QFont.Weight.DemiBold if strong else QFont.Weight.Normal)
     result.setHintingPreference(QFont.HintingPreference.PreferVerticalHinting)
     result.setStyleStrategy(QFont.StyleStrategy.NoSubpixelAntialias)
-    if hasattr(QFont, "Tag"):  # the oldest PySide6 cannot choose a font's features
+    with suppress(TypeError):  # PySide6 6.8 cannot name a font's features
         result.setFeature(QFont.Tag("calt"), 0)  # it would draw a user's "1x2" or "->" as other signs
         if figures:
             result.setFeature(QFont.Tag("tnum"), 1)

@@ -7,19 +7,11 @@ import sys
 import pytest
 
 import annviz
-from annviz.cli import main
+from annviz.cli.arguments import parse
+from annviz.cli.commands import COMMANDS
 from annviz.files.opening import WORKED_EXAMPLE
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="sends a signal")
-
-
-@pytest.fixture
-def run(capsys):
-    def command(*words):
-        status = main([str(word) for word in words])
-        return status, *capsys.readouterr()
-
-    return command
 
 
 def test_train_prints_the_summary_that_python_gives(run):
@@ -75,6 +67,8 @@ def test_divergence_is_status_1_and_valid_json(run):
         ("trace iris --rows 150", "not among rows 0 to 149"),
         ("trace --rows a", "row numbers"),
         ("--speed 0", "above 0"),
+        ("train --lr -1e-3", "step_size must be a number above 0"),
+        ("train --forse", "Did you mean '--force'?"),
     ],
 )
 def test_bad_input_is_one_message_and_status_2(run, words, message):
@@ -95,6 +89,17 @@ def test_a_bad_experiment_file_is_named(run, tmp_path, content, message):
     assert message in err
 
 
+def test_a_list_of_negative_numbers_is_a_value():
+    options = parse("train", COMMANDS, ["rows.csv", "--missing", "-200,-999", "--json"])
+    assert (options.file, options.settings, options.json) == ("rows.csv", {"missing": "-200,-999"}, True)
+
+
+@pytest.mark.parametrize(("data", "line"), [("iris", "training accuracy  "), ("plane", "training R2  ")])
+def test_without_test_rows_the_report_scores_the_training_rows(run, data, line):
+    assert line in run("train", data, "--epochs", 1, "--test-share", 0)[1]
+    assert line not in run("train", data, "--epochs", 1)[1]
+
+
 def test_training_imports_no_qt():
     code = "import sys; from annviz.cli import main; main(['train']); sys.exit('PySide6' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0
@@ -111,8 +116,8 @@ def test_without_a_display_the_message_says_so():
 
 
 @posix_only
-@pytest.mark.parametrize("command", [["train"], ["--play", "--speed", "max"]])
-def test_ctrl_c_in_mid_training_still_prints_the_summary(command, tmp_path):
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+def test_a_signal_closes_the_window_which_keeps_its_run(name, tmp_path):
     # The child says when training is under way, so that the test needs no guess at how long that takes.
     code = """if True:
         import sys
@@ -125,16 +130,17 @@ def test_ctrl_c_in_mid_training_still_prints_the_summary(command, tmp_path):
             print("training", flush=True)
         Trainer.advance = announce
         sys.exit(main(sys.argv[1:]))"""
-    words = [sys.executable, "-c", code, *command, "--epochs", "100000000", "--json"]
+    words = [sys.executable, "-c", code, "--play", "--speed", "max", "--epochs", "100000000", "--json"]
     home = {"XDG_CONFIG_HOME": str(tmp_path), "XDG_DATA_HOME": str(tmp_path), "HOME": str(tmp_path)}
     with subprocess.Popen(
         words, env=os.environ | home, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
     ) as child:
         assert child.stdout.readline() == "training\n"
-        child.send_signal(signal.SIGINT)
+        child.send_signal(number := getattr(signal, name))
         out, err = child.communicate(timeout=30)
-    assert (child.returncode, json.loads(out)["status"]) == (130, "interrupted")
-    assert json.loads(out)["updates"] > 0
+    assert (child.returncode, json.loads(out)["status"]) == (128 + number, "interrupted")
+    kept = [annviz.load(path).summary["updates"] for path in tmp_path.rglob("*.annviz")]
+    assert max(kept) == json.loads(out)["updates"] > 0
     assert "Traceback" not in err
 
 

@@ -11,6 +11,7 @@ from annviz.errors import InputError
 from annviz.files.experiment import read_experiment
 from annviz.files.exports import EXPORTS
 from annviz.files.predictions import predict, table_for_prediction
+from annviz.run.summary import summarize
 from annviz_resources import resource
 from tests.helpers import start, state, trained
 
@@ -88,6 +89,24 @@ def test_the_history_ends_where_the_run_stands(tmp_path):
         [2, trainer.progress.samples, *(fit.loss for fit in trainer.fits())]
     )
     assert history["batch_loss"][1:].notna().all()
+
+
+def test_the_history_keeps_estimates_apart_and_ends_with_the_summary(tmp_path):
+    trainer = trained("moons", samples=4000, batch_size=100, epochs=2)
+    history, summary = pd.read_csv(export(trainer, tmp_path / "loss.csv")), summarize(trainer)
+    assert history["train_loss"][:-1].isna().all()
+    assert set(history["train_estimate_rows"].dropna()) == {len(trainer.watched[0])}
+    assert history["train_loss_estimate"].iloc[-1] == pytest.approx(trainer.fits()[0].loss)
+    assert "test_loss_estimate" not in history  # the test rows are few enough to measure whole
+    for name in ("train_loss", "test_loss", "seconds"):
+        assert history[name].iloc[-1] == pytest.approx(summary[name], rel=1e-12)
+
+
+def test_a_thinned_history_says_what_it_left_out(tmp_path):
+    trainer = trained("moons", hidden=[], batch_size=1, updates=10_001)
+    history = pd.read_csv(export(trainer, tmp_path / "loss.csv"))
+    assert len(history) + history["updates_left_out"].sum() == 10_002 > len(history)
+    assert history["train_loss"].iloc[-1] == pytest.approx(summarize(trainer)["train_loss"])
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,60 @@
+"""annviz train"""
+
+import json
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from annviz.cli.arguments import add_force, add_settings
+from annviz.cli.output import emit, say
+from annviz.cli.progress import showing_progress
+from annviz.cli.report import report
+from annviz.cli.running import BAD_INPUT, exit_status, open_named, train_with_progress
+from annviz.errors import InputError
+from annviz.files.saved_run import check_run_name, save_run, saving_note
+from annviz.files.succession import check_succession, free_name, what_is_lost
+from annviz.run.summary import summarize
+from annviz.run.trainer import Trainer
+from annviz.signals import noting_stops
+
+
+def train_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print the summary as JSON")
+    parser.add_argument("--out", type=Path, metavar="RUN.annviz", help="save the run, with its rows")
+    add_force(parser)
+    add_settings(parser)
+
+
+def train(options: Namespace) -> int:
+    if options.out:
+        check_run_name(options.out)
+    trainer = open_named(options)
+    if options.out and not options.force:
+        with showing_progress(f"Checking {options.out.name}"):
+            check_succession(trainer, options.out, will_train=True)
+    # The run is saved before anything is reported, and no signal can come between.
+    with noting_stops() as stops:
+        train_with_progress([trainer], stops)
+        has_failed = bool(options.out) and not _save(trainer, options.out, options.force)
+    with showing_progress("Scoring"):
+        summary = summarize(trainer)
+    emit(json.dumps(summary) if options.json else report(summary))
+    for finding in summary["findings"]:
+        say(f"{finding['message']} {finding['evidence']}")
+    status = exit_status(trainer, stops)
+    return BAD_INPUT if has_failed and not status else status
+
+
+def _save(trainer: Trainer, path: Path, force: bool) -> bool:
+    """Saves the run, under another name if it would cost the one there. Returns whether it went to `path`."""
+    try:
+        with showing_progress("Saving"):
+            loss = None if force else what_is_lost(trainer, path)
+            place = free_name(path) if loss else path
+            save_run(trainer, place)
+    except InputError as error:
+        say(f"annviz: {error}")
+        return False
+    if loss:
+        say(f"annviz: {path} is not overwritten: {loss}. --force would overwrite it.")
+    say(saving_note(trainer, place))
+    return not loss
