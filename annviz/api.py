@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from annviz.core.arrays import Array
 from annviz.errors import InputError
+from annviz.files.automatic import worked_out
 from annviz.files.opening import lesson_in, open_run
 from annviz.files.saved_run import check_run_name, load_run, save_run
 from annviz.files.succession import check_succession
@@ -55,12 +56,14 @@ class Run:
     def settings(self) -> Settings:
         """The settings in effect, as a frozen object with an attribute for each.
 
+        A setting of the network or the descent that was left on auto has the value that it came to.
+
         Examples
         --------
         >>> annviz.train("iris", epochs=5).settings.epochs
         5
         """
-        return self._trainer.settings
+        return worked_out(self._trainer.setup, self._trainer.settings)
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -169,11 +172,9 @@ class Run:
         --------
         >>> annviz.train("iris").save("iris.annviz")
         """
-        if force:
-            check_run_name(Path(path))
-        else:
-            check_succession(self._trainer, Path(path))
-        save_run(self._trainer, Path(path))
+        check_run_name(Path(path))
+        pins = [] if force else check_succession(self._trainer, Path(path))
+        save_run(self._trainer, Path(path), pins)
 
     def export(
         self, path: StrPath, view: str | None = None, theme: str = "light", *, force: bool = False

@@ -65,7 +65,7 @@ def _plot(pins: Pins, base: Trainer, path: Path, axis: str) -> list[int]:
     from annviz.ui.application import export_picture
 
     with showing_progress("Drawing"):
-        pins.standings(base)  # the slow part, which is remembered, while a signal can still end it
+        standings(pins, base)  # the slow part, which is remembered, while a signal can still end it
         with noting_stops() as stops:
             export_picture(base, path, "loss", pins=pins, axis=axis)
     say(f"Wrote {path.name}.")

@@ -31,9 +31,7 @@ def train_with_progress(trainers: Sequence[Trainer], stops: Sequence[int]) -> No
         has_ended = False
         while not (stops or has_ended):
             done = sum(trainer.learner.epochs_done for trainer in trainers)
-            total = sum(
-                each.learner.epochs_done if each.has_ended else each.settings.epochs for each in trainers
-            )
+            total = sum(each.learner.epochs_done if each.has_ended else each.epochs for each in trainers)
             meter.tell(done / total if total else 1, f"epoch {done:,.1f} of {total:,.0f}")
             deadline = perf_counter() + 0.1
             if len(trainers) == 1:

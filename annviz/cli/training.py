@@ -11,7 +11,8 @@ from annviz.cli.report import report
 from annviz.cli.running import BAD_INPUT, exit_status, open_named, train_with_progress
 from annviz.errors import InputError
 from annviz.files.saved_run import check_run_name, save_run, saving_note
-from annviz.files.succession import check_succession, free_name, what_is_lost
+from annviz.files.succession import WouldLose, check_succession, free_name
+from annviz.progress import listening
 from annviz.run.summary import summarize
 from annviz.run.trainer import Trainer
 from annviz.signals import noting_stops
@@ -46,15 +47,18 @@ def train(options: Namespace) -> int:
 
 def _save(trainer: Trainer, path: Path, force: bool) -> bool:
     """Saves the run, under another name if it would cost the one there. Returns whether it went to `path`."""
+    place, pins = path, []
     try:
-        with showing_progress("Saving"):
-            loss = None if force else what_is_lost(trainer, path)
-            place = free_name(path) if loss else path
-            save_run(trainer, place)
+        with showing_progress("Saving") as meter, listening(meter.tell):
+            try:
+                if not force:
+                    pins = check_succession(trainer, path)
+            except WouldLose as refusal:
+                say(f"annviz: {refusal.reason} --force would overwrite it.")
+                place = free_name(path)
+            save_run(trainer, place, pins)
     except InputError as error:
         say(f"annviz: {error}")
         return False
-    if loss:
-        say(f"annviz: {path} is not overwritten: {loss}. --force would overwrite it.")
-    say(saving_note(trainer, place))
-    return not loss
+    say(saving_note(trainer, place, pins))
+    return place == path

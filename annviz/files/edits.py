@@ -44,15 +44,9 @@ def describe_run(trainer: Trainer) -> tuple[Settings, list[WrittenEdit]]:
         start = edits.pop(0).settings or start
     written = list(_written(_without_drags(edits), start, trainer.setup.design.sizes))
 
-    # Patience judged the weights before any were set by hand, and a run can be stepped on past its early stop.
-    # A replay would stop elsewhere in both cases, so it is told where to stop.
-    has_set_weights = any(edit.parameter and edit.update for edit in edits)
-    is_past_stop = trainer.best_update is not None and not trainer.stopped_early
-    needs_stop = bool(start.patience) and (has_set_weights or is_past_stop)
     now = trainer.progress
-    if needs_stop:
-        written = [WrittenEdit(0, ignore_patience=True), *(e for e in written if e.update <= now.updates)]
-    if needs_stop or (now.updates and not trainer.has_ended):
+    is_past_early_stop = trainer.best_update is not None and not trainer.stopped_early
+    if now.updates and (is_past_early_stop or not trainer.has_ended):
         written.append(WrittenEdit(now.updates, until_epoch=now.epoch))
     return start, written
 

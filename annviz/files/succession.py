@@ -7,51 +7,60 @@ from typing import Any
 import numpy as np
 
 from annviz.errors import InputError
-from annviz.files.saved_run import check_run_name, load_run
+from annviz.files.saved_run import load_with_pins
 from annviz.files.writing import FORCE
 from annviz.run.learner import Learner
+from annviz.run.pins import Pin
 from annviz.run.settings import ABOUT
 from annviz.run.trainer import Trainer
 
 
-def check_succession(trainer: Trainer, path: Path, will_train: bool = False) -> None:
-    """Refuses to save over anything but an earlier or equal stage of the same run.
+class WouldLose(InputError):
+    def __init__(self, path: Path, loss: str) -> None:
+        self.reason = f"{path} is not overwritten: {loss}."
+        super().__init__(f"{self.reason} {FORCE}")
 
+
+def check_succession(trainer: Trainer, path: Path, will_train: bool = False) -> list[Pin]:
+    """Raises WouldLose unless the file is free, or holds this same run at this stage or an earlier one.
+
+    Returns the runs that are pinned in the file, which must be saved again with its successor.
     With `will_train`, the run is judged by where its settings will take it, and not by where it stands.
     """
-    check_run_name(path)
-    if loss := what_is_lost(trainer, path, will_train):
-        raise InputError(f"{path} is not overwritten: {loss}. {FORCE}")
-
-
-def what_is_lost(trainer: Trainer, path: Path, will_train: bool = False) -> str | None:
-    """Says what saving the run there would lose, or returns None if nothing."""
     file = path.expanduser()
     if not file.is_file() or not file.stat().st_size:
-        return None
+        return []
     try:
-        old = load_run(file)
-    except InputError:
-        return "it is not a saved run that this annviz can open"
-    done = old.progress.updates
-    if not _has_same_start(old, trainer):
-        return "it holds a run with other data or other starting weights"
-    if _course(old, done) != _course(trainer, done) or not _set_weights(old, done) <= _set_weights(
-        trainer, done
-    ):
-        return "it holds a run that was trained in another way"
-    if trainer.diverged and not old.diverged:
-        return "this run diverged, and the one in it had not"
-    will_get_there = will_train and _last_epoch(trainer) >= old.learner.epochs_done
-    if trainer.furthest < done and not will_get_there:
-        return f"the run in it went further, to update {done:,}"
-    return None
+        old, pins = load_with_pins(file)
+    except InputError as error:
+        raise WouldLose(path, "it is not a saved run that this annviz can open") from error
+    if loss := _what_is_lost(old, trainer, will_train):
+        raise WouldLose(path, loss)
+    return pins
 
 
 def free_name(path: Path) -> Path:
     """Returns a name beside the path that no file has, such as run-2.annviz."""
     names = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
     return next(name for name in names if not name.expanduser().exists())
+
+
+def _what_is_lost(old: Trainer, new: Trainer, will_train: bool) -> str | None:
+    done = old.progress.updates
+    if not _has_same_start(old, new):
+        return "it holds a run with other data or other starting weights"
+    # The new run may go on to set more weights at the old one's last update.
+    has_same_weights = _set_weights(old, done - 1) == _set_weights(new, done - 1) and (
+        _set_weights(old, done).items() <= _set_weights(new, done).items()
+    )
+    if _course(old, done) != _course(new, done) or not has_same_weights:
+        return "it holds a run that was trained in another way"
+    if new.diverged and not old.diverged:
+        return "this run diverged, and the one in it had not"
+    will_get_there = will_train and _last_epoch(new) >= old.learner.epochs_done
+    if new.furthest < done and not will_get_there:
+        return f"the run in it went further, to update {done:,}"
+    return None
 
 
 def _has_same_start(old: Trainer, new: Trainer) -> bool:
@@ -68,7 +77,7 @@ def _has_same_start(old: Trainer, new: Trainer) -> bool:
 
 
 def _course(trainer: Trainer, updates: int) -> list[tuple[int, object]]:
-    """Lists all that steered the first updates of a run, each with the update at which it took effect."""
+    """Lists the settings that steered the first updates of a run, with the update at which they took effect."""
     learner = Learner(trainer.setup)
     steering = {0: _steering(learner)}
     for edit in trainer.edits:
@@ -79,10 +88,7 @@ def _course(trainer: Trainer, updates: int) -> list[tuple[int, object]]:
     for update, values in steering.items():
         if update < updates and (not course or values != course[-1][1]):
             course.append((update, values))
-    return [
-        *course,
-        *((update, (at, value)) for update, at, value in sorted(_set_weights(trainer, updates - 1))),
-    ]
+    return course
 
 
 def _steering(learner: Learner) -> dict[str, Any]:
@@ -94,11 +100,10 @@ def _steering(learner: Learner) -> dict[str, Any]:
     return values
 
 
-def _set_weights(trainer: Trainer, until: int) -> set[tuple[int, int, float]]:
-    """The update, position and value of each weight that was set by hand."""
-    return {
-        (edit.update, *edit.parameter) for edit in trainer.edits if edit.parameter and edit.update <= until
-    }
+def _set_weights(trainer: Trainer, until: int) -> dict[tuple[int, int], float]:
+    """The values that were set by hand, by update and position."""
+    edits = [edit for edit in trainer.edits if edit.update <= until]
+    return {(edit.update, edit.parameter[0]): edit.parameter[1] for edit in edits if edit.parameter}
 
 
 def _last_epoch(trainer: Trainer) -> int:
@@ -108,4 +113,4 @@ def _last_epoch(trainer: Trainer) -> int:
         learner.apply(edit)
     # A run that ends in mid-epoch does part of one more.
     is_cut_short = learner.edits_made > trainer.learner.edits_made
-    return learner.settings.epochs + 1 if is_cut_short else learner.settings.epochs
+    return learner.descent.epochs + 1 if is_cut_short else learner.descent.epochs

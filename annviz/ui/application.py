@@ -93,7 +93,7 @@ def _show(
 
     def interrupt(number: int) -> None:
         if not stops:
-            QTimer.singleShot(0, window.close)
+            QTimer.singleShot(0, window.close_regardless)
         stops.append(number)
 
     def report(_kind: object, error: BaseException, _traceback: object) -> None:

@@ -7,7 +7,10 @@ from PIL import Image
 
 import annviz
 from annviz.files.exports import EXPORTS, PICTURES
+from annviz.files.saved_run import load_run, load_with_pins, save_run
+from annviz.run.pins import Pin
 from annviz_resources import resource
+from tests.helpers import trained
 
 
 @pytest.fixture(autouse=True)
@@ -108,6 +111,13 @@ def test_a_continuation_that_diverges_is_saved_beside_the_good_run(run, saved):
     status, _, err = run("train", saved, "--epochs", 9, "--lr", 1e9, "--out", saved)
     assert (status, saved.read_bytes(), "Saved run-2.annviz" in err) == (1, before, True)
     assert annviz.load("run-2.annviz").summary["status"] == "diverged"
+
+
+def test_a_continuation_keeps_the_runs_that_were_pinned(run, saved):
+    save_run(load_run(saved), saved, [Pin(0, [trained("iris", epochs=1)], name="rival")])
+    assert run("train", saved, "--epochs", 5, "--out", saved)[0] == 0
+    annviz.train(saved, epochs=6).save(saved)
+    assert [pin.name for pin in load_with_pins(saved)[1]] == ["rival"]
 
 
 def test_python_saves_by_the_same_rule(saved, tmp_path):
