@@ -22,11 +22,12 @@ def is_main_thread() -> bool:
 
 @contextmanager
 def on_stop(handle: Callable[[int], object]) -> Iterator[None]:
-    """Calls `handle` with the number of each such signal. One that is ignored, as under nohup, stays so."""
+    """Calls `handle` with the number of each such signal. Under nohup, SIGHUP stays ignored."""
     previous = {}
     if is_main_thread():  # no other thread receives signals
         for number in STOP_SIGNALS:
-            if signal.getsignal(number) not in (signal.SIG_IGN, None):
+            handler = signal.getsignal(number)  # None if it is not Python's, and so could not be put back
+            if handler is not None and not (handler == signal.SIG_IGN and number.name == "SIGHUP"):
                 previous[number] = signal.signal(number, lambda received, _frame: handle(received))
     try:
         yield

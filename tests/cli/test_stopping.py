@@ -12,6 +12,7 @@ import pytest
 import annviz
 from annviz.cli import main, progress, running, training
 from annviz.run.trainer import Trainer
+from annviz.signals import noting_stops
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="sends signals")
 
@@ -36,6 +37,15 @@ def test_a_run_is_saved_after_a_signal_and_through_another(run, tmp_path, monkey
         signal.signal(number, previous)
     assert (status, "interrupted" in out) == (128 + number, True)
     assert annviz.load(tmp_path / "run.annviz").summary["updates"] > 0
+
+
+@pytest.mark.parametrize(("name", "is_heard"), [("SIGHUP", False), ("SIGINT", True)])
+def test_nohup_holds_but_a_background_job_can_be_interrupted(name, is_heard):
+    previous = signal.signal(number := getattr(signal, name), signal.SIG_IGN)
+    with noting_stops() as stops:
+        signal.raise_signal(number)
+    signal.signal(number, previous)
+    assert bool(stops) == is_heard
 
 
 def command(*words, **streams):
