@@ -1,7 +1,5 @@
 """Opening, saving and exporting from the window."""
 
-import subprocess
-import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,8 +14,10 @@ from PySide6.QtWidgets import QMenu
 
 from annviz.errors import InputError
 from annviz.files.opening import NOT_TABLES, lesson_in, open_run
+from annviz.files.pictures import export_in_child
 from annviz.files.saved_run import load_with_pins, save_run, saving_note
 from annviz.files.writing import check_writable, write_file
+from annviz.progress import report
 from annviz.run.lesson import Lesson
 from annviz.run.pins import Pin
 from annviz.run.session import Session
@@ -58,6 +58,8 @@ class Documents(QObject):
 
     def finish(self) -> str:
         """Waits for the files that are being written and for the last autosave. Returns what went wrong."""
+        if self._bench.is_closed:
+            return ""
         self._bench.cancel()
         tasks = [task for task in self._writing if task in self._bench.tasks.running]
         if autosave := self.autosave.save_now():
@@ -164,13 +166,7 @@ class Documents(QObject):
         theme = "dark" if self._bench.theme.is_dark else "light"
 
         def film(trainer: Trainer, path: Path) -> None:
-            """In a process of its own, since only the window's thread can paint, and it must stay free."""
-            with TemporaryDirectory(prefix="annviz-") as folder:
-                save_run(trainer, run := Path(folder, "run.annviz"))
-                words = [sys.executable, "-m", "annviz", "export", str(run), str(path), "--theme", theme]
-                done = subprocess.run(words, capture_output=True, text=True, errors="replace")
-            if done.returncode:
-                raise InputError(done.stderr.strip().rpartition("\n")[2].removeprefix("annviz: "))
+            export_in_child(trainer, path, theme=theme, progress=report)
 
         def write(path: Path) -> None:
             self.write(path, partial(film, path=path))

@@ -128,8 +128,6 @@ class Window(QMainWindow):
         self.close()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if self.bench.is_closed:
-            return
         if self._is_closing:
             event.ignore()
             return

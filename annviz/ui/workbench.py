@@ -102,7 +102,7 @@ class Workbench(QObject):
     @property
     def is_settled(self) -> bool:
         """Whether the snapshot shows all that has been asked for."""
-        return self._jobs_shown == self._jobs_sent
+        return self._jobs_shown == self._jobs_sent or self.is_closed
 
     @property
     def busy_seconds(self) -> float:

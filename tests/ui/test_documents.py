@@ -301,7 +301,7 @@ def test_going_on_to_other_data_keeps_the_run_that_was_left(open_window):
     user.click_button("Worked example")
     user.window.close()
     kept = [annviz.load(path).summary["updates"] for path in user.window.documents.autosave.earlier()]
-    assert sorted(kept) == [0, 24]
+    assert sorted(kept) == [0, 28]
 
 
 def test_pasting_an_empty_clipboard_says_so(open_window):

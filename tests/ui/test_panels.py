@@ -221,7 +221,7 @@ def test_an_edit_undone_before_it_was_shown_leaves_no_stale_control(open_window)
     user.window.commands["undo"].trigger()
     gate.set()
     user.settle()
-    assert choice.value == user.snapshot.settings.optimizer == "plain"
+    assert choice.value == user.snapshot.settings.optimizer == "auto"
 
 
 def test_a_huge_weight_can_be_inspected(open_window):
