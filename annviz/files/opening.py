@@ -5,14 +5,17 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from annviz.data.table import Table
 from annviz.errors import InputError
 from annviz.files.experiment import open_experiment, read_lesson
+from annviz.files.reuse import reuse_run
 from annviz.files.saved_run import load_run
-from annviz.run.changes import changed
+from annviz.run.changes import changed, checked
 from annviz.run.lesson import Lesson
 from annviz.run.session import Session
 from annviz.run.settings import DEFAULTS
 from annviz.run.setup import prepare
+from annviz.run.source import BUILT_IN, is_typed
 from annviz.run.trainer import Trainer
 from annviz_resources import resource
 
@@ -21,34 +24,59 @@ NOT_TABLES = (".toml", ".annviz", ".onnx")
 
 
 def open_run(source: object, changes: Mapping[str, Any]) -> Trainer:
-    """The source is None, a built-in name, a file's path, a DataFrame, (X, y), or a run to carry on with."""
+    """Makes the run that a source and some changes of settings describe.
+
+    The source is None, a built-in name, a file's path, a DataFrame, (X, y), or a run to carry on with. Beside
+    a run or an ONNX model, `data` may be a DataFrame or (X, y) too.
+    """
     if source is None:
         return Trainer(prepare(changed(DEFAULTS, changes)))
     if isinstance(source, Trainer):
-        session = Session(source.copy())
-        session.change(changes)
-        return session.trainer
+        return _carry_on(source, changes)
     is_named = isinstance(source, str | os.PathLike)
     path = Path(str(source) if is_named else "").expanduser()
     match path.suffix.lower():
         case ".toml":
             return open_experiment(path, changes)
         case ".annviz":
-            return open_run(load_run(path), changes)
+            return _carry_on(load_run(path), changes)
         case ".onnx":
             from annviz.files.onnx_import import open_model
 
-            return open_model(path, changes)
+            return open_model(path, *_with_table(changes))
     if twice := {"data", "inputs"} & changes.keys():
         raise InputError(f"The data is given twice: as the first argument, and as {twice.pop()}.")
-    if is_named:
-        return Trainer(prepare(changed(DEFAULTS, {"data": source, **changes})))
-    from annviz.data.frames import table_from_memory  # pandas is slow to import
-
-    table = table_from_memory(source)
-    return Trainer(prepare(changed(DEFAULTS, {"data": table.name, **changes}), table))
+    changes, table = _with_table({"data": source, **changes})
+    return Trainer(prepare(changed(DEFAULTS, changes), table))
 
 
 def lesson_in(source: object) -> Lesson | None:
+    """Reads the lesson in a source, if it is a lesson's file."""
     path = Path(source).expanduser() if isinstance(source, str | os.PathLike) else Path()
     return read_lesson(path) if path.suffix.lower() == ".toml" else None
+
+
+def _carry_on(run: Trainer, changes: Mapping[str, Any]) -> Trainer:
+    """Continues a run or, given other data, starts a new one from its weights."""
+    changes, table = _with_table(changes)
+    if "data" in changes and changes.get("inputs") is None:
+        data = checked("data", changes["data"])
+        # A file is read again even under the same name, since its rows may have changed.
+        if data != run.settings.data or data not in BUILT_IN or is_typed(run.settings):
+            return reuse_run(run, changes, table)
+    session = Session(run.copy())
+    session.change(changes)
+    return session.trainer
+
+
+def _with_table(changes: Mapping[str, Any]) -> tuple[dict[str, Any], Table | None]:
+    """Takes data that is in memory out of the changes, as a table, and leaves its name in their place."""
+    data = changes.get("data")
+    if data is None:
+        return {key: value for key, value in changes.items() if key != "data"}, None
+    if isinstance(data, str | os.PathLike):
+        return dict(changes), None
+    from annviz.data.frames import table_from_memory  # pandas is slow to import
+
+    table = table_from_memory(data)
+    return {**changes, "data": table.name}, table

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from annviz.core.losses import LOSSES, Loss
 from annviz.core.network import Network
-from annviz.data.dataset import Dataset, encode
+from annviz.data.dataset import Dataset, Part, encode
 from annviz.data.encoding import (
     Category,
     ClassCode,
@@ -25,7 +25,8 @@ from annviz.data.split import Rows, split
 from annviz.data.table import MAX_CELLS, Problem, Table
 from annviz.errors import InputError
 from annviz.run.design import Design, choose_design, starting_network
-from annviz.run.settings import ABOUT, DEFAULTS, Settings, differences
+from annviz.run.inheritance import COPIES_NOTE, Inheritance, aligned, find_copies, noting_copies
+from annviz.run.settings import ABOUT, COLUMN_LISTS, DEFAULTS, Settings, differences
 from annviz.run.source import (
     BUILT_IN,
     SELECTION_KEYS,
@@ -40,6 +41,9 @@ from annviz.run.streams import Stream
 
 VALIDATION_SHARE = 0.15
 NETWORK_KEYS = {"hidden", "activation", "init", "weights", "biases", "loss"}
+# After a change of one of these, the starting weights no longer go with the encoding that they had.
+ENCODING_KEYS = {"weights", "data", "extra_inputs", "output", "task", "classes", *COLUMN_LISTS}
+ORDER_KEYS = {"input_order", "class_order"}  # opening an ONNX model uses them up
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +55,7 @@ class Setup:
     scale: str
     start: Network
     columns: tuple[str, ...] = ()  # of the source, those that are left out too
+    copies: Rows | None = None  # the problem's rows that the starting weights have learnt; None if not known
 
     @property
     def loss(self) -> Loss:
@@ -66,32 +71,55 @@ class Setup:
             notes.append("decay has no effect until schedule is inverse-time or exponential.")
         if idle := sorted(unused(self.settings) & given):
             notes.append(f"Not used with this data: {', '.join(idle)}.")
+        if idle := sorted(ORDER_KEYS & given):
+            notes.append(f"Used only in opening an ONNX model on a table: {', '.join(idle)}.")
+        if self.settings.weights and not self.settings.test_share and not is_typed(self.settings):
+            notes.append(
+                "There are no test rows, since the starting weights may have been trained on any of these "
+                "rows. If the rows are new to them, set test_share."
+            )
         missing = sum(
             int((column.values < 0 if column.levels else np.isnan(column.values)).sum())
-            for column in problem.features
+            for column, code in zip(problem.features, self.dataset.inputs.features, strict=True)
+            if isinstance(code, Number) or code.fill in code.levels
         )
         if missing:
             notes.append(f"Missing inputs ({missing:,}) take the training rows' mean or commonest value.")
         return notes
 
 
-def prepare(settings: Settings, table: Table | None = None, problem: Problem | None = None) -> Setup:
-    """Reads the data, unless its table or its problem is given, and builds the network."""
+def prepare(
+    settings: Settings,
+    table: Table | None = None,
+    problem: Problem | None = None,
+    inherited: Inheritance | None = None,
+) -> Setup:
+    """Reads the data, unless its table or its problem is given, and builds the network.
+
+    The encoding is fitted to the training rows, unless it is inherited along with the starting weights.
+    """
     if problem is None:
-        if table is None and (table := load_table(settings)) and settings.data not in BUILT_IN:
-            # In full, so that the run still names its file from another folder.
-            settings = replace(settings, data=str(Path(settings.data).expanduser().resolve()))
+        if table is None and (table := load_table(settings)):
+            settings = with_full_path(settings)
         problem = load_problem(settings, table)
-    if not is_typed(settings) and len(problem.classes or ()) == len(problem.rows) > 20:
+    copies = np.arange(0)
+    if inherited:
+        problem = aligned(problem, inherited)
+        copies = find_copies(problem, inherited)
+    elif not is_typed(settings) and len(problem.classes or ()) == len(problem.rows) > 20:
         raise InputError(
             f"Every row has its own '{problem.targets[0].name}', so there are no classes to learn."
         )
-    train, test = split(
-        problem, 0 if is_typed(settings) else settings.test_share, Stream.SPLIT.rng(settings.seed)
-    )
+    problem = noting_copies(problem, copies)
+    train, test = _split(settings, problem, copies)
     train, validation = _hold_back(settings, problem, train)
-    scale = _scale(settings, problem)
-    inputs = _fit_inputs(settings, problem, train, scale)
+    if inherited and inherited.scale:
+        scale, inputs = inherited.scale, inherited.inputs
+    else:
+        scale = _scale(settings, problem)
+        inputs = _fit_inputs(settings, problem, train, scale)
+        if inherited:
+            inputs = _with_levels_of(inherited.inputs, inputs)
     design = choose_design(settings, problem, len(inputs.names))
     cells = len(problem.rows) * (design.sizes[0] + design.sizes[-1])
     if cells > MAX_CELLS:
@@ -100,7 +128,9 @@ def prepare(settings: Settings, table: Table | None = None, problem: Problem | N
 
     span = start.activations[-1].span
     outputs: ClassCode | ValueCode
-    if problem.classes:
+    if inherited and inherited.scale and inherited.outputs:
+        outputs = inherited.outputs
+    elif problem.classes:
         off = span[0] if span and not is_typed(settings) else 0
         outputs = ClassCode(problem.classes, single=design.sizes[-1] == 1, off=off)
     else:
@@ -114,23 +144,71 @@ def prepare(settings: Settings, table: Table | None = None, problem: Problem | N
             encode(problem, inputs, outputs, rows, design.precision) for rows in (train, test, validation)
         ]
     names = tuple(column.name for column in (table.columns if table else problem.features + problem.targets))
-    return Setup(settings, table, Dataset(problem, inputs, outputs, *parts), design, scale, start, names)
+    dataset = Dataset(problem, inputs, outputs, *parts)
+    return Setup(settings, table, dataset, design, scale, start, names, copies=copies)
 
 
 def prepare_after(old: Setup, settings: Settings) -> Setup:
-    """The setup for changed settings. It keeps what it can of the data, whose file may be gone."""
+    """Makes the setup for changed settings. It keeps what it can of the data, whose file may be gone.
+
+    Starting weights that were given keep their encoding for as long as they stay.
+    """
     keys = {key for key in differences(old.settings, settings) if not ABOUT[key].live}
-    if keys <= NETWORK_KEYS:
+    drops_weights = old.settings.weights is not None and settings.weights is None
+    if keys <= NETWORK_KEYS and not drops_weights:
         design = choose_design(settings, old.dataset.problem, old.design.sizes[0])
         if (design.output, design.precision) == (old.design.output, old.design.precision):
             return dataclasses.replace(
                 old, settings=settings, design=design, start=starting_network(settings, design)
             )
+    inherited = None
+    if settings.weights and keys.isdisjoint(ENCODING_KEYS) and not is_typed(settings):
+        scale = None if "scale" in keys else old.scale
+        inherited = Inheritance(old.dataset.inputs, old.dataset.outputs, scale, _learnt_before(old))
     if not keys.isdisjoint(TABLE_KEYS) or is_generated(settings) or is_typed(settings):
-        return prepare(settings)
+        return prepare(settings, inherited=inherited)
     if not keys.isdisjoint(SELECTION_KEYS):
-        return prepare(settings, old.table)
-    return dataclasses.replace(prepare(settings, old.table, old.dataset.problem), columns=old.columns)
+        return prepare(settings, old.table, inherited=inherited)
+    setup = prepare(settings, old.table, old.dataset.problem, inherited)
+    return dataclasses.replace(setup, columns=old.columns)
+
+
+def with_full_path(settings: Settings) -> Settings:
+    """Names the data's file in full, so that the run still finds it from another folder."""
+    if settings.data in BUILT_IN:
+        return settings
+    return replace(settings, data=str(Path(settings.data).expanduser().resolve()))
+
+
+def _learnt_before(setup: Setup) -> list[Part]:
+    """Returns the rows that the starting weights had learnt before this run began."""
+    dataset = setup.dataset
+    parts = [dataset.train, dataset.validation]
+    if setup.copies is not None:
+        copies = dataset.problem.rows[setup.copies]
+        return [part.take(np.flatnonzero(np.isin(part.rows, copies))) for part in parts]
+    # A saved run tells only that there were some, so any row outside the test may be one.
+    has_copies = any(note.startswith(COPIES_NOTE) for note in dataset.problem.notes)
+    return parts if has_copies else []
+
+
+def _split(settings: Settings, problem: Problem, copies: Rows) -> tuple[Rows, Rows]:
+    """Chooses the training and the test rows. The test takes its share from the rows that are not copies."""
+    share = 0 if is_typed(settings) else settings.test_share
+    rng = Stream.SPLIT.rng(settings.seed)
+    if not len(copies):
+        return split(problem, share, rng)
+    rows = np.arange(len(problem.rows))
+    groups = rows if problem.groups is None else problem.groups
+    new = rows[~np.isin(groups, groups[copies])]  # a group stays on one side
+    wanted = round(share * len(rows))
+    test = new if wanted >= len(new) else split(problem, wanted / len(new), rng, among=new)[1]
+    return np.setdiff1d(rows, test), test
+
+
+def _with_levels_of(old: InputCode, fitted: InputCode) -> InputCode:
+    pairs = zip(old.features, fitted.features, strict=True)
+    return InputCode(tuple(kept if isinstance(kept, Category) else new for kept, new in pairs), fitted.extras)
 
 
 def _hold_back(settings: Settings, problem: Problem, train: Rows) -> tuple[Rows, Rows]:
