@@ -1,8 +1,10 @@
 """A trained network as an ONNX graph, from the user's units to the user's units."""
 
 import json
+from itertools import zip_longest
 from typing import Any
 
+import msgspec
 import numpy as np
 from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
 
@@ -12,8 +14,7 @@ from annviz.data.encoding import ClassCode, InputCode, Number, ValueCode
 from annviz.errors import InputError
 from annviz.run.trainer import Trainer
 
-# The tensors on either side of the layers, which let annviz find its network again.
-ENCODED, OUTPUTS = "encoded", "outputs"
+ENCODED, OUTPUTS = "encoded", "outputs"  # the tensors on either side of the layers
 # Each extra input's operator, and the positions of its operands.
 EXTRAS = {
     "x1^2": ("Mul", (0, 0)),
@@ -24,22 +25,37 @@ EXTRAS = {
 }
 
 
-class Graph:
-    """Nodes in the making. An operand is the name of a tensor, or else a constant."""
+class Description(msgspec.Struct):
+    """What an export says of itself in its metadata, each entry as JSON."""
+
+    features: list[str]
+    inputs: list[str]  # the features, with categories one-hot
+    extra_inputs: list[str]
+    targets: list[str]
+    loss: str = "auto"
+    classes: list[str] = []
+    fills: dict[str, float | str] = {}  # what a feature's missing value is taken to be
+    missing: dict[str, list[float]] = {}  # a feature's codes that mean missing
+
+
+class GraphBuilder:
+    """Collects the nodes and constants of a graph. An operand is the name of a tensor, or else a constant."""
 
     def __init__(self) -> None:
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []
 
     def add(self, operator: str, *operands: Any, name: str = "", **attributes: Any) -> str:
+        """Adds a node, and returns the name of its output."""
         name = name or f"{operator.lower()}{len(self.nodes)}"
         inputs = [each if isinstance(each, str) else self.constant(each) for each in operands]
         self.nodes.append(helper.make_node(operator, inputs, [name], **attributes))
         return name
 
     def constant(self, values: Any, name: str = "", dtype: type = np.float32) -> str:
+        """Stores an array, and returns its name."""
         array: Array = np.asarray(values, dtype)
-        if not np.isfinite(array).all():
+        if np.isinf(array).any():
             raise InputError("This network has numbers too large for ONNX's float32. Export it as .py.")
         self.constants.append(numpy_helper.from_array(array, name or f"constant{len(self.constants)}"))
         return self.constants[-1].name
@@ -47,23 +63,16 @@ class Graph:
 
 @np.errstate(all="ignore")
 def onnx_model(trainer: Trainer) -> ModelProto:
-    network, dataset, graph = trainer.learner.network, trainer.setup.dataset, Graph()
+    """Builds the model of a run's network as it stands, with its encoding."""
+    network, dataset, graph = trainer.learner.network, trainer.setup.dataset, GraphBuilder()
     h = graph.add("Identity", _encode(graph, dataset.inputs), name=ENCODED)
     for layer, activation in enumerate(network.activations):
         weights = graph.constant(network.weights[layer], f"W{layer}")
         z = graph.add("Gemm", h, weights, graph.constant(network.biases[layer], f"b{layer}"), transB=1)
         h = graph.add(activation.onnx, z, name=OUTPUTS if layer == len(network.activations) - 1 else "")
 
-    inputs = [name for feature in dataset.inputs.features for name in feature.names]
-    about: dict[str, Any] = {
-        "features": [feature.name for feature in dataset.inputs.features],
-        "inputs": inputs,
-        "extra_inputs": dataset.inputs.extras,
-        "targets": [target.name for target in dataset.problem.targets],
-        "loss": trainer.setup.design.loss,
-    }
+    description = _describe(trainer)
     if isinstance(code := dataset.outputs, ClassCode):
-        about["classes"] = code.classes
         shares = h if isinstance(network.activations[-1], Softmax) else _shares(graph, code)
         output, width = graph.add("Identity", shares, name="probabilities"), len(code.classes)
     else:
@@ -71,18 +80,37 @@ def onnx_model(trainer: Trainer) -> ModelProto:
 
     ends = [
         [helper.make_tensor_value_info(name, TensorProto.FLOAT, ["rows", size])]
-        for name, size in (("input", len(inputs)), (output, width))
+        for name, size in (("input", len(description.inputs)), (output, width))
     ]
     model = helper.make_model_gen_version(
         helper.make_graph(graph.nodes, "network", ends[0], ends[1], graph.constants),
         producer_name="annviz",
         opset_imports=[helper.make_opsetid("", 13)],  # old enough for any runtime
     )
-    helper.set_model_props(model, {key: json.dumps(value) for key, value in about.items()})
+    entries = msgspec.structs.asdict(description)
+    if not description.classes:
+        del entries["classes"]
+    helper.set_model_props(model, {key: json.dumps(value) for key, value in entries.items()})
     return model
 
 
-def _encode(graph: Graph, code: InputCode) -> str:
+def _describe(trainer: Trainer) -> Description:
+    dataset = trainer.setup.dataset
+    features = dataset.inputs.features
+    return Description(
+        features=[feature.name for feature in features],
+        inputs=[name for feature in features for name in feature.names],
+        extra_inputs=list(dataset.inputs.extras),
+        targets=[target.name for target in dataset.problem.targets],
+        loss=trainer.setup.design.loss,
+        classes=list(dataset.problem.classes or ()),
+        fills={feature.name: feature.fill for feature in features},
+        missing={each.name: list(each.missing) for each in dataset.inputs.numbers if each.missing},
+    )
+
+
+def _encode(graph: GraphBuilder, code: InputCode) -> str:
+    """Adds the nodes that scale the inputs, fill their gaps and compute the extra ones."""
     columns = []
     for feature in code.features:
         if isinstance(feature, Number):
@@ -96,7 +124,7 @@ def _encode(graph: Graph, code: InputCode) -> str:
         rounded = centre.astype(np.float32)
         x = graph.add("Sub", graph.add("Sub", x, rounded), centre - rounded)
         x = graph.add("Div", x, spread)
-    x = graph.add("Where", graph.add("IsNaN", "input"), (fill - centre) / spread, x)
+    x = graph.add("Where", _find_gaps(graph, code), (fill - centre) / spread, x)
     if not code.extras:
         return x
     pair = [graph.add("Gather", x, graph.constant([at], dtype=np.int64), axis=1) for at in (0, 1)]
@@ -104,8 +132,17 @@ def _encode(graph: Graph, code: InputCode) -> str:
     return graph.add("Concat", x, *extras, axis=1)
 
 
-def _shares(graph: Graph, code: ClassCode) -> str:
-    """Outputs that do not add up to 1, as probabilities that do."""
+def _find_gaps(graph: GraphBuilder, code: InputCode) -> str:
+    """Adds the nodes that tell which inputs are NaN, or a code that means missing in their column."""
+    codes = [each.missing if isinstance(each, Number) else () for each in code.features for _ in each.names]
+    is_missing = graph.add("IsNaN", "input")
+    for row in zip_longest(*codes, fillvalue=np.nan):  # nothing equals NaN
+        is_missing = graph.add("Or", is_missing, graph.add("Equal", "input", row))
+    return is_missing
+
+
+def _shares(graph: GraphBuilder, code: ClassCode) -> str:
+    """Adds the nodes that turn outputs into probabilities that add up to 1."""
     scores = graph.add("Div", graph.add("Sub", OUTPUTS, code.off), 1 - code.off) if code.off else OUTPUTS
     scores = graph.add("Clip", scores, 1e-30, 1)
     if code.single:
@@ -113,7 +150,8 @@ def _shares(graph: Graph, code: ClassCode) -> str:
     return graph.add("Div", scores, graph.add("ReduceSum", scores, graph.constant([1], dtype=np.int64)))
 
 
-def _decode(graph: Graph, code: ValueCode) -> str:
+def _decode(graph: GraphBuilder, code: ValueCode) -> str:
+    """Adds the nodes that bring outputs to the targets' units."""
     spread, centre = np.array([(target.spread, target.centre) for target in code.targets]).T
     if not centre.any() and (spread == 1).all():
         return OUTPUTS

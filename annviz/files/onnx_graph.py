@@ -1,5 +1,6 @@
 """An ONNX file as one chain of operators, with their constants."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import prod
 from pathlib import Path
@@ -7,112 +8,147 @@ from typing import Any
 
 import numpy as np
 import onnx
-from onnx import NodeProto, TensorProto, helper, numpy_helper
+from google.protobuf.message import DecodeError  # type: ignore[import-untyped]
+from onnx import NodeProto, SparseTensorProto, TensorProto, helper
 
 from annviz.core.arrays import Array
 from annviz.errors import InputError
-from annviz.run.settings import MAX_PARAMETERS
+from annviz.files.onnx_constants import RESHAPING, Shape, evaluate, reshaped, unsupported
+from annviz.files.onnx_tensors import MAX_BYTES, MAX_NUMBERS, DamagedModelError, read_tensor, too_large
 
-MAX_NUMBERS = MAX_PARAMETERS + 1_000_000  # with room for scales and shapes
-MAX_BYTES = 9 * MAX_NUMBERS
-# Exporters leave these between a constant and its use.
-_ON_CONSTANTS = {"Identity", "Cast", "Transpose", "Reshape", "Squeeze", "Unsqueeze"}
+DENSE = {"Gemm", "MatMul"}
+ARITHMETIC = {"Add", "Sub", "Mul", "Div"}
+LABELLING = {"Concat", "ArgMax", "ZipMap", "ArrayFeatureExtractor"}  # what follows a classifier's last layer
+FINDING_GAPS = {"IsNaN", "Equal", "Or"}
+STANDARD_DOMAINS = ("", "ai.onnx", "ai.onnx.ml")
 
 
 @dataclass(frozen=True, eq=False)
-class Step:
+class Operation:
     """An operator on the way from the input to an output."""
 
     operator: str
     operands: tuple[Array | None, ...]  # its constants; None where an input is computed or left out
     position: int  # of the input that the rows arrive in
     attributes: dict[str, Any]
+    shape: Shape  # of a batch of rows as it arrives
 
 
-class Graph:
+class ModelGraph:
+    """The graph in an ONNX file. Each tensor either carries the rows or is a constant, as a shape is."""
+
     def __init__(self, path: Path) -> None:
-        if path.stat().st_size > MAX_BYTES:
-            raise _too_large()
-        self.folder = path.resolve().parent
-        self.model = onnx.load(path, format="protobuf", load_external_data=False)
+        self.path, self.model = path, _load(path)
         graph = self.model.graph
-        self.tensors = {tensor.name: tensor for tensor in graph.initializer}
-        self.inputs = [each for each in graph.input if each.name not in self.tensors]
-        if not (graph.node and graph.output and self.inputs):
-            raise ValueError("it holds no graph")
-        self.makers = {name: node for node in graph.node for name in node.output}
-        self.computed = {each.name for each in self.inputs}
+        self.stored: dict[str, TensorProto | SparseTensorProto] = {
+            each.name: each for each in graph.initializer
+        }
+        self.stored |= {each.values.name: each for each in graph.sparse_initializer}
+        self.inputs = [each for each in graph.input if each.name not in self.stored]
+        self.makers = {name: node for node in graph.node for name in node.output if name}
+        self.carriers = {each.name for each in self.inputs}
+        self._constants: dict[str, Array] = {}
+        self._shapes: dict[str, Shape] = {}
+        self._check_names()
         for node in graph.node:
-            if node.op_type == "Constant" and node.attribute[0].name == "value":
-                self.tensors[node.output[0]] = node.attribute[0].t
-            elif self.computed.intersection(node.input):
-                self.computed.update(node.output)
-        if sum(abs(prod(tensor.dims)) for tensor in self.tensors.values()) > MAX_NUMBERS:
-            raise _too_large()
+            if node.op_type == "Constant":
+                value = helper.get_attribute_value(node.attribute[0])
+                if isinstance(value, TensorProto | SparseTensorProto):
+                    self.stored[node.output[0]] = value
+                else:
+                    self._constants[node.output[0]] = np.array(value)
+            elif node.op_type in ("If", "Loop", "Scan"):
+                raise unsupported({node.op_type})
+            elif self._ways_in(node):
+                self.carriers.update(node.output)
+        if sum(abs(prod(tensor.dims)) for tensor in self.stored.values()) > MAX_NUMBERS:
+            raise too_large()
 
-    def operators(self, start: str, ends: list[str]) -> set[str]:
-        """Those that the ends depend on, apart from the ones that only work out a shape."""
+    @property
+    def opset(self) -> int:
+        versions = (each.version for each in self.model.opset_import if each.domain in ("", "ai.onnx"))
+        return max(versions, default=1)
+
+    def operators(self, start: str, ends: Sequence[str]) -> set[str]:
+        """Names the operators that the rows pass through from the start to the ends."""
         needed, found = set(ends), set()
         for node in reversed(self.model.graph.node):
-            if (needed - {start}).intersection(node.output) & self.computed:
-                found.add(node.op_type)
-                needed.update(node.input[:1] if node.op_type == "Reshape" else node.input)
+            if (needed - {start}).intersection(node.output) & self.carriers:
+                is_standard = node.domain in STANDARD_DOMAINS
+                found.add(node.op_type if is_standard else f"{node.domain}.{node.op_type}")
+                needed.update(node.input)
         return found
 
-    def chain(self, start: str, end: str) -> list[Step]:
-        steps: list[Step] = []
+    def path_between(self, start: str, end: str) -> list[tuple[NodeProto, int]]:
+        """Lists the nodes from the start to the end, each with the input that the rows arrive in."""
+        if end not in self.carriers:
+            raise InputError(f"Its output '{end}' does not depend on its input.")
+        nodes = []
         while end != start:
-            if len(steps) > len(self.makers):
-                raise ValueError("its graph runs in a circle")
             node = self.makers[end]
             position = self._way_in(node)
-            operands = (
-                self.constant(name) if name and name not in self.computed else None for name in node.input
-            )
-            steps.append(Step(node.op_type, tuple(operands), position, _attributes(node)))
+            nodes.append((node, position))
             end = node.input[position]
-        return steps[::-1]
+        return nodes[::-1]
+
+    def chain(self, start: str, end: str, shape: Shape) -> list[Operation]:
+        """Follows a batch of that shape from the start to the end."""
+        operations, has_ended = [], False
+        for node, position in self.path_between(start, end):
+            has_ended = has_ended or node.op_type in LABELLING
+            if has_ended and node.op_type in RESHAPING:  # the shape of the labels does not matter
+                continue
+            self._shapes[node.input[position]] = shape
+            operands = tuple(
+                self.constant(name) if name and name not in self.carriers else None for name in node.input
+            )
+            operations.append(Operation(node.op_type, operands, position, attributes_of(node), shape))
+            shape = _shape_after(operations[-1])
+        return operations
 
     def constant(self, name: str) -> Array:
-        if name in self.tensors:
-            return self._load(self.tensors[name])
-        node = self.makers[name]
-        attributes = _attributes(node)
-        if node.op_type == "Constant":
-            return np.array(*attributes.values())
-        if node.op_type not in _ON_CONSTANTS:
-            raise unsupported({node.op_type})
-        value = self.constant(node.input[0])
-        if node.op_type == "Transpose":
-            return value.transpose(attributes.get("perm"))
-        if node.op_type == "Cast":
-            return value.astype(helper.tensor_dtype_to_np_dtype(attributes["to"]))
-        return value.reshape(self.constant(node.input[1]).tolist()) if node.op_type == "Reshape" else value
+        """Works out a tensor that does not carry the rows."""
+        if name not in self._constants:
+            is_stored = name in self.stored
+            value = (
+                read_tensor(self.stored[name], self.path) if is_stored else self._evaluate(self.makers[name])
+            )
+            self._constants[name] = value
+            if sum(each.size for each in self._constants.values()) > 4 * MAX_NUMBERS:
+                raise too_large()
+        return self._constants[name]
 
-    def _load(self, tensor: TensorProto) -> Array:
-        for entry in tensor.external_data:
-            if entry.key == "location":
-                side = (self.folder / entry.value).resolve()
-                if not side.is_relative_to(self.folder):
-                    raise InputError(f"Its weights are in '{entry.value}', outside the model's own folder.")
-                if not side.is_file():
-                    raise InputError(
-                        f"Its weights are in '{entry.value}', which is missing. Put that beside it."
-                    )
-                if side.stat().st_size > MAX_BYTES:
-                    raise _too_large()
-        return numpy_helper.to_array(tensor, str(self.folder))
+    def _evaluate(self, node: NodeProto) -> Array:
+        attributes = attributes_of(node)
+        if node.op_type == "Shape":
+            name = node.input[0]
+            shape = self._shapes[name] if name in self.carriers else self.constant(name).shape
+            return np.array(shape[attributes.get("start") : attributes.get("end")], np.int64)
+        operands = [self.constant(name) for name in node.input if name and name not in self.carriers]
+        return evaluate(node.op_type, operands, attributes)
+
+    def _check_names(self) -> None:
+        """Checks that each tensor is made once, and before it is used. That also rules out circles."""
+        graph = self.model.graph
+        known = {*self.stored, *self.carriers}
+        for node in graph.node:
+            if not known.issuperset(filter(None, node.input)) or known.intersection(node.output):
+                raise DamagedModelError
+            known.update(filter(None, node.output))
+        if not graph.output or any(each.name not in known for each in graph.output):
+            raise DamagedModelError
+
+    def _ways_in(self, node: NodeProto) -> list[int]:
+        """Lists the inputs whose rows the node uses. Some take only a tensor's shape or type."""
+        used = {"Shape": 0, "CastLike": 1}.get(node.op_type, len(node.input))
+        return [position for position, name in enumerate(node.input[:used]) if name in self.carriers]
 
     def _way_in(self, node: NodeProto) -> int:
-        """The input that carries the rows. Only a few known detours may give a node several."""
-        ways = [position for position, name in enumerate(node.input) if name in self.computed]
-        if not ways:
-            raise ValueError("an output does not depend on the input")
+        """Finds the input that carries the rows. Only a few known detours may give a node several."""
+        ways = self._ways_in(node)
         first = self.makers.get(node.input[0], NodeProto())
-        if node.op_type == "Reshape":
-            return 0
         if node.op_type == "Where":
-            if first.op_type == "IsNaN" and ways == [0, 2]:  # fills in missing values
+            if first.op_type in ("IsNaN", "Or") and ways == [0, 2]:  # fills in missing values
                 return 2
             other = self.makers.get(node.input[2], NodeProto())
             if (first.op_type, other.op_type) == ("Greater", "Softplus"):
@@ -122,20 +158,35 @@ class Graph:
                     return 2
         elif node.op_type == "Concat":  # 1 − p beside p
             is_pair = first.op_type == "Sub" and ways == [0, 1] and first.input[1:] == node.input[1:]
-            if is_pair and first.input[0] not in self.computed and (self.constant(first.input[0]) == 1).all():
+            if is_pair and first.input[0] not in self.carriers and (self.constant(first.input[0]) == 1).all():
                 return 1
         elif len(ways) == 1:
             return ways[0]
         raise InputError(f"Its graph branches at {node.op_type}, but annviz has one layer after another.")
 
 
-def unsupported(operators: set[str]) -> InputError:
-    return InputError(f"It uses {', '.join(sorted(operators))}, which annviz's dense networks do not have.")
-
-
-def _attributes(node: NodeProto) -> dict[str, Any]:
+def attributes_of(node: NodeProto) -> dict[str, Any]:
     return {each.name: helper.get_attribute_value(each) for each in node.attribute}
 
 
-def _too_large() -> InputError:
-    return InputError(f"It is past the limit of {MAX_PARAMETERS:,} parameters.")
+def _load(path: Path) -> onnx.ModelProto:
+    if path.stat().st_size > MAX_BYTES:
+        raise too_large()
+    content = path.read_bytes()
+    if content.startswith(b"version https://git-lfs"):
+        raise InputError("It is a Git LFS pointer in place of the model. Fetch the model with git lfs pull.")
+    try:
+        return onnx.load_model_from_string(content)
+    except DecodeError as error:
+        raise DamagedModelError from error
+
+
+def _shape_after(operation: Operation) -> Shape:
+    shape, operands = operation.shape, operation.operands
+    if operation.operator in RESHAPING:
+        return reshaped(operation.operator, shape, operands, operation.attributes)
+    if operation.operator in DENSE and (matrix := operands[1]) is not None:
+        return shape[:-1] + (matrix.shape[:1] if operation.attributes.get("transB") else matrix.shape[1:])
+    if operation.operator in ARITHMETIC:
+        return np.broadcast_shapes(shape, *(each.shape for each in operands if each is not None))
+    return shape

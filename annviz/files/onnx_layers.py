@@ -1,245 +1,173 @@
-"""The dense layers that an ONNX graph amounts to. Scaling is folded into their weights."""
+"""The dense layers that a chain of ONNX operators amounts to. Scaling is folded into their weights."""
 
-import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from math import isclose, prod
-from pathlib import Path
-from typing import Any
 
 import numpy as np
-from google.protobuf.message import DecodeError  # type: ignore[import-untyped]
-from onnx import TensorProto, checker, defs, helper
+from onnx import defs, helper
 
 from annviz.core.activations import ACTIVATIONS, OUTPUTS
 from annviz.core.arrays import Array
 from annviz.core.network import count_parameters
 from annviz.errors import InputError
-from annviz.files import onnx_export
-from annviz.files.onnx_graph import Graph, Step, unsupported
+from annviz.files.onnx_constants import unsupported
+from annviz.files.onnx_graph import ARITHMETIC, DENSE, Operation
+from annviz.files.onnx_tensors import too_large
 from annviz.run.settings import MAX_LAYERS, MAX_NEURONS, MAX_PARAMETERS
 
-NAMES = {each.onnx: name for name, each in (ACTIVATIONS | OUTPUTS).items()} | {"LogSoftmax": "softmax"}
-DENSE = {"Gemm", "MatMul"}
-SCALING = {"Add", "Sub", "Mul", "Div", "Scaler", "BatchNormalization"}
-# These change no number in a row, or are part of a detour that the chain has checked.
-PASSING = {
-    "Identity",
-    "Dropout",
-    "Cast",
-    "Flatten",
-    "Reshape",
-    "Squeeze",
-    "Unsqueeze",
-    "Where",
-    "IsNaN",
-    "Greater",
-}
-LABELLING = {"Concat", "ArgMax", "ZipMap", "ArrayFeatureExtractor"}  # what follows a classifier's last layer
-DAMAGE = (
-    DecodeError,
-    checker.ValidationError,
-    ValueError,
-    LookupError,
-    TypeError,
-    AttributeError,
-    RecursionError,
-)
+ACTIVATION_NAMES = {each.onnx: name for name, each in (ACTIVATIONS | OUTPUTS).items()}
+ACTIVATION_NAMES["LogSoftmax"] = "softmax"
+SCALING = {*ARITHMETIC, "Scaler", "BatchNormalization"}
 
 
 @dataclass
-class Layer:
+class DenseLayer:
     weights: Array  # a row for each neuron
     biases: Array
     activation: str = "linear"
 
 
-@dataclass
-class Model:
-    """Layers, and whatever the file says of their meaning."""
+class LayerStack:
+    """Gathers operations into layers."""
 
-    layers: list[Layer] = field(default_factory=list)
-    is_shifted: bool = False  # a centre is folded into the biases, where float32 would lose it
-    classes: list[str] = field(default_factory=list)
-    features: list[str] = field(default_factory=list)
-    inputs: list[str] = field(default_factory=list)  # the features, with categories one-hot
-    extra_inputs: list[str] = field(default_factory=list)
-    targets: list[str] = field(default_factory=list)
-    loss: str = "auto"
+    def __init__(self, inputs: int, opset: int) -> None:
+        self.layers: list[DenseLayer] = []
+        self.sizes = [inputs]
+        self.is_shifted = False  # a centre is folded into the biases, where float32 would lose it
+        self._opset = opset
+        # What has been done to the rows since the last activation, as x × factor + offset.
+        self._factor, self._offset = np.ones(inputs), np.zeros(inputs)
+        self.input_scaling = (self._factor, self._offset)  # the same, before the first layer
 
-    @property
-    def sizes(self) -> list[int]:
-        return [self.layers[0].weights.shape[1], *(len(layer.biases) for layer in self.layers)]
-
-
-def read_model(path: Path) -> Model:
-    try:
-        with np.errstate(all="ignore"):
-            return _read(Graph(path))
-    except InputError as error:
-        raise InputError(f"{path.name}: {error}") from error
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror or error}.") from error
-    except DAMAGE as error:
-        raise InputError(f"{path.name} is damaged, or is not an ONNX model. Export it again.") from error
-
-
-def _read(graph: Graph) -> Model:
-    model = _described(graph)
-    if len(graph.inputs) > 1:
-        raise InputError(
-            f"It has {len(graph.inputs)} input tensors. Export it with one, for all the columns."
-        )
-    start, ends = graph.inputs[0].name, [each.name for each in graph.model.graph.output]
-    shape = [dim.dim_value for dim in graph.inputs[0].type.tensor_type.shape.dim]
-    if model.classes:
-        ends = [onnx_export.OUTPUTS]
-    if model.extra_inputs:
-        if "Div" in graph.operators(start, [onnx_export.ENCODED]):
-            raise InputError("Its extra inputs are computed from scaled ones, which no layer can stand for.")
-        start, shape = onnx_export.ENCODED, []
-    if unknown := graph.operators(start, ends) - NAMES.keys() - DENSE - SCALING - PASSING - LABELLING:
-        raise unsupported(unknown)
-
-    chains = [_arithmetic(graph.chain(start, end), model) for end in ends]
-    steps = max(chains, key=len)
-    if not all(_is_same(*pair) for chain in chains for pair in zip(chain, steps, strict=False)):
-        raise InputError("Its outputs come from different layers, but annviz has one output layer.")
-    _fold(steps, model, rank=len(shape) or 2)
-    sizes = model.sizes
-    if len(shape) > 1 and prod(shape[1:]) not in (0, sizes[0]):
-        raise InputError(f"Its first layer takes {sizes[0]} of the {prod(shape[1:])} inputs at a time.")
-    if len(sizes) - 2 > MAX_LAYERS:
-        raise InputError(f"It is past the limit of {MAX_LAYERS} hidden layers.")
-    if not all(
-        (abs(values) <= 1e30).all() for each in model.layers for values in (each.weights, each.biases)
-    ):
-        raise InputError("Some of its weights are infinite or not numbers.")
-    return model
-
-
-def _described(graph: Graph) -> Model:
-    """annviz's own exports name their columns and classes."""
-    about = {entry.key: entry.value for entry in graph.model.metadata_props}
-    if graph.model.producer_name != "annviz":
-        return Model()
-    keys = ("classes", "features", "inputs", "extra_inputs", "targets")
-    names: dict[str, Any] = {key: list(map(str, json.loads(about.get(key, "[]")))) for key in keys}
-    return Model(**names, loss=json.loads(about.get("loss", '"auto"')))
-
-
-def _arithmetic(chain: list[Step], model: Model) -> list[Step]:
-    """The steps that compute, without those that reshape the rows or name their classes."""
-    steps, has_ended = [], False
-    for step in chain:
-        if step.operator in LABELLING:
-            has_ended = True
-            listed = step.operands[0] if step.operator == "ArrayFeatureExtractor" else None
-            if step.operator == "ArrayFeatureExtractor" and listed is None:
-                raise unsupported({"ArrayFeatureExtractor to choose columns"})
-            stated = [] if listed is None else listed.ravel().tolist()
-            if step.operator == "ZipMap":
-                (stated,) = step.attributes.values()
-            model.classes = [n.decode() if isinstance(n, bytes) else str(n) for n in stated] or model.classes
-        elif step.operator == "Cast" and not has_ended:
-            if step.attributes["to"] not in (TensorProto.FLOAT, TensorProto.DOUBLE):
-                raise unsupported({f"Cast to {TensorProto.DataType.Name(step.attributes['to']).lower()}"})
-        elif step.operator not in PASSING:
-            if has_ended:
-                raise unsupported({f"{step.operator} after choosing a class"})
-            steps.append(step)
-    return steps
-
-
-def _is_same(one: Step, other: Step) -> bool:
-    pairs: Any = zip(one.operands, other.operands, strict=False)
-    return one.operator == other.operator and all(np.array_equal(*pair) for pair in pairs)
-
-
-def _fold(steps: list[Step], model: Model, rank: int) -> None:
-    layers = model.layers
-    scale, shift = np.ones(1), np.zeros(1)  # what has been done to the rows since the last activation
-
-    def add(weights: Array, biases: Array) -> None:
-        nonlocal scale, shift
-        sizes = model.sizes if layers else [weights.shape[1]]
-        if weights.shape[1] != sizes[-1]:
-            raise InputError(f"A layer of {sizes[-1]:,} neurons feeds one that takes {weights.shape[1]:,}.")
-        if max(weights.shape) > MAX_NEURONS:
-            raise InputError(f"It is past the limit of {MAX_NEURONS:,} neurons a layer.")
-        if count_parameters([*sizes, len(weights)]) > MAX_PARAMETERS:
-            raise InputError(f"It is past the limit of {MAX_PARAMETERS:,} parameters.")
-        model.is_shifted |= bool(shift.any())
-        layers.append(Layer(weights * scale, biases + weights @ np.broadcast_to(shift, weights.shape[1])))
-        scale, shift = np.ones(1), np.zeros(1)
-
-    def pass_on() -> None:
-        """A layer that only scales, for what comes after an activation and before no other layer."""
-        add(np.eye(model.sizes[-1]), np.zeros(model.sizes[-1]))
-
-    for step in steps:
+    def apply(self, operation: Operation) -> None:
+        """Adds an operation to the end."""
+        layers = self.layers
         if layers and layers[-1].activation == "softmax":
-            raise unsupported({f"{step.operator} after Softmax"})
-        if step.operator in DENSE:
-            add(*_dense(step))
-        elif step.operator in SCALING:
-            factor, offset = _scaling(step)
-            if layers and layers[-1].activation == "linear":
-                last = layers[-1]
-                factor, offset = (np.broadcast_to(each, last.biases.shape) for each in (factor, offset))
-                last.weights, last.biases = last.weights * factor[:, None], last.biases * factor + offset
-            else:
-                scale, shift = scale * factor, shift * factor + offset
+            raise unsupported({f"{operation.operator} after Softmax"})
+        if operation.operator in DENSE:
+            self._add(*_dense(operation))
+        elif operation.operator in SCALING:
+            self._scale(*_scaling(operation, self.sizes[-1]))
         elif not layers:
-            raise unsupported({f"{step.operator} before the first layer"})
+            raise unsupported({f"{operation.operator} before the first layer"})
         else:
             if layers[-1].activation != "linear":
-                pass_on()
-            layers[-1].activation = _activation(step, rank)
-    if not layers:
-        raise InputError("It has no dense layer (Gemm or MatMul).")
-    if layers[-1].activation not in OUTPUTS or shift.any() or (scale != 1).any():
-        pass_on()
+                self._pass_on()
+            layers[-1].activation = _activation(operation, self.sizes[-1], self._opset)
+
+    def finish(self) -> None:
+        """Makes sure that the stack ends in an output layer, and that its numbers are usable."""
+        if self.layers[-1].activation not in OUTPUTS or self._offset.any() or (self._factor != 1).any():
+            self._pass_on()
+        arrays = [values for layer in self.layers for values in (layer.weights, layer.biases)]
+        if not all((abs(values) <= 1e30).all() for values in arrays):
+            raise InputError("Some of its weights are infinite or not numbers.")
+
+    def _add(self, weights: Array, biases: Array) -> None:
+        width = self.sizes[-1]
+        if weights.shape[1] != width:
+            raise InputError(f"A layer of {width:,} neurons feeds one that takes {weights.shape[1]:,}.")
+        check_width(len(weights))
+        if len(self.layers) > MAX_LAYERS:
+            raise InputError(f"It is past the limit of {MAX_LAYERS} hidden layers.")
+        self.sizes.append(len(weights))
+        if count_parameters(self.sizes) > MAX_PARAMETERS:
+            raise too_large()
+        if not self.layers:
+            self.input_scaling = (self._factor, self._offset)
+        self.is_shifted |= bool(self._offset.any())
+        self.layers.append(DenseLayer(weights * self._factor, biases + weights @ self._offset))
+        self._factor, self._offset = np.ones(len(weights)), np.zeros(len(weights))
+
+    def _scale(self, factor: Array, offset: Array) -> None:
+        if self.layers and self.layers[-1].activation == "linear":
+            last = self.layers[-1]
+            last.weights, last.biases = last.weights * factor[:, None], last.biases * factor + offset
+        else:
+            self._factor, self._offset = self._factor * factor, self._offset * factor + offset
+
+    def _pass_on(self) -> None:
+        """Adds a layer that only scales, for what comes after an activation and before no other layer."""
+        self._add(np.eye(self.sizes[-1]), np.zeros(self.sizes[-1]))
 
 
-def _dense(step: Step) -> tuple[Array, Array]:
-    matrix, biases = (*step.operands, None)[1:3]
-    if step.position or step.attributes.get("transA") or matrix is None or matrix.ndim > 2:
-        raise unsupported({f"{step.operator} other than as rows times a matrix"})
-    weights = np.atleast_2d(matrix if step.attributes.get("transB") else matrix.T)
-    shift = 0.0 if biases is None else step.attributes.get("beta", 1.0) * biases.astype(float).ravel()
-    return step.attributes.get("alpha", 1.0) * weights.astype(float), np.broadcast_to(shift, len(weights))
+def check_width(neurons: int) -> None:
+    if neurons > MAX_NEURONS:
+        raise InputError(f"It is past the limit of {MAX_NEURONS:,} neurons a layer.")
+    if not neurons:
+        raise InputError("One of its layers has no neurons.")
 
 
-def _scaling(step: Step) -> tuple[Array, Array]:
-    """The step as x × factor + offset."""
-    values = [each.astype(float).ravel() for each in step.operands if each is not None]
-    one, zero = np.ones(1), np.zeros(1)
-    match step.operator, step.position:
+def _dense(operation: Operation) -> tuple[Array, Array]:
+    """Returns the weights, with a row for each neuron, and the biases."""
+    attributes = operation.attributes
+    matrix, biases = (*operation.operands, None)[1:3]
+    if operation.position or attributes.get("transA") or matrix is None or matrix.ndim > 2:
+        raise unsupported({f"{operation.operator} other than as rows times a matrix"})
+    weights = np.atleast_2d(matrix if attributes.get("transB") else matrix.T).astype(float)
+    if biases is None:
+        biases = np.zeros(1)
+    biases = _for_each_neuron(biases, (operation.shape[0], len(weights)), len(weights))
+    return attributes.get("alpha", 1.0) * weights, attributes.get("beta", 1.0) * biases
+
+
+def _scaling(operation: Operation, width: int) -> tuple[Array, Array]:
+    """Writes the operation as x × factor + offset, with a number in each for each neuron."""
+    attributes, shape = operation.attributes, operation.shape
+    constants = [each for each in operation.operands if each is not None]
+    if operation.operator == "Scaler":
+        constants = [np.array(attributes.get("scale", 1.0)), np.array(attributes.get("offset", 0.0))]
+    elif operation.operator == "BatchNormalization":  # its numbers go with the second axis
+        constants = [each.reshape([-1] + [1] * (len(shape) - 2)) for each in constants]
+    values = [_for_each_neuron(each, shape, width) for each in constants]
+    one, zero = np.ones(width), np.zeros(width)
+    match operation.operator, operation.position:
         case "Add", _:
             return one, values[0]
         case "Mul", _:
             return values[0], zero
-        case "Sub", _:
-            return (-one, values[0]) if step.position else (one, -values[0])
+        case "Sub", 0:
+            return one, -values[0]
+        case "Sub", 1:
+            return -one, values[0]
         case "Div", 0:
             return 1 / values[0], zero
         case "Scaler", _:
-            factor = np.array(step.attributes.get("scale", one))
-            return factor, -factor * step.attributes.get("offset", zero)
-        case "BatchNormalization", 0 if not step.attributes.get("training_mode"):
+            factor, centre = values
+            return factor, -factor * centre
+        case "BatchNormalization", 0 if not attributes.get("training_mode"):
             gain, bias, mean, variance = values
-            factor = gain / np.sqrt(variance + step.attributes.get("epsilon", 1e-5))
+            factor = gain / np.sqrt(variance + attributes.get("epsilon", 1e-5))
             return factor, bias - mean * factor
-    raise unsupported({f"{step.operator} other than as a fixed scaling"})
+    raise unsupported({f"{operation.operator} other than as a fixed scaling"})
 
 
-def _activation(step: Step, rank: int) -> str:
-    usual = defs.get_schema(step.operator).attributes
-    for key, value in step.attributes.items():
-        if key == "axis":
-            is_usual = value in (-1, min(1, rank - 1))
-        else:
-            is_usual = isclose(value, helper.get_attribute_value(usual[key].default_value), rel_tol=1e-6)
-        if not is_usual:
-            raise unsupported({f"{step.operator} with {key} = {value:.6g}"})
-    return NAMES[step.operator]
+def _for_each_neuron(constant: Array, shape: tuple[int, ...], width: int) -> Array:
+    """Spreads a constant over a batch of that shape, and returns what falls on one row."""
+    spread = np.broadcast_to(constant.astype(float), np.broadcast_shapes(shape, constant.shape))
+    if spread.size != prod(shape):
+        raise unsupported({"a constant that makes its rows longer"})
+    rows = spread.reshape(-1, width)
+    if not np.array_equal(rows, np.broadcast_to(rows[0], rows.shape), equal_nan=True):
+        raise unsupported({"a constant that differs from row to row"})
+    return np.array(rows[0])
+
+
+def _activation(operation: Operation, width: int, opset: int) -> str:
+    """Names the activation, if annviz's own computes the same."""
+    name = ACTIVATION_NAMES[operation.operator]
+    if name == "softmax":
+        axis = operation.attributes.get("axis", -1 if opset >= 13 else 1)
+        # Before opset 13 it spans every axis from that one on, and since then that axis alone.
+        spanned = operation.shape[axis] if opset >= 13 else prod(operation.shape[axis:])
+        if spanned != width or prod(operation.shape[axis:]) != width:
+            raise InputError(
+                f"Its {operation.operator} with axis = {axis} does not span just the {width:,} outputs of each "
+                "row, as annviz's softmax does."
+            )
+        return name
+    usual = defs.get_schema(operation.operator).attributes
+    for key, value in operation.attributes.items():
+        if not isclose(value, helper.get_attribute_value(usual[key].default_value), rel_tol=1e-6):
+            raise unsupported({f"{operation.operator} with {key} = {value:.6g}"})
+    return name

@@ -2,7 +2,6 @@ import json
 
 import numpy as np
 import onnx
-import onnxruntime
 import pandas as pd
 import pytest
 from onnx import TensorProto, helper, numpy_helper
@@ -15,7 +14,8 @@ from annviz.files.exports import EXPORTS
 from annviz.files.onnx_import import open_model
 from annviz.files.predictions import predict, table_for_prediction
 from annviz_resources import resource
-from tests.helpers import trained
+from tests.files.test_script import with_missing_codes
+from tests.helpers import start, trained
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(30, 4)).astype("f")
@@ -26,6 +26,13 @@ CONSTANTS = {name: RNG.normal(size=shape).astype("f") for name, shape in SHAPES.
     "var": np.arange(1, 6, dtype="f"),
     "flat": np.array([-1, 4]),
     "labels": np.array([4, 2]),
+    "square": np.array([-1, 2, 2]),
+    "channels": np.float32([[0.5], [2]]),
+    "pair": np.float32([1.5, 3]),
+    "first": np.array([0]),
+    "rest": np.array([-1]),
+    "as_row": np.array([-1, 1, 3]),
+    "as_column": np.array([-1, 3, 1]),
 }
 
 
@@ -76,6 +83,19 @@ GRAPHS = {
         node("Relu", "last", "positive"),
         node("Mul", "positive c", "y"),
     ],
+    "normalisation before Flatten": [
+        node("Reshape", "x square", "picture"),
+        node("Sub", "picture channels", "centred"),
+        node("Sqrt", "pair", "deviation"),
+        node("Div", "centred deviation", "scaled"),
+        node("BatchNormalization", "scaled pair pair pair pair", "normal"),
+        node("Shape", "normal", "shape"),
+        node("Gather", "shape first", "count"),
+        node("Concat", "count rest", "sizes", axis=0),
+        node("Reshape", "normal sizes", "rows"),
+        node("Gemm", "rows W b", "y", transB=1),
+    ],
+    "weights that take the rows' type": [node("CastLike", "Wt x", "cast"), node("MatMul", "x cast", "y")],
     "softplus with a threshold": [
         FIRST,
         node("Softplus", "z", "soft"),
@@ -100,7 +120,7 @@ def save(tmp_path, nodes, outputs=("y",), **options):
 
 
 def reference(path, x):
-    session = onnxruntime.InferenceSession(path)
+    session = pytest.importorskip("onnxruntime").InferenceSession(path)
     return session.run(None, {session.get_inputs()[0].name: np.asarray(x, "f")})[0]
 
 
@@ -206,6 +226,10 @@ def test_one_linear_output_reads_whole_numbers_as_amounts(tmp_path):
         ([FIRST, node("Cast", "z", "y", to=TensorProto.INT64)], "iris", "Cast to int64"),
         ([FIRST, node("Relu", "z", "h"), node("Add", "z h", "y")], "iris", "branches at Add"),
         ([node("Relu", "nothing", "y")], "iris", "damaged"),
+        ([FIRST, node("Identity", "b", "y")], "iris", "output 'y' does not depend on its input"),
+        ([FIRST, node("IsNaN", "z", "y")], "iris", "uses IsNaN"),
+        ([node("Sub", "x channels", "s"), node("MatMul", "s Wt", "y")], "iris", "differs from row to row"),
+        ([node("Reshape", "x square", "s"), node("MatMul", "s channels", "y")], "iris", "takes 2 of the 4"),
     ],
 )
 def test_what_does_not_fit_is_named(tmp_path, nodes, data, message):
@@ -223,7 +247,13 @@ def test_damaged_files(tmp_path):
 
 @pytest.mark.parametrize(
     ("location", "rows", "message"),
-    [("../m.data", 5, "outside"), ("gone.data", 5, "missing"), ("m.data", 10**9, "limit of 20,000,000")],
+    [
+        ("../m.data", 5, "outside"),
+        ("/m.data", 5, "outside"),
+        ("a\\..\\..\\m.data", 5, "outside"),
+        ("gone.data", 5, "missing"),
+        ("m.data", 10**9, "limit of 20,000,000"),
+    ],
 )
 def test_side_files_are_checked_before_they_are_read(tmp_path, location, rows, message):
     path = save(tmp_path, LOGITS, save_as_external_data=True, location="m.data", size_threshold=0)
@@ -233,3 +263,85 @@ def test_side_files_are_checked_before_they_are_read(tmp_path, location, rows, m
     path.write_bytes(model.SerializeToString())
     with pytest.raises(InputError, match=message):
         open_model(path, {})
+
+
+def test_a_side_file_that_is_cut_short_is_named(tmp_path):
+    path = save(tmp_path, LOGITS, save_as_external_data=True, location="m.data", size_threshold=0)
+    (tmp_path / "m.data").write_bytes(b"1234")
+    with pytest.raises(InputError, match="which is cut short"):
+        open_model(path, {})
+
+
+@pytest.mark.parametrize("links", [["m.onnx"], ["m.onnx", "m.data"]])
+def test_a_model_and_its_side_file_may_be_links(tmp_path, links):
+    blobs, snapshot = tmp_path / "blobs", tmp_path / "snapshot"
+    blobs.mkdir()
+    snapshot.mkdir()
+    path = save(blobs, LOGITS, save_as_external_data=True, location="m.data", size_threshold=0)
+    expected = answers(open_model(path, {}), X)
+    for number, name in enumerate(links):
+        try:
+            (snapshot / name).symlink_to((blobs / name).rename(blobs / str(number)))
+        except OSError:
+            pytest.skip("needs symbolic links")
+    assert_close(answers(open_model(snapshot / "m.onnx", {}), X), expected)
+
+
+@pytest.mark.parametrize(
+    ("shape", "axis", "spans_the_row"),
+    [
+        ("as_row", 2, True),
+        ("as_column", 1, True),
+        ("as_row", 1, False),
+        ("as_column", -1, False),
+        ("rest", -1, False),
+    ],
+)
+def test_a_softmax_after_a_reshape_must_span_the_row(tmp_path, shape, axis, spans_the_row):
+    ending = [node("Reshape", f"y {shape}", "shaped"), node("Softmax", "shaped", "p", axis=axis)]
+    path = save(tmp_path, LOGITS + ending, ["p"])
+    if spans_the_row:
+        assert_close(answers(open_model(path, {}), X), reference(path, X).reshape(-1, 3))
+    else:
+        with pytest.raises(InputError, match="does not span just the 3 outputs"):
+            open_model(path, {})
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"data": "iris"}, {"data": "moons", "output": "linear"}, {"data": "circle", "extra_inputs": ["x1^2"]}],
+)
+def test_an_export_opens_after_an_optimizer_has_dropped_its_names(tmp_path, settings):
+    trainer = trained(**settings, epochs=1)
+    model = onnx.load(path := exported(trainer, tmp_path))
+    renamed = {}
+    for each in list(model.graph.node):
+        each.input[:] = [renamed.get(name, name) for name in each.input]
+        if each.op_type == "Identity" and each.output[0] != "probabilities":
+            renamed[each.output[0]] = each.input[0]
+            model.graph.node.remove(each)
+        elif each.output[0] == "outputs":
+            each.output[0] = renamed["outputs"] = "last"
+    model.producer_name = "optimizer"
+    onnx.save(model, path)
+    x = X[:, : len(trainer.setup.dataset.inputs.features)]
+    assert_close(answers(open_model(path, {"data": settings["data"]}), x), answers(trainer, x))
+
+
+def test_codes_for_missing_go_out_and_come_back(tmp_path):
+    frame = pd.DataFrame(X, columns=list("abcd")).assign(y=[2, 4] * 15)
+    trainer = with_missing_codes(start(frame), a=(-999.0, -99.9), c=(9999.0,))
+    gaps = frame.astype(float)
+    gaps.loc[:2, ["a", "b", "c"]] = [[-999, 0, 9999], [-99.9, np.nan, 0], [0, -999, -999]]
+    path = exported(trainer, tmp_path)
+    reopened = open_model(path, {}, table_from_memory(frame[:10]))
+    assert_close(answers(reopened, gaps), answers(trainer, gaps))
+    assert_close(reference(path, gaps[list("abcd")]), answers(trainer, gaps))
+
+
+def test_an_export_opens_on_a_table_with_only_some_of_its_levels_and_classes(tmp_path):
+    frame = pd.read_csv(resource("data", "penguins.csv"))
+    trainer = trained(frame, target="species", epochs=1)
+    some = frame[frame["island"] == "Dream"]
+    reopened = open_model(exported(trainer, tmp_path), {}, table_from_memory(some))
+    assert_close(answers(reopened, frame), answers(trainer, frame))
