@@ -20,7 +20,6 @@ def has_spaces_in_names(rows: list[Row], lines: dict[int, str]) -> bool:
     return is_ragged and all(kind(cell.split()[0]) == "word" for cell in spaced)
 
 
-def with_tabs(text: bytearray) -> bytearray:
-    """The text with a tab for each gap between columns."""
-    lines = (_GAP.sub("\t", line.strip()) for line in text.decode().split("\n"))
-    return bytearray("\n".join(lines).encode())
+def with_tabs(lines: list[str]) -> list[str]:
+    """The lines with a tab for each gap between columns."""
+    return [_GAP.sub("\t", line.strip()) + "\n" for line in lines]

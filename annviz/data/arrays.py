@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Mapping
 from dataclasses import replace
 from io import BufferedReader
+from itertools import product
 from pathlib import Path
 from tokenize import TokenError
 from typing import IO, Any
@@ -38,6 +39,7 @@ class _Stored:
         self.cells = math.prod(shape) * math.ceil(self.dtype.itemsize / 8)  # long texts count as several
 
     def load(self) -> NDArray[Any]:
+        """Read the values, and refuse a file that has more or fewer than its header says."""
         if self.dtype.hasobject:
             raise InputError(
                 f"{self.name} holds Python objects, which are unsafe to load. Save numbers or text."
@@ -55,21 +57,15 @@ class _Stored:
 
 
 def read_numpy(name: str, files: Mapping[str, IO[bytes]], progress: Progress) -> Table:
-    """Inputs and targets under their usual names, or else a lone array of rows."""
-    keys = {key.casefold(): key for key in files}
-    namings = [[pair] for pair in _PAIRS] + [
-        [(form.format(x, part), form.format(y, part)) for part in _PARTS]
-        for form in ("{0}_{1}", "{1}_{0}")
-        for x, y in _PAIRS
-    ]
-    found = ([(keys[x], keys[y]) for x, y in naming if x in keys and y in keys] for naming in namings)
-    pairs = next(filter(None, found), [])
-    used = [key for pair in pairs for key in pair] or list(files)
+    """The table of the inputs and targets under their usual names, or else of a lone array of rows."""
+    pairs = _find_pairs(list(files))
+    used = [key for pair in pairs for key in pair] if pairs else list(files)
     arrays = {key: _npy(f"'{key}' in {name}", files[key]) for key in used}
     check_size(name, sum(array.cells for array in arrays.values()))
     if not pairs:
         array = arrays[used[0]]
-        if len(used) == 1 and len(array.shape) >= (1 if array.dtype.names else 2):
+        has_columns = len(array.shape) >= 2 or (len(array.shape) == 1 and array.dtype.names is not None)
+        if len(used) == 1 and has_columns:
             return replace(table_from_memory(as_frame(name, array.load()), progress), name=name)
         listed = ", ".join(f"'{key}' {arrays[key].shape}" for key in used[:20])
         raise InputError(
@@ -81,14 +77,30 @@ def read_numpy(name: str, files: Mapping[str, IO[bytes]], progress: Progress) ->
             raise InputError(
                 f"In {name}, '{x}' is {shapes[0]} and '{y}' is {shapes[1]}. Each row needs one target."
             )
-    data = tuple(_joined([arrays[key] for key in side]) for side in zip(*pairs, strict=True))
-    notes = [f"{quoted([x for x, _ in pairs])} are joined, then split by test_share."] if pairs[1:] else []
+    inputs = _joined([arrays[x] for x, _ in pairs])
+    targets = _joined([arrays[y] for _, y in pairs])
+    notes = []
+    if len(pairs) > 1:
+        notes.append(f"{quoted([x for x, _ in pairs])} are joined, then split by test_share.")
     if unused := [key for key in files if key not in used]:
         notes.append(f"Arrays that are not used: {quoted(unused)}.")
-    return replace(table_from_memory(data, progress), name=name, notes=tuple(notes))
+    return replace(table_from_memory((inputs, targets), progress), name=name, notes=tuple(notes))
+
+
+def _find_pairs(names: list[str]) -> list[tuple[str, str]]:
+    """The names of the inputs and their targets: one pair such as X and y, or one for each part like x_train."""
+    spelling = {name.casefold(): name for name in names}
+    namings = [[pair] for pair in _PAIRS]
+    namings += [[(f"{x}_{part}", f"{y}_{part}") for part in _PARTS] for x, y in _PAIRS]
+    namings += [[(f"{part}_{x}", f"{part}_{y}") for part in _PARTS] for x, y in _PAIRS]
+    for naming in namings:
+        if pairs := [(spelling[x], spelling[y]) for x, y in naming if x in spelling and y in spelling]:
+            return pairs
+    return []
 
 
 def _npy(name: str, file: IO[bytes]) -> _Stored:
+    """An array in NumPy's format, with only its header read."""
     try:
         read = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
         shape, by_column, dtype = read(file)
@@ -98,11 +110,14 @@ def _npy(name: str, file: IO[bytes]) -> _Stored:
 
 
 def _joined(parts: list[_Stored]) -> NDArray[Any]:
+    """The rows of several arrays as one."""
     if len({(part.shape[1:], part.dtype.kind in "biuf") for part in parts}) > 1:
         raise InputError(
             f"The rows of {parts[0].name} differ in shape or type from those of its other parts."
         )
-    return np.concatenate([part.load() for part in parts]) if parts[1:] else parts[0].load()
+    if len(parts) == 1:
+        return parts[0].load()  # without a copy
+    return np.concatenate([part.load() for part in parts])
 
 
 def unpacked(stored: "BufferedReader[Any]") -> Any:
@@ -111,6 +126,7 @@ def unpacked(stored: "BufferedReader[Any]") -> Any:
 
 
 def is_idx(start: bytes) -> bool:
+    """Whether a file starts as IDX does: two zeros, a type, and a number of dimensions."""
     return len(start) >= 4 and start[:2] == b"\0\0" and start[2] in _IDX_TYPES and 1 <= start[3] <= 4
 
 
@@ -119,8 +135,9 @@ def read_idx(path: Path, file: IO[bytes], reading: Reading, progress: Progress) 
     images, labels = _idx(path.name, file), reading.labels
     if len(images.shape) == 1:
         partner = _beside(path, "labels", "images", "idx3")
+        which = f", {partner.name}," if partner else ""
         raise InputError(
-            f"{path.name} holds labels alone. Open the images file{f', {partner.name},' if partner else ''} "
+            f"{path.name} holds labels alone. Open the images file{which} "
             "instead; its labels are found by name, or by the setting labels."
         )
     labels_path = Path(labels).expanduser() if labels else _beside(path, "images", "labels", "idx1")
@@ -138,12 +155,14 @@ def read_idx(path: Path, file: IO[bytes], reading: Reading, progress: Progress) 
 
 
 def _pixels(images: _Stored) -> pd.DataFrame:
+    """A row for each image. Only square ones get the names that mark pixels."""
     pixels = images.load().reshape(images.shape[0], -1)
     is_square = len(images.shape) > 2 and images.shape[1] ** 2 == pixels.shape[1]
     return pd.DataFrame(pixels, copy=False).add_prefix("pixel" if is_square else "x")
 
 
 def _labels(path: Path, images: _Stored) -> NDArray[Any]:
+    """The labels in an IDX file, which must have one for each image."""
     try:
         with path.open("rb") as stored:
             labels = _idx(path.name, unpacked(stored))
@@ -160,6 +179,7 @@ def _labels(path: Path, images: _Stored) -> NDArray[Any]:
 
 
 def _idx(name: str, file: IO[bytes]) -> _Stored:
+    """An array in the IDX format, with only its header read."""
     start = file.read(4)
     if not is_idx(start) or len(sizes := file.read(4 * start[3])) < 4 * start[3]:
         raise InputError(f"{name} is damaged, or is not an IDX file.")
@@ -170,7 +190,11 @@ def _idx(name: str, file: IO[bytes]) -> _Stored:
 
 def _beside(path: Path, word: str, other_word: str, other_rank: str) -> Path | None:
     """The other file of a pair. Unpacking may drop .gz from one, or turn its - into a dot."""
+    if word not in path.name:
+        return None
     name = re.sub(r"idx\d", other_rank, path.name.replace(word, other_word)).removesuffix(".gz")
-    names = (re.sub(r"[-.]idx", f"{mark}idx", name) + end for mark in "-." for end in ("", ".gz"))
-    others = (path.with_name(name) for name in names if word in path.name)
-    return next((other for other in others if other.is_file()), None)
+    for mark, ending in product("-.", ("", ".gz")):
+        other = path.with_name(re.sub(r"[-.]idx", f"{mark}idx", name) + ending)
+        if other.is_file():
+            return other
+    return None

@@ -35,6 +35,8 @@ class Part:
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
+    """A problem, how its columns are encoded, and its encoded rows in three parts."""
+
     problem: Problem
     inputs: InputCode
     outputs: ClassCode | ValueCode
@@ -46,20 +48,23 @@ class Dataset:
         """Rows by their position in the user's table, wherever the split put them."""
         if np.ndim(rows) != 1 or np.asarray(rows).dtype.kind not in "iu":
             raise InputError("rows must be a list of row numbers from 0, such as [0, 1].")
-        found = []
-        for row in rows:
-            part = next((part for part in (self.train, self.test, self.validation) if row in part.rows), None)
-            if part is None:
-                count = len(self.problem.rows) + self.problem.dropped
-                reason = "has no target" if 0 <= row < count else f"is not among rows 0 to {count - 1}"
-                raise InputError(f"Row {row} {reason}.")
-            found.append(part.take(np.flatnonzero(part.rows == row)))
+        found = [self._find_one(row) for row in rows]
         x, y = np.vstack([part.x for part in found]), np.vstack([part.y for part in found])
         return Part(x, y, np.array(rows))
+
+    def _find_one(self, row: int) -> Part:
+        for part in (self.train, self.test, self.validation):
+            if row in part.rows:
+                return part.take(np.flatnonzero(part.rows == row))
+        table_rows = len(self.problem.rows) + self.problem.dropped
+        if 0 <= row < table_rows:
+            raise InputError(f"Row {row} has no target.")
+        raise InputError(f"Row {row} is not among rows 0 to {table_rows - 1}.")
 
 
 def encode(
     problem: Problem, inputs: InputCode, outputs: ClassCode | ValueCode, rows: Rows, dtype: DTypeLike
 ) -> Part:
+    """Some of a problem's rows as a network sees them."""
     x = inputs.encode(problem.features, rows, dtype)
     return Part(x, outputs.encode(problem.targets, rows, dtype), problem.rows[rows])

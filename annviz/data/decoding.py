@@ -1,11 +1,11 @@
-"""A text file's bytes as UTF-8."""
+"""A text file's bytes as lines."""
 
 import codecs
 import io
 import re
-from collections.abc import Iterable, Iterator
 from itertools import islice
 
+from annviz.data.table import Progress
 from annviz.errors import InputError
 
 CODE_PAGES = {
@@ -23,14 +23,22 @@ CODE_PAGES = {
     "gb18030": "Chinese, simplified",
     "big5hkscs": "Chinese, traditional",
 }
-WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)  # text that starts with one has NULs in it
+_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)  # text that starts with one has NULs in it
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-32")
 # Digits and lone signs such as £, ° and µ say nothing of a language, and only mislead the detector.
 _LETTER = re.compile(rb"[\xc0-\xff]|[\x80-\xff]{2}")
 
 
+def is_binary(start: bytes) -> bool:
+    """Whether a file's first bytes have too many control characters to be text."""
+    controls = re.findall(rb"[\x00-\x08\x0e-\x19]", start)
+    return len(controls) > 0.05 * len(start) and not start.startswith(_WIDE_MARKS)
+
+
 def guess_encoding(content: bytes) -> str:
     """The likeliest of Unicode's encodings and the Windows code pages."""
+    if content.isascii():
+        return "utf-8"
     import chardet  # slow to import
 
     found = chardet.detect(
@@ -44,10 +52,11 @@ def guess_encoding(content: bytes) -> str:
 
 def _sample(content: bytes) -> bytes:
     """The part of a file that tells its encoding: its different lines that have letters beyond ASCII."""
-    if content.startswith(WIDE_MARKS):
+    if content.startswith(_WIDE_MARKS):
         return content[:4096]
-    lines = islice(filter(_LETTER.search, io.BytesIO(content)), 2_000)
-    return b"".join(dict.fromkeys(re.sub(rb"[\d.-]+", b"", line) for line in lines))
+    lines = (line for line in io.BytesIO(content) if not line.isascii() and _LETTER.search(line))
+    without_numbers = (re.sub(rb"[\d.-]+", b"", line) for line in islice(lines, 2_000))
+    return b"".join(dict.fromkeys(without_numbers))
 
 
 def check_encoding(encoding: str) -> None:
@@ -60,15 +69,27 @@ def check_encoding(encoding: str) -> None:
         ) from None
 
 
-def as_utf8(name: str, blocks: Iterable[bytes], encoding: str) -> Iterator[bytes]:
-    """The blocks again, in UTF-8 with plain line ends."""
-    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
+def decode_lines(name: str, content: bytes, encoding: str, progress: Progress) -> list[str]:
+    """The lines of a file, each ending in a plain line break."""
+    stream = io.BytesIO(content)
+    lines: list[str] = []
     try:
-        for block in blocks:
-            # pandas would end a cell at a NUL.
-            yield decoder.decode(block).replace("\0", "").replace("\ufeff", "").encode()
-        yield decoder.decode(b"", final=True).encode()
+        with io.TextIOWrapper(stream, encoding) as text:
+            while some := text.readlines(1 << 20):
+                lines += _without_invisibles(some)
+                progress(stream.tell() / len(content))
     except UnicodeError:
         raise InputError(
             f"{name} is not text in {encoding}. Set encoding to its character set, or save it as CSV in UTF-8."
         ) from None
+    if lines and not lines[-1].endswith("\n"):
+        lines[-1] += "\n"
+    return lines
+
+
+def _without_invisibles(lines: list[str]) -> list[str]:
+    """The lines without NULs, at which pandas would end a cell, and without byte-order marks."""
+    joined = "".join(lines)
+    if "\0" not in joined and "\ufeff" not in joined:
+        return lines
+    return [line.replace("\0", "").replace("\ufeff", "") for line in lines]

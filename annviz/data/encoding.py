@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -37,6 +38,7 @@ class Number:
         return [self.name]
 
     def encode(self, values: Values) -> Values:
+        """The column's one input, as a row with a value for each sample."""
         encoded = values.astype(float)
         if values.dtype.kind == "f":
             encoded[np.isnan(values)] = self.fill
@@ -63,12 +65,15 @@ class Category:
         return [f"{self.name} = {level}" for level in self.levels]
 
     def encode(self, codes: Values, levels: Sequence[str]) -> Values:
-        place = {level: i for i, level in enumerate(self.levels)}
-        places = np.array([place.get(level, -1) for level in (*levels, self.fill)])  # code −1 reads the last
-        return np.arange(len(self.levels))[:, None] == places[codes]
+        """A row for each input, true for the samples of its level. `codes` are positions in `levels`."""
+        input_of = {level: i for i, level in enumerate(self.levels)}
+        # The fill comes last, where the code of a missing value, −1, finds it.
+        inputs = np.array([input_of.get(level, -1) for level in (*levels, self.fill)])
+        return np.arange(len(self.levels))[:, None] == inputs[codes]
 
 
 def fit_number(column: Column, rows: Rows, scale: str) -> Number:
+    """How to fill and scale a number column, judged by some of its rows."""
     known = column.values[rows]
     if known.dtype.kind == "f":
         known = known[~np.isnan(known)].astype(float, copy=False)
@@ -88,6 +93,7 @@ def fit_number(column: Column, rows: Rows, scale: str) -> Number:
 
 
 def fit_category(column: Column, rows: Rows) -> Category:
+    """The levels that some rows of a text column have, and the commonest of them to fill gaps with."""
     levels = column.levels or ()
     codes = column.values[rows]
     counts = np.bincount(codes[codes >= 0], minlength=len(levels))
@@ -95,7 +101,7 @@ def fit_category(column: Column, rows: Rows) -> Category:
 
 
 def fit_pixels(columns: Sequence[Column], rows: Rows) -> list[Number]:
-    """One scale for all pixels: a pixel that is nearly always blank would explode under a scale of its own."""
+    """Scale all pixels alike: one that is nearly always blank would explode under a scale of its own."""
     each = [fit_number(column, rows, "minmax") for column in columns]
     low = min(pixel.centre for pixel in each)
     high = max(pixel.centre + pixel.spread for pixel in each)
@@ -125,18 +131,18 @@ class InputCode:
     def encode(self, columns: Sequence[Column], rows: Rows | slice, dtype: DTypeLike) -> Values:
         """A row of inputs for each of the rows, from one column for each feature."""
         x = np.empty((len(columns[0].values[rows]), len(self.names)), dtype)
-        at = 0
-        # A few columns at a time: one by one would touch every row's memory for each of them.
-        block, filled = np.empty((min(64, x.shape[1]), len(x)), dtype), 0
-        for feature, column in zip(self.features, columns, strict=True):
-            for values in _encode(feature, column, rows):
-                block[filled] = values
-                filled += 1
-                if filled == len(block) or at + filled == x.shape[1] - len(self.extras):
-                    x[:, at : at + filled] = block[:filled].T
-                    at, filled = at + filled, 0
+        inputs = (
+            values
+            for feature, column in zip(self.features, columns, strict=True)
+            for values in _encode(feature, column, rows)
+        )
+        written = 0
+        # A few inputs at a time: one by one would touch every row's memory for each of them.
+        while block := list(islice(inputs, 16)):
+            x[:, written : written + len(block)] = np.array(block, dtype).T
+            written += len(block)
         for i, extra in enumerate(self.extras):
-            x[:, at + i] = EXTRA_INPUTS[extra](x[:, 0], x[:, 1])
+            x[:, written + i] = EXTRA_INPUTS[extra](x[:, 0], x[:, 1])
         return x
 
 
@@ -159,15 +165,20 @@ class ClassCode:
         return list(self.classes[1:] if self.single else self.classes)
 
     def encode(self, columns: Sequence[Column], rows: Rows, dtype: DTypeLike) -> Values:
-        is_right = columns[0].values[rows][:, None] == np.arange(self.single, len(self.classes))
+        """A row of targets for each of the rows."""
+        first = 1 if self.single else 0  # a single output stands for the second class
+        is_right = columns[0].values[rows][:, None] == np.arange(first, len(self.classes))
         return np.where(is_right, 1.0, self.off).astype(dtype)
 
     def decode(self, outputs: Values) -> Values:
         """The position of the class that each row of outputs chooses."""
-        return (outputs[:, 0] > (1 + self.off) / 2).astype(np.intp) if self.single else outputs.argmax(axis=1)
+        if not self.single:
+            return outputs.argmax(axis=1)
+        halfway = (1 + self.off) / 2
+        return (outputs[:, 0] > halfway).astype(np.intp)
 
     def scores(self, outputs: Values) -> Values:
-        """From 0 to 1 for each row and class: probabilities, under a sigmoid or softmax output."""
+        """A score from 0 to 1 for each row and class: probabilities, under a sigmoid or softmax output."""
         scores = np.clip((outputs - self.off) / (1 - self.off), 0, 1)
         return np.hstack([1 - scores, scores]) if self.single else scores
 
@@ -191,7 +202,7 @@ class ValueCode:
 
 
 def fit_target(column: Column, rows: Rows, scale: str, span: tuple[float, float] | None) -> Number:
-    """An output that stays within a span needs targets that do too."""
+    """How to scale a target. An output that stays within a span needs targets that do too."""
     if span is None or scale == "none":
         return fit_number(column, rows, scale)
     unit = fit_number(column, rows, "minmax")

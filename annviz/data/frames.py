@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from annviz.data.cells import Source, distinct_names, read_column, tidy
-from annviz.data.table import Column, Progress, Table, check_size
+from annviz.data.cells import CellSource, distinct_names, read_column, tidy
+from annviz.data.table import Column, Progress, Table, check_size, ignore_progress
 from annviz.errors import InputError
 
 
-def table_from_memory(data: object, progress: Progress = lambda share: None) -> Table:
+def table_from_memory(data: object, progress: Progress = ignore_progress) -> Table:
     """Copy a DataFrame or an (X, y) pair. Rows pair up by position, whatever their index."""
     if isinstance(data, pd.DataFrame):
         frame = as_frame("The DataFrame", data)
@@ -52,8 +52,12 @@ def as_frame(label: str, data: Any) -> pd.DataFrame:
 
 
 def _names(frame: pd.DataFrame) -> list[str]:
-    names = (" ".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in list(frame))
-    return [tidy(name) or str(index) for index, name in enumerate(names)]
+    """The names of a frame's columns as text. A blank one becomes its position."""
+    names = []
+    for position, label in enumerate(list(frame)):
+        parts = label if isinstance(label, tuple) else (label,)  # a MultiIndex gives tuples
+        names.append(tidy(" ".join(map(str, parts))) or str(position))
+    return names
 
 
 def _columns(names: list[str], frames: list[pd.DataFrame], progress: Progress) -> tuple[Column, ...]:
@@ -66,10 +70,11 @@ def _columns(names: list[str], frames: list[pd.DataFrame], progress: Progress) -
 
 
 def _column(name: str, cells: "pd.Series[Any]") -> Column:
+    """A column from a Series of any type. Durations become seconds."""
     cells = cells.infer_objects()
     if cells.dtype.kind == "c":
         fault = f"Column '{name}' holds complex numbers. Split it in two, or leave it out with ignore."
         return Column(name, np.full(len(cells), np.nan), fault=fault)
     if cells.dtype.kind == "m":
         cells = pd.Series(pd.TimedeltaIndex(cells).total_seconds())
-    return read_column(name, cells, Source())
+    return read_column(name, cells, CellSource())

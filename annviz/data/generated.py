@@ -16,7 +16,10 @@ REACH = 3.0
 
 @dataclass(frozen=True)
 class Pattern:
-    """`place` puts each label's point; for regression it draws the inputs, and `value` gives their target."""
+    """A way to make up data.
+
+    `place` draws a point for each label. For regression it draws the inputs, and `value` gives their target.
+    """
 
     label: str
     description: str
@@ -83,7 +86,7 @@ GENERATED = {
 
 
 def generate(name: str, samples: int, noise: float, classes: int, rng: Generator) -> Table:
-    """Noise shifts the points of a class, or the target of a regression, and leaves the draw the same."""
+    """Draw a table. Noise shifts a class's points or a regression's target, and leaves the draw the same."""
     pattern = GENERATED[name]
     count = min(classes if pattern.any_classes else 2, samples)
     labels = np.arange(samples) % count

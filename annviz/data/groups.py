@@ -35,6 +35,7 @@ def find_subject(columns: Sequence[Column]) -> Column | None:
 
 
 def _names_subjects(column: Column) -> bool:
+    """Whether a column is named for subjects and, where the name could mean a kind, has values to match."""
     if _SUBJECT_ID.fullmatch(column.name):
         return True
     if not re.fullmatch(f"{_PEOPLE}|{_PEOPLE_OR_KINDS}|id", column.name, re.IGNORECASE):

@@ -20,12 +20,14 @@ Keys = tuple[str | int, ...]
 
 
 class ColumnKind(NamedTuple):
+    """What a column is used as."""
+
     kind: Literal["number", "category", "ignored", "target", "group"]
     reason: str = ""  # why the column is left out, or its fault
 
 
 @dataclass(frozen=True, eq=False)
-class Choice:
+class ColumnRoles:
     """The columns that are not in `ignore`, as the kinds asked for, in the rows that have a target."""
 
     targets: list[Column]
@@ -64,7 +66,7 @@ def column_kinds(
 
 
 def suggest_target(table: Table) -> str:
-    """The source's own or usual target; else classes in the last or first column, or the last usable one."""
+    """The name of the likeliest target: the usual one, or else the last usable column or classes in the first."""
     if usual := _default_targets(table, set()):
         return usual[0].name
     pairs = zip(table.columns, column_kinds(table), strict=True)
@@ -74,8 +76,10 @@ def suggest_target(table: Table) -> str:
     is_measured = last.levels is None and len(np.unique(values)) > FEW_CLASSES
     # Words beside other words are as likely to be an input.
     only_first_has_words = [column for column in usable if column.levels] == [first]
-    is_when = folded(last.name) in ("year", "month", "day")
-    return first.name if (is_measured and only_first_has_words) or (is_when and first.levels) else last.name
+    is_date_part = folded(last.name) in ("year", "month", "day")
+    if (is_measured and only_first_has_words) or (is_date_part and first.levels):
+        return first.name
+    return last.name
 
 
 def choose(
@@ -86,7 +90,7 @@ def choose(
     categories: Keys,
     missing: MissingValues | None,
     group: str | int | None,
-) -> Choice:
+) -> ColumnRoles:
     """Sort the columns into targets, inputs and the group, and keep the rows that have a target."""
     if missing:
         table = replace(table, columns=tuple(without_given(c, missing, table) for c in table.columns))
@@ -104,20 +108,24 @@ def choose(
     from_file = table.lines is not None
 
     if missing != () and any(map(has_outlier, targets + inputs)):
-        is_picture = screen(inputs, from_file, declared_names)[1] is not None  # a pixel of 99 is just grey
-        searched = without_found_codes(targets if is_picture else targets + inputs, targets)
-        targets, inputs = searched[: len(targets)], inputs if is_picture else searched[len(targets) :]
+        _, side = screen(inputs, from_file, declared_names)
+        if side is None:
+            searched = without_found_codes(targets + inputs, targets)
+            targets, inputs = searched[: len(targets)], searched[len(targets) :]
+        else:  # a pixel of 99 is just grey
+            targets = without_found_codes(targets, targets)
 
-    known = np.ones(len(table.columns[0].values), dtype=bool)
+    has_target = np.ones(len(table.columns[0].values), dtype=bool)
     for column in targets:
-        known &= present(column)
-    rows = np.flatnonzero(known)
-    if 0 < len(rows) < len(known):
-        targets, inputs = [_take(c, rows) for c in targets], [_take(c, rows) for c in inputs]
-        subject = subject and _take(subject, rows)
+        has_target &= present(column)
+    rows = np.flatnonzero(has_target)
+    if 0 < len(rows) < len(has_target):
+        targets = [_take(column, rows) for column in targets]
+        inputs = [_take(column, rows) for column in inputs]
+        subject = _take(subject, rows) if subject else None
     left_out, side = screen(inputs, from_file, declared_names)
     numeric_names, worded_names = {c.name for c in numeric}, {c.name for c in worded}
-    return Choice(targets, inputs, rows, left_out, numeric_names, worded_names, side, subject)
+    return ColumnRoles(targets, inputs, rows, left_out, numeric_names, worded_names, side, subject)
 
 
 def is_ungrouped(group: str | int | None) -> bool:
@@ -163,6 +171,7 @@ def as_categories(column: Column) -> Column:
 
 
 def _as_numbers(column: Column) -> Column:
+    """A column with the numbers that its levels spell, or with a fault if some are words."""
     if column.levels is None or column.fault:
         return column
     values = [number(level, ".") for level in column.levels]
@@ -181,20 +190,27 @@ def find(table: Table, keys: Keys, setting: str) -> list[Column]:
     by_name |= {column.name: column for column in table.columns}
     found: list[Column] = []
     while keys:
-        # The command line splits on commas, so a name that has some arrives in parts.
-        for parts in range(min(len(keys), 10), 0, -1):
-            name = ",".join(map(str, keys[:parts]))
-            column = by_name.get(name) or by_name.get(folded(name))
-            if column and all(isinstance(key, str) for key in keys[:parts]):
-                break
-        else:
-            column = _at_position(table, str(keys[0]), setting)
-        found.append(column)
-        keys = keys[parts:]
+        column, used = _named_by_first(keys, by_name)
+        found.append(column or _at_position(table, str(keys[0]), setting))
+        keys = keys[used:]
     return list(dict.fromkeys(found))
 
 
+def _named_by_first(keys: Keys, by_name: dict[str, Column]) -> tuple[Column | None, int]:
+    """The column that the first keys name, if any, and how many keys that takes.
+
+    The command line splits on commas, so a name that has some arrives in parts.
+    """
+    for parts in range(min(len(keys), 10), 0, -1):
+        name = ",".join(map(str, keys[:parts]))
+        column = by_name.get(name) or by_name.get(folded(name))
+        if column and all(isinstance(key, str) for key in keys[:parts]):
+            return column, parts
+    return None, 1
+
+
 def _at_position(table: Table, key: str, setting: str) -> Column:
+    """The column at a position. A key that is no position is refused as an unknown name."""
     count = len(table.columns)
     if not re.fullmatch(r"-?\d{1,18}", key.strip()):
         hint = nearest(key, (column.name for column in table.columns))
@@ -207,6 +223,7 @@ def _at_position(table: Table, key: str, setting: str) -> Column:
 
 
 def _default_targets(table: Table, ignored: set[Column]) -> list[Column]:
+    """The targets that the source names, or else the first column with a target's usual name."""
     if table.target:
         return find(table, table.target, "target")
     by_name = {folded(column.name): column for column in reversed(table.columns) if column not in ignored}

@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import pairwise, zip_longest
+from itertools import pairwise
+from statistics import median_high
 from typing import NamedTuple
 
 from annviz.data.numerals import kind, number
@@ -36,7 +37,9 @@ class Row(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
+    """A table's header and first line of data, and the rows above them that are neither."""
+
     header: Row | None
     first_line: int  # of the data
     width: int  # cells in a row, without those that a trailing separator makes
@@ -55,6 +58,7 @@ def is_total(row: Row, others: list[Row]) -> bool:
 
 
 def skipped_note(rows: list[Row]) -> str:
+    """A sentence that tells which rows were skipped."""
     lines = ", ".join(str(row.line) for row in rows[:8]) + (" and more" if len(rows) > 8 else "")
     texts = quoted([" ".join(row.filled) for row in rows], most=3)
     if len(rows) == 1:
@@ -62,22 +66,22 @@ def skipped_note(rows: list[Row]) -> str:
     return f"Lines {lines} hold no data and are skipped: {texts}."
 
 
-def find_layout(rows: list[Row], header: bool | None, starts_here: bool, spaced: bool = False) -> Layout:
-    """Judge the first rows of a grid.
+def find_layout(rows: list[Row], header: bool | None, starts_here: bool, spaced: bool = False) -> TableLayout:
+    """Find the header and the start of the data among the first rows of a grid.
 
     `starts_here` says that the user has skipped any titles. `spaced` says that cells were split at spaces,
     so that a title may have as many cells as the header below it.
     """
     grid = _Grid(rows)
     top = 0 if starts_here else grid.top()
-    heads = grid.heads(top) if header is not False else []
-    if not heads and (header or (header is None and grid.is_odd_header(rows[top]))):
-        heads = [rows[top]]
-    if heads:
+    headings = [] if header is False else grid.headings(top)
+    if not headings and (header or (header is None and grid.is_odd_header(rows[top]))):
+        headings = [rows[top]]
+    if headings:
         # Group names above the header and units below it repeat themselves, or have gaps.
-        choices = heads[::-1] if spaced else heads
-        names = heads[0] if starts_here else max(choices, key=lambda row: len(set(row.filled)))
-        first_line = heads[-1].line + heads[-1].height
+        choices = headings[::-1] if spaced else headings
+        names = headings[0] if starts_here else max(choices, key=lambda row: len(set(row.filled)))
+        first_line = headings[-1].line + headings[-1].height
     else:
         names = None
         while top and grid.is_sparse_data(rows[top - 1]):
@@ -87,7 +91,15 @@ def find_layout(rows: list[Row], header: bool | None, starts_here: bool, spaced:
         first_line = rows[top].line
     skipped = tuple(row for row in rows if row.line < first_line and row is not names)
     width = max(grid.reach, names.reach if names else 0)
-    return Layout(names, first_line, width, skipped)
+    return TableLayout(names, first_line, width, skipped)
+
+
+def _counts_up(numbers: list[str]) -> bool:
+    """Whether cells are whole numbers that rise in equal steps, such as 0, 1, 2 or years."""
+    if not all(cell.isdecimal() and len(cell) < 10 for cell in numbers):
+        return False
+    steps = {int(after) - int(before) for before, after in pairwise(numbers)}
+    return len(steps) == 1 and min(steps) > 0
 
 
 def _numbers_the_columns(row: Row) -> bool:
@@ -101,40 +113,44 @@ class _Grid:
     def __init__(self, rows: list[Row]) -> None:
         self.rows = rows
         self.length = usual_length(rows)
-        self.body = [row for row in rows if len(row.cells) == self.length]
-        self.reach = max(row.reach for row in self.body)
-        lower = self.body[len(self.body) // 2 :]
-        self.filled = sorted(len(row.filled) for row in lower)[len(lower) // 2]
-        self.columns = list(zip_longest(*(row.cells for row in self.body), fillvalue=""))
-        kinds = [Counter(map(kind, column[len(column) // 2 :])) for column in self.columns]
+        self.regular = [row for row in rows if len(row.cells) == self.length]
+        self.reach = max(row.reach for row in self.regular)
+        lower_half = self.regular[len(self.regular) // 2 :]  # which is past any titles
+        self.usually_filled = median_high(len(row.filled) for row in lower_half)
+        columns = zip(*(row.cells for row in lower_half), strict=True)
+        kinds = [Counter(map(kind, column)) for column in columns]
         self.numeric = [count["number"] >= max(1, count["word"]) for count in kinds]
 
     def is_full(self, row: Row) -> bool:
+        """Whether a row is as wide as the table, and about as well filled."""
         fits = len(row.cells) >= self.reach and row.reach <= self.length
-        return fits and len(row.filled) > self.filled / 2
+        return fits and len(row.filled) > self.usually_filled / 2
 
     def in_number_columns(self, row: Row) -> Counter[str]:
+        """The kinds of the cells that a row has in the columns of numbers."""
         return Counter(kind(cell) for cell, numeric in zip(row.cells, self.numeric, strict=False) if numeric)
 
     def repeats_category(self, row: Row) -> bool:
         """Whether one of a row's words comes again in its column, as names of columns do not."""
-        others = [other for other in self.body if other.cells != row.cells and not self.is_wordy(other)]
+        others = [other for other in self.regular if other.cells != row.cells and not self.is_wordy(other)]
         return any(
             kind(cell) == "word" and not numeric and any(other.cells[index] == cell for other in others)
             for index, (cell, numeric) in enumerate(zip(row.cells, self.numeric, strict=False))
         )
 
     def is_wordy(self, row: Row) -> bool:
+        """Whether a row has mostly words in the columns of numbers."""
         kinds = self.in_number_columns(row)
         return kinds["word"] > kinds["number"]
 
     def is_sparse_data(self, row: Row) -> bool:
+        """Whether a row with few filled cells is a sample, and not a title."""
         kinds = self.in_number_columns(row)
         has_value = kinds["number"] or self.repeats_category(row)
         return len(row.cells) == self.length and not kinds["word"] and bool(has_value)
 
     def top(self) -> int:
-        """The first row that is as wide as the table."""
+        """The position of the table's first row, which is as a rule the first that is as wide as it."""
         full = [index for index, row in enumerate(self.rows) if self.is_full(row)] or [0]
         if len(full) > 2 and _numbers_the_columns(self.rows[full[0]]) and self.is_heading(self.rows[full[1]]):
             return full[1]
@@ -150,50 +166,57 @@ class _Grid:
         spoilt = any(re.match(r"[-<>~(]?\d", cell) for cell in row.cells)
         return self.is_wordy(row) and not spoilt and not self.repeats_category(row)
 
-    def heads(self, top: int) -> list[Row]:
+    def is_dashes(self, row: Row) -> bool:
+        """Whether a row gives units, of which most are a dash for none."""
+        has_numbers = "number" in map(kind, row.cells)
+        return "-" in row.cells and not has_numbers and not self.repeats_category(row)
+
+    def headings(self, top: int) -> list[Row]:
         """The rows of words that stand above the numbers."""
         if not self.is_wordy(self.rows[top]):
             return []
-        heads = [self.rows[top]]
+        headings = [self.rows[top]]
         for row in self.rows[top + 1 : top + 3]:
-            if not self.is_heading(row) or len(row.cells) < self.reach:
+            if not (self.is_heading(row) or self.is_dashes(row)) or len(row.cells) < self.reach:
                 break
-            heads.append(row)
-        return heads
+            headings.append(row)
+        return headings
 
     def is_odd_header(self, row: Row) -> bool:
-        """Whether a first row is a header although it does not put words above numbers."""
+        """Whether a first row is a header although it does not put words above numbers.
+
+        A row that could as well be either is refused.
+        """
         if not any(self.numeric):
             return not self.repeats_category(row)
         kinds = self.in_number_columns(row)
         numbers = [cell for cell in row.cells if kind(cell) == "number"]
-        whole = [int(cell) for cell in numbers if cell.isdecimal() and len(cell) < 10]
-        steps = {after - before for before, after in pairwise(whole)}
-        counts_up = len(whole) == len(numbers) and len(steps) == 1 and min(steps) > 0  # 0, 1, 2 or years
         has_new_word = row.has_words and not self.repeats_category(row)
-        if kinds["word"] and (counts_up or (kinds["word"] == kinds["number"] and has_new_word)):
-            return True
         if has_new_word and any(folded(cell) in USUAL_TARGETS for cell in row.cells if len(cell) > 1):
             return True
+        if _counts_up(numbers):
+            return kinds["word"] > 0 or self.are_column_numbers(numbers, has_new_word)
+        if has_new_word and kinds["word"] == kinds["number"] > 0:
+            return True
         values = [number(cell, ".") or 0 for cell in numbers]
-        like_wavelengths = has_new_word and len(values) >= 8 and all(a < b for a, b in pairwise(values))
-        if kinds["word"] or (like_wavelengths and not counts_up):
+        may_be_wavelengths = has_new_word and len(values) >= 8 and all(a < b for a, b in pairwise(values))
+        if kinds["word"] or may_be_wavelengths:
             raise InputError(
                 f"Line {row.line} mixes words and numbers ({quoted(row.filled)}), so it may be a header or "
                 "data. Set header to true or false."
             )
-        if not counts_up:
-            return False
-        below = [other.cells for other in self.body[1:] if other.line > row.line]
-        fractions = any(
-            kind(cell) == "number" and not cell.lstrip("-").isdecimal() for b in below for cell in b
-        )
-        if whole == list(range(len(whole))):  # as pandas names columns
-            return len(whole) >= 5 or (fractions and (len(whole) >= 3 or has_new_word))
-        return has_new_word and len(whole) >= 3 and whole[0] >= 100
+        return False
+
+    def are_column_numbers(self, numbers: list[str], has_new_word: bool) -> bool:
+        """Whether numbers that count up name columns: as years beside a word, or as pandas' 0, 1, 2."""
+        if list(map(int, numbers)) != list(range(len(numbers))):
+            return has_new_word and len(numbers) >= 3 and int(numbers[0]) >= 100
+        below = (cell for row in self.regular[1:] for cell in row.cells)
+        has_fractions = any(kind(cell) == "number" and not cell.lstrip("-").isdecimal() for cell in below)
+        return len(numbers) >= 5 or (has_fractions and (len(numbers) >= 3 or has_new_word))
 
     def refuse_lost_header(self, row: Row, spaced: bool) -> None:
-        """A row of names that does not fit the data shows damage; it is no title."""
+        """Refuse a row of names that does not fit the data. It shows damage, and is no title."""
         words = [cell for cell in row.cells if kind(cell) == "word"]
         if len(words) > 1 and not row.filled[0].startswith(("#", "%", "@")):
             cause = (

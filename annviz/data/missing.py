@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from annviz.data.numerals import number
 from annviz.data.table import Column, Table, folded, quoted
@@ -88,10 +89,10 @@ def _without_levels(column: Column, words: list[str], codes: list[float], table:
         return column
     import pandas as pd  # slow to import
 
-    from annviz.data.cells import Source, read_column
+    from annviz.data.cells import CellSource, read_column
 
     cells = np.array([*levels, ""], dtype=object)[column.values]  # code −1 reads the last
-    again = read_column(column.name, pd.Series(cells), Source(table.lines, usual_decimal=table.decimal))
+    again = read_column(column.name, pd.Series(cells), CellSource(table.lines, usual_decimal=table.decimal))
     return replace(again, written=column.written)
 
 
@@ -142,12 +143,15 @@ def _settle(column: Column, outliers: list[_Outlier], codes: list[float], is_tar
         # New rows may have a code in a column that had none in training.
         absent = [code for code in codes if code not in column.values]
         rest = column.values[np.isfinite(column.values) & ~np.isin(column.values, missing)]
-        missing += [code for code in absent if (beside := _beside(code, 0, rest)) and beside.is_far_out]
+        for code in absent:
+            beside = _beside(code, 0, rest)
+            if beside and beside.is_far_out:
+                missing.append(code)
     return without_codes(replace(column, notes=(*column.notes, *notes)) if notes else column, missing)
 
 
 def _may_be_class(outlier: _Outlier, is_target: bool) -> bool:
-    """Among the labels 1, 2 and 3, a 99 is as likely to mean 'other'."""
+    """Whether a code may be one more class. Among the labels 1, 2 and 3, a 99 is as likely to mean 'other'."""
     return is_target and 0 < outlier.value < 100 and outlier.other_values <= _FEW_VALUES
 
 
@@ -161,18 +165,18 @@ def _outliers(column: Column) -> list[_Outlier]:
     # Each end may have several, such as 998 for 'refused' and 999 for 'not known'.
     while first < last and distinct[first] < 0 and _looks_like_code(distinct[first]):
         first += 1
-        if distinct[first] == -1 and distinct[first - 1] != -1:
+        if distinct[first] == -1:  # which, above a code, is an ordinary value
             break
     while first < last and distinct[last] > 0 and _looks_like_code(distinct[last]):
         last -= 1
         if distinct[last] < 100:  # percentages reach 99 on their own
             break
-    rest = values[(values >= distinct[first]) & (values <= distinct[last])] if len(values) else values
+    rest = values[(values >= distinct[first]) & (values <= distinct[last])]
     ends = [*range(first), *range(last + 1, len(distinct))]
     return [found for at in ends if (found := _beside(float(distinct[at]), int(counts[at]), rest))]
 
 
-def _beside(value: float, rows: int, rest: np.ndarray) -> _Outlier | None:
+def _beside(value: float, rows: int, rest: NDArray[np.float64]) -> _Outlier | None:
     """A value beside the rest of its column; None where the rest does not vary, and so has no range."""
     distinct = np.unique(rest)
     if len(distinct) < 2 or distinct[0] <= value <= distinct[-1]:

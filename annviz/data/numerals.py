@@ -16,6 +16,7 @@ SYMBOLS = "%$€£¥₹"
 
 
 def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
+    """What a number looks like with these marks."""
     whole = rf"(\d+|[1-9]\d{{0,2}}([{thousands} '’]\d{{3}})+)"
     digits = rf"({whole}([{decimal}]\d*)?|[{decimal}]\d+)(e[-+]?\d+)?"
     return re.compile(rf"[-+−]?({digits}|inf|infinity)", re.IGNORECASE)
@@ -34,6 +35,7 @@ def number(cell: str, decimal: str) -> float | None:
 
 
 def lacks_number(cell: str) -> bool:
+    """Whether a cell among numbers says that it has none."""
     return cell.casefold() in _MISSING_NUMBERS
 
 

@@ -4,14 +4,13 @@ import csv
 import io
 import zipfile
 import zlib
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from annviz.data.arrays import is_idx, read_idx, read_numpy, unpacked
 from annviz.data.decoding import check_encoding
 from annviz.data.table import Progress, Reading, Table, stage
-from annviz.data.text import decode, read_text
+from annviz.data.text import read_text_file
 from annviz.data.workbook import read_workbook
 from annviz.errors import InputError
 
@@ -25,7 +24,7 @@ class _Stop(BaseException):
 
 
 class _WatchedFile(io.FileIO):
-    """Tells how much of itself has been read."""
+    """A file that reports how much of it has been read."""
 
     def __init__(self, path: Path, progress: Progress) -> None:
         super().__init__(path)
@@ -74,6 +73,7 @@ def read_table(path: Path, reading: Reading = _AUTOMATIC, progress: Progress | N
 
 
 def _read(path: Path, reading: Reading, progress: Progress) -> Table:
+    """Hand the file to the reader that its first bytes call for."""
     rest = stage(progress, _LOADED, 1)
     with io.BufferedReader(_WatchedFile(path, stage(progress, 0, _LOADED))) as stored:
         file = unpacked(stored)
@@ -86,17 +86,17 @@ def _read(path: Path, reading: Reading, progress: Progress) -> Table:
             return read_workbook(path.name, file, None, reading, rest)
         if start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
             return _read_archive(path.name, file, reading, rest)
-        waiting = stage(progress, _LOADED, _LOADED)
-        text, notes = decode(path, file, reading.encoding, stored.seekable(), waiting)
-    table = read_text(path.name, text, reading, rest)
-    return replace(table, notes=notes + table.notes)
+        return read_text_file(path, file, reading, rest)
 
 
 def _read_archive(name: str, file: Any, reading: Reading, progress: Progress) -> Table:
+    """Read a zip file, which is a workbook or NumPy's npz."""
     try:
         archive = zipfile.ZipFile(file)
         members = archive.namelist()
-        arrays = {member[:-4]: archive.open(member) for member in members if member.endswith(".npy")}
+        arrays = {
+            member.removesuffix(".npy"): archive.open(member) for member in members if member.endswith(".npy")
+        }
     except (zipfile.BadZipFile, RuntimeError):  # the latter for a password or an unknown compression
         raise InputError(
             f"{name} is a workbook or an archive that is damaged, cut short or locked."

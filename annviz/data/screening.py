@@ -30,6 +30,7 @@ def is_whole(values: NDArray[Any]) -> bool:
 
 
 def present(column: Column) -> NDArray[np.bool_]:
+    """For each row, whether the column has a value."""
     return ~np.isnan(column.values) if column.levels is None else column.values >= 0
 
 
@@ -37,10 +38,11 @@ def screen(columns: list[Column], from_file: bool, declared: set[str]) -> tuple[
     """Why some columns are unfit to be inputs, and the side of the picture that the others form."""
     judged = [column for column in columns if column.name not in declared]
     reasons = {column.name: _not_a_measurement(column) for column in judged}
-    if from_file and len(columns) > 2 and columns[0].name == "0" in reasons and _counts_rows(columns[0]):
+    starts_unnamed = len(columns) > 2 and columns[0].name == "0" and "0" not in declared
+    if from_file and starts_unnamed and _counts_rows(columns[0]):
         reasons["0"] = "a saved row index"
     side = image_side([column for column in columns if not reasons.get(column.name)])
-    if side is None:
+    if side is None:  # a picture needs its constant pixels
         reasons = {column.name: _uninformative(column) or reasons[column.name] for column in judged}
     left_out = {name: reason for name, reason in reasons.items() if reason}
     if len(left_out) == len(columns):  # whatever its name, a lone column of numbers is what the user means
@@ -51,10 +53,11 @@ def screen(columns: list[Column], from_file: bool, declared: set[str]) -> tuple[
 
 
 def screening_notes(kept: list[Column], left_out: dict[str, str], declared: set[str]) -> list[str]:
-    notes = [
-        f"Left out as {reason}: {quoted([name for name in left_out if left_out[name] == reason])}."
-        for reason in dict.fromkeys(left_out.values())
-    ]
+    """Sentences on the columns that were left out, and on doubtful ones that were kept."""
+    notes = []
+    for reason in dict.fromkeys(left_out.values()):
+        names = [name for name in left_out if left_out[name] == reason]
+        notes.append(f"Left out as {reason}: {quoted(names)}.")
     if len(kept) > 1 and kept[0].name not in declared and _counts_rows(kept[0]):
         notes.append(f"'{kept[0].name}' counts the rows. If it is no measurement, leave it out with ignore.")
     if kept and all(column.levels is not None for column in kept):
@@ -68,6 +71,7 @@ def is_identifier(column: Column) -> bool:
 
 
 def _uninformative(column: Column) -> str | None:
+    """Why a column cannot tell rows apart; None if it can."""
     values = column.values[present(column)]
     if not len(values):
         return "empty"
@@ -76,19 +80,21 @@ def _uninformative(column: Column) -> str | None:
 
 
 def _counts_rows(column: Column) -> bool:
+    """Whether a column runs 0, 1, 2 or 1, 2, 3 and so on."""
     values = column.values
-    starts = column.levels is None and len(values) >= 10 and values[0] in (0, 1)
-    return starts and np.array_equal(values, np.arange(len(values)) + values[0])
+    if column.levels is not None or len(values) < 10 or values[0] not in (0, 1):
+        return False
+    return np.array_equal(values, np.arange(len(values)) + values[0])
 
 
 def _not_a_measurement(column: Column) -> str | None:
+    """What a column holds if that is labels for the rows, such as identifiers or dates; else None."""
     if column.levels is not None:
         return _unfit_text(column, column.levels)
     # Values alone cannot tell an identifier from a measurement, so the name must say so too.
     name = column.name
-    if not any(pattern.fullmatch(name) for pattern in (_SAVED_INDEX, _COUNTER, _DATE_NAME)) and (
-        not _IDENTIFIER.search(name)
-    ):
+    is_index_or_date = any(pattern.fullmatch(name) for pattern in (_SAVED_INDEX, _COUNTER, _DATE_NAME))
+    if not (is_index_or_date or _IDENTIFIER.search(name)):
         return None
     values = column.values[present(column)]
     distinct = len(np.unique(values))
@@ -104,6 +110,7 @@ def _not_a_measurement(column: Column) -> str | None:
 
 
 def _unfit_text(column: Column, levels: tuple[str, ...]) -> str | None:
+    """What a text column holds if that is no categories; else None."""
     rows, some = int(present(column).sum()), levels[:200]
     if some and sum(bool(_DATE.fullmatch(level)) for level in some) >= 0.8 * len(some):
         return "dates or times"
@@ -117,6 +124,7 @@ def _unfit_text(column: Column, levels: tuple[str, ...]) -> str | None:
 
 
 def image_side(columns: list[Column]) -> int | None:
+    """The side of the square picture whose pixels the columns are; None if they do not look like pixels."""
     side = math.isqrt(len(columns))
     if side < 8 or side * side != len(columns) or any(column.levels is not None for column in columns):
         return None
@@ -125,10 +133,12 @@ def image_side(columns: list[Column]) -> int | None:
     step = max(1, len(columns[0].values) // 500)
     pixels = np.nan_to_num(np.column_stack([column.values[::step] for column in columns]))
     brightest = pixels.max()
-    if pixels.min() < -1 or not 0 < brightest <= 255 or np.quantile(pixels.max(axis=0), 0.75) < brightest / 2:
+    share_a_range = np.quantile(pixels.max(axis=0), 0.75) >= brightest / 2
+    if pixels.min() < -1 or not 0 < brightest <= 255 or not share_a_range:
         return None
     if is_whole(pixels) and brightest >= 15:
         return side
     # Answers on a scale and scaled measurements share a range too, but only pixels resemble those below.
     centred = pixels - pixels.mean(axis=0)
-    return side if (centred[:, side:] * centred[:, :-side]).sum() > 0.25 * (centred**2).sum() else None
+    covariance_with_below = (centred[:, side:] * centred[:, :-side]).sum()
+    return side if covariance_with_below > 0.25 * (centred**2).sum() else None

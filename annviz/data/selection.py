@@ -80,14 +80,17 @@ def select(
     notes = [*table.notes, *(note for column in targets + features for note in column.notes)]
     if dropped := len(table.columns[0].values) - len(rows):
         notes.append(f"Dropped {count(dropped, 'row')} with no value for {names}.")
-    notes += _look_alikes(targets[0].levels or ())
+    notes += _look_alikes(targets[0].levels or (), "classes")
+    for column in features:
+        notes += _look_alikes(column.levels or (), f"categories of '{column.name}'")
     problem = Problem(table.name, tuple(features), tuple(targets), rows, dropped, (*notes, *screened), side)
     return problem if is_ungrouped(group) else with_groups(problem, choice.group, is_chosen=group is not None)
 
 
 def _no_target(table: Table) -> NoTargetError:
     names = tuple(column.name for column in table.columns)
-    listed = ", ".join(names if len(names) <= 60 else (*names[:40], "...", *names[-10:]))
+    shown = names if len(names) <= 60 else (*names[:40], "...", *names[-10:])
+    listed = ", ".join(shown)
     return NoTargetError(
         f"Set target to the column to predict. The columns of {table.name} are: {listed}.", names
     )
@@ -164,32 +167,33 @@ def _settle_task(targets: list[Column], task: str, of_pictures: bool) -> list[Co
 
 def _names_classes(column: Column, values: NDArray[np.float64], of_pictures: bool) -> bool:
     """Whether distinct numbers are labels. They must recur: 2, 4, 6, 8 on four rows are amounts."""
-    count, rows = len(values), len(column.values)
     if not is_whole(values):
         return False
-    if count <= 2 or count <= min(FEW_CLASSES, rows / 2):
+    distinct, rows = len(values), len(column.values)
+    are_few, recur = distinct <= FEW_CLASSES, distinct <= rows / 2
+    if distinct <= 2 or (are_few and recur):
         return True
     if folded(column.name) in ("label", "class") or of_pictures:
-        return count <= rows / 2 or count <= FEW_CLASSES
-    is_numbering = abs(values[0]) <= 1 and values[-1] - values[0] == count - 1
-    return bool(is_numbering) and count <= FEW_CLASSES and count < rows
+        return are_few or recur
+    is_numbering = abs(values[0]) <= 1 and values[-1] - values[0] == distinct - 1  # 0, 1, 2 and so on
+    return bool(is_numbering) and are_few and distinct < rows
 
 
-def _look_alikes(classes: tuple[str, ...]) -> list[str]:
-    """'Oak' and 'Oak.' are likely one class, but 'A+' and 'A-' are not, so they are only pointed out."""
-    groups = defaultdict(list)
-    for name in classes:
-        groups[folded(unicodedata.normalize("NFKC", name)).strip(".,;:!'\"")].append(name)
+def _look_alikes(levels: tuple[str, ...], what: str) -> list[str]:
+    """Notes on levels such as 'Oak' and 'Oak.'. They are likely one, but only the user can tell."""
+    alike = defaultdict(list)
+    for level in levels:
+        alike[folded(unicodedata.normalize("NFKC", level)).strip(".,;:!'\"")].append(level)
     return [
-        f"{quoted(names)} are separate classes. If they are one, correct the file."
-        for names in groups.values()
-        if names[1:]
+        f"{quoted(names)} are separate {what}. If they are one, correct the file."
+        for names in alike.values()
+        if len(names) > 1
     ]
 
 
-def _check_class_count(name: str, count: int) -> None:
-    if count > MAX_CLASSES:
+def _check_class_count(name: str, classes: int) -> None:
+    if classes > MAX_CLASSES:
         raise InputError(
-            f"'{name}' has {count:,} different values, and the limit is {MAX_CLASSES:,} classes. "
+            f"'{name}' has {classes:,} different values, and the limit is {MAX_CLASSES:,} classes. "
             "Choose another target or, for numbers, set task to regression."
         )

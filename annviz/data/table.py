@@ -98,6 +98,10 @@ def check_size(name: str, cells: int) -> None:
         raise InputError(f"{name} is past the limit of {MAX_CELLS:,} cells. Use fewer rows or columns.")
 
 
+def ignore_progress(share: float) -> None:
+    """The progress of work that nobody follows."""
+
+
 def stage(progress: Progress, start: float, end: float) -> Progress:
     """The progress of a step that takes the whole from one share to another."""
     return lambda share: progress(start + share * (end - start))

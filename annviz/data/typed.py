@@ -12,7 +12,7 @@ TypedRows = Sequence[float | Sequence[float]]
 
 
 def typed_problem(inputs: TypedRows, targets: TypedRows, task: str) -> Problem:
-    """Targets that are all 0 or 1, in one column or one-hot, are classes."""
+    """The problem of typed rows. Targets that are all 0 or 1, in one column or one-hot, are classes."""
     x, y = _matrix("inputs", inputs), _matrix("targets", targets)
     if len(x) != len(y):
         raise InputError(f"inputs has {len(x)} rows but targets has {len(y)}. Each row needs both.")
@@ -28,6 +28,7 @@ def typed_problem(inputs: TypedRows, targets: TypedRows, task: str) -> Problem:
 
 
 def _matrix(key: str, rows: TypedRows) -> Values:
+    """Typed rows as a matrix, in which a lone number is a row of one."""
     lists = [np.atleast_1d(row) for row in rows]
     if not lists or not len(lists[0]):
         raise InputError(f"{key} is empty. Write rows of numbers, such as [[0, 1], [1, 0]].")

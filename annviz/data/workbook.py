@@ -11,8 +11,8 @@ from itertools import islice
 from typing import IO, Any
 from zipfile import ZipFile
 
-from annviz.data.table import Progress, Reading, Table, check_size, folded, quoted, stage
-from annviz.data.text import read_text
+from annviz.data.table import Progress, Reading, Table, check_size, folded, ignore_progress, quoted, stage
+from annviz.data.text import read_lines
 from annviz.errors import InputError, nearest
 
 _CORNER = re.compile(rb'dimension ref="\w+:([A-Z]{1,3})(\d{1,10})"')
@@ -28,8 +28,8 @@ def read_workbook(
     sheets = _load_sheets(name, file, reading.sheet, stage(progress, 0, 0.4))
     title = _likeliest_sheet(name, sheets, reading) if reading.sheet is None else next(iter(sheets))
     check_size(name, sheets[title].height * sheets[title].width)
-    text = _as_text(sheets[title], reading.decimal or ".", stage(progress, 0.4, 0.9))
-    table = read_text(name, text, replace(reading, separator="\t"), stage(progress, 0.9, 1))
+    lines = _as_lines(sheets[title], reading.decimal or ".", stage(progress, 0.4, 0.9))
+    table = read_lines(name, lines, replace(reading, separator="\t"), stage(progress, 0.9, 1))
     notes = table.notes
     if reading.sheet is None and (others := [other for other in sheets if other != title]):
         notes = (f"Sheet '{title}' is read. Set sheet for another: {quoted(others)}.", *notes)
@@ -71,10 +71,11 @@ def _likeliest_sheet(name: str, sheets: dict[str, Any], reading: Reading) -> str
     tallest = max(sheet.height for sheet in sheets.values())
 
     def merits(title: str) -> tuple[bool, bool, int]:
+        """What speaks for a sheet, weightiest first."""
         sheet = sheets[title]
-        text = _as_text(sheet, reading.decimal or ".", lambda share: None, most_rows=100)
+        lines = _as_lines(sheet, reading.decimal or ".", ignore_progress, most_rows=100)
         try:
-            columns = read_text(name, text, replace(reading, separator="\t"), lambda share: None).columns
+            columns = read_lines(name, lines, replace(reading, separator="\t"), ignore_progress).columns
         except InputError:
             columns = ()
         names = {folded(column.name) for column in columns}
@@ -86,18 +87,27 @@ def _likeliest_sheet(name: str, sheets: dict[str, Any], reading: Reading) -> str
 
 
 def _check_declared_sizes(name: str, archive: ZipFile) -> None:
-    """A sheet is loaded as a full grid, so one stray cell far away could take all the memory."""
+    """Refuse a sheet that is past the limit. It loads as a full grid, so one stray cell could take all memory."""
     for member in archive.namelist():
         if member.startswith("xl/worksheets/") and member.endswith(".xml"):
             with archive.open(member) as sheet:
                 corner = _CORNER.search(sheet.read(4096))
             if corner:
-                width = sum((letter - 64) * 26**place for place, letter in enumerate(corner[1][::-1]))
-                last = (corner[1] + corner[2]).decode()
-                check_size(f"A sheet of {name}, which reaches to cell {last},", width * int(corner[2]))
+                letters, row = corner[1].decode(), int(corner[2])
+                width = _column_number(letters)
+                check_size(f"A sheet of {name}, which reaches to cell {letters}{row},", width * row)
+
+
+def _column_number(letters: str) -> int:
+    """1 for column A, and 27 for AA."""
+    number = 0
+    for letter in letters:
+        number = 26 * number + ord(letter) - ord("A") + 1
+    return number
 
 
 def _named(name: str, titles: list[str], key: str) -> str:
+    """The title of the sheet that a name, in any case, or a position stands for."""
     by_key = {str(index): title for index, title in enumerate(titles)} | {folded(t): t for t in titles}
     if key not in titles and folded(key) not in by_key:
         raise InputError(f"{name} has no sheet '{key}'. {nearest(key, titles)}")
@@ -106,22 +116,25 @@ def _named(name: str, titles: list[str], key: str) -> str:
 
 def _holds_table(sheet: Any) -> bool:
     """Whether a sheet has more than a title or lines of notes."""
-    return sum(len(row) - row.count("") > 1 for row in islice(sheet.iter_rows(), 300)) > 2
+    return sum(_filled_cells(row) > 1 for row in islice(sheet.iter_rows(), 300)) > 2
 
 
-def _as_text(sheet: Any, decimal: str, progress: Progress, most_rows: int | None = None) -> bytearray:
-    """A line for each row, so that messages give the sheet's own row numbers."""
-    text, line, filled_size = bytearray(), io.StringIO(), 0
-    writer = csv.writer(line, delimiter="\t", lineterminator="\n")
+def _as_lines(sheet: Any, decimal: str, progress: Progress, most_rows: int | None = None) -> list[str]:
+    """A line of tab-separated cells for each row, so that messages give the sheet's own row numbers."""
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter="\t", lineterminator="\n")
+    height = 0  # up to the last filled row: formatting alone can stretch a sheet past it
     for index, row in enumerate(islice(_rows(sheet), most_rows)):
         progress(index / (sheet.end[0] + 1))
         writer.writerow([_written(cell, decimal) for cell in row])
-        text += line.getvalue().encode()
-        line.truncate(line.seek(0))
-        if row.count("") < len(row):
-            filled_size = len(text)
-    del text[filled_size:]  # formatting alone can stretch a sheet past its last row
-    return text
+        if _filled_cells(row):
+            height = index + 1
+    text.seek(0)
+    return list(islice(text, height))
+
+
+def _filled_cells(row: list[Any]) -> int:
+    return len(row) - row.count("")
 
 
 def _rows(sheet: Any) -> Iterator[list[Any]]:
@@ -136,7 +149,7 @@ def _rows(sheet: Any) -> Iterator[list[Any]]:
     spanning: list[tuple[int, int, Any]] = []
     for index, row in enumerate(sheet.iter_rows()):
         spanning = [(column, bottom, value) for column, bottom, value in spanning if bottom >= index]
-        if row.count("") < len(row):  # a tall title or footnote stays one row
+        if _filled_cells(row):  # a tall title or footnote stays one row
             for column, _, value in spanning:
                 row[column] = value
         spanning += [(column, bottom, row[column]) for column, bottom in starting.get(index, ())]
@@ -144,8 +157,10 @@ def _rows(sheet: Any) -> Iterator[list[Any]]:
 
 
 def _written(cell: object, decimal: str) -> str:
+    """A cell as text on one line."""
     if not isinstance(cell, float):
         return " ".join(str(cell).replace("\0", "").split())
     digits = repr(cell).removesuffix(".0")
-    # A fourth decimal keeps 1.234 from being taken for thousands.
-    return (digits + "0" * (digits[-4:-3] == "." and "e" not in digits)).replace(".", decimal)
+    if re.search(r"\.\d{3}$", digits):
+        digits += "0"  # so that 1.234 is not taken for thousands
+    return digits.replace(".", decimal)

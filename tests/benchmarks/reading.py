@@ -37,12 +37,11 @@ def rows():
     yield ["Table", "annviz", "pandas", "Ratio", "Peak memory", "Time and memory beside a tenth of the rows"]
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "table.csv")
-        for frame in (wide(6_000), narrow(100_000)):
-            header, body = frame.to_csv(index=False).split("\n", 1)
-            path.write_text(f"{header}\n{body}")
+        for frame in (wide(60_000), narrow(1_000_000)):
+            frame[: len(frame) // 10].to_csv(path, index=False)
             tenth, _, tenth_peak = measure(path)
-            path.write_text(f"{header}\n{body * 10}")
+            frame.to_csv(path, index=False)
             ours, bare, peak = measure(path)
             times = [f"{ours:.2f} s", f"{bare:.2f} s", f"{ours / bare:.1f}×"]
             growth = f"{ours / tenth:.1f}× and {peak / tenth_peak:.1f}×"
-            yield [f"{10 * len(frame):,} × {frame.shape[1]}", *times, f"{peak / 1e6:.0f} MB", growth]
+            yield [f"{len(frame):,} × {frame.shape[1]}", *times, f"{peak / 1e6:.0f} MB", growth]

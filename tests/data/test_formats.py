@@ -112,6 +112,14 @@ def test_progress_rises_to_one_and_can_cancel(tmp_path):
         read_table(tmp_path / "rows.csv", progress=cancel)
 
 
+def test_categories_that_look_alike_are_pointed_out():
+    inputs = [[row / 2, ["Oak", "Oak.", "Elm"][row % 3]] for row in range(12)]
+    assert (
+        "'Oak', 'Oak.' are separate categories of '1'"
+        in annviz.train((inputs, [0, 1] * 6), epochs=0).notes[0]
+    )
+
+
 def test_classes_that_look_alike_are_pointed_out():
     notes = annviz.train((np.arange(12) * 7 % 5 / 2, ["Oak", "Oak.", "A+", "A-"] * 3), epochs=0).notes
     assert notes == ["'Oak', 'Oak.' are separate classes. If they are one, correct the file."]

@@ -5,9 +5,9 @@ import io
 import numpy as np
 import pytest
 
-from annviz.data import body
+from annviz.data import parsing
 from annviz.data import table as limits
-from annviz.data import text as decoding
+from annviz.data import text as text_reader
 from annviz.data.reading import read_table
 from annviz.data.selection import select
 from annviz.data.table import Reading
@@ -68,6 +68,7 @@ FORMS = {
     "export details": "Exported,by,me\nRows,3,\n\n" + CLEAN,
     "group names": "Measured,,Judged\n" + CLEAN,
     "units": f"{HEADER}\ncm,g,\n{BODY}",
+    "dashes for units": f"{HEADER}\n-,-,-\n{BODY}",
     "second header": CLEAN.replace("3,4.5", f"\nSecond day\n{HEADER}\n3,4.5"),
     "empty rows": CLEAN.replace("\n", "\n\n,,\n  \n"),
     "empty margins": "".join(f",{line},\n" for line in CLEAN.splitlines()),
@@ -90,10 +91,8 @@ def test_saved_forms_equal_the_clean_one(read, form):
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_blocks_may_end_anywhere(read, form, monkeypatch):
-    monkeypatch.setattr(decoding, "_BLOCK", 6)
-    monkeypatch.setattr(body, "_BLOCK", 1)
-    monkeypatch.setattr(body, "_CHUNK", 1)
+def test_chunks_may_end_anywhere(read, form, monkeypatch):
+    monkeypatch.setattr(parsing, "_CHUNK_CELLS", 1)
     assert cells(read(FORMS[form])) == CELLS
 
 
@@ -108,7 +107,7 @@ def test_quotes_that_enclose_cells_and_quotes_that_do_not(read):
 
 
 def test_a_late_word_does_not_respell_the_numbers_before_it(read, monkeypatch):
-    monkeypatch.setattr(body, "_CHUNK", 100)
+    monkeypatch.setattr(parsing, "_CHUNK_CELLS", 100)
     table = read("x;y\n" + "1,234;0\n2,5;1\n" * 200 + "-;1\n")
     assert cells(table)[0] == [1.234, 2.5] * 200 + [None]
 
@@ -213,6 +212,8 @@ def test_classes_keep_their_spelling(read, classes):
         ("1,5,oops,2\n1,2,3,4\n5,6,7,8\n", "Line 1 .* Set header"),
         ('x,y\n1,a\n2,"b\n3,c\n', "Line 3 opens a quotation mark"),
         ('x,y\n1,"a\n2,b\n3,"c\n4,a\n', "Line 2 opens a quotation mark"),
+        ('x,"y\n1,"a"\n2,b\n3,c\n', "Line 1 opens a quotation mark"),
+        ("x y z\n1\xa02 a\n3 4 b\n5 6 c\n", "Line 2 has 2 cells"),
         (b"PK\x03\x04rest", "workbook"),
         (b"\0\0\x01\x03" + bytes(100), "binary"),
         ('{"x": [1, 2]}', "JSON"),
@@ -285,7 +286,7 @@ def test_a_missing_file_and_a_folder(tmp_path):
 
 def test_a_huge_table_is_refused_before_it_is_decoded(read, monkeypatch):
     monkeypatch.setattr(limits, "MAX_CELLS", 100_000)
-    monkeypatch.delattr(decoding, "as_utf8")
+    monkeypatch.delattr(text_reader, "decode_lines")
     with pytest.raises(InputError, match="limit of 100,000 cells"):
         read(gzip.compress(b"0,1,2,3\n" * 200_000))
 
