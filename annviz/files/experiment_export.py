@@ -8,10 +8,11 @@ import msgspec
 import numpy as np
 import tomli_w
 
+from annviz.errors import InputError
 from annviz.files.edits import WrittenEdit, describe_run
 from annviz.run.design import starting_network
 from annviz.run.settings import Settings
-from annviz.run.setup import Setup
+from annviz.run.setup import Setup, prepare
 from annviz.run.source import BUILT_IN, is_typed
 from annviz.run.trainer import Trainer
 
@@ -21,6 +22,7 @@ FROM_MEMORY = "# The rows came from memory or a paste. Save them as a table, and
 def experiment_toml(trainer: Trainer, folder: Path) -> str:
     """Writes the starting settings and then the edits, with paths that start from that folder."""
     settings, edits = describe_run(trainer)
+    _check_encoding(trainer.setup)
     # Defaults are left out, except the data: a file with no settings is no experiment.
     values = ({} if is_typed(settings) else {"data": settings.data}) | msgspec.to_builtins(settings)
     values |= _given_start(trainer.setup, settings)
@@ -35,6 +37,22 @@ def experiment_toml(trainer: Trainer, folder: Path) -> str:
     if settings.labels:
         values["labels"] = _relative(Path(settings.labels).expanduser(), folder)
     return "\n".join([comment + tomli_w.dumps(values), *map(_edit_toml, edits)])
+
+
+def _check_encoding(setup: Setup) -> None:
+    """Refuses a run whose weights came with an encoding of their own, since settings would fit another."""
+    if not setup.settings.weights or is_typed(setup.settings):
+        return
+    try:
+        again = prepare(setup.settings, setup.table).dataset
+    except InputError:  # the file is gone, but the run has its rows
+        again = prepare(setup.settings, problem=setup.dataset.problem).dataset
+    own = setup.dataset
+    if not (np.array_equal(again.train.x, own.train.x) and np.array_equal(again.train.y, own.train.y)):
+        raise InputError(
+            "This run's weights came with their own scaling and order of classes, which an experiment file "
+            "cannot hold. Save the run as .annviz instead."
+        )
 
 
 def _given_start(setup: Setup, settings: Settings) -> dict[str, Any]:

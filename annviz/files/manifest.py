@@ -36,6 +36,7 @@ class SavedData(Struct):
     image_side: int | None
     columns: tuple[str, ...]
     has_groups: bool
+    has_copies: bool  # rows that the starting weights had learnt already
 
 
 class SavedEdit(Struct):

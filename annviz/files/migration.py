@@ -26,7 +26,7 @@ def from_format_1(manifest: dict[str, Any], training_rows: int) -> dict[str, Any
             edit | {"settings": None if edit["settings"] is None else values, "automatic": automatic}
         )
     values, automatic = _worked_out(manifest["settings"], design, training_rows)
-    data = manifest["data"] | {"has_groups": False}
+    data = manifest["data"] | {"has_groups": False, "has_copies": False}
     migrated = {"settings": values, "automatic": automatic, "edits": edits, "data": data}
     return manifest | migrated | {"pins": [], "shared": {}}
 

@@ -56,6 +56,8 @@ def _pack_run(trainer: Trainer, arrays: Arrays, folder: str) -> SavedRun:
     own: Arrays = {"start": setup.start.parameters, "rows": problem.rows}
     if problem.groups is not None:
         own["groups"] = problem.groups
+    if len(setup.copies):
+        own["copies"] = setup.copies
     own |= {f"features/{i}": column.values for i, column in enumerate(problem.features)}
     own |= {f"targets/{i}": column.values for i, column in enumerate(problem.targets)}
     own |= {f"split/{name}": getattr(setup.dataset, name).rows for name in PARTS}
@@ -104,6 +106,7 @@ def _saved_data(setup: Setup) -> SavedData:
         image_side=problem.image_side,
         columns=setup.columns,
         has_groups=problem.groups is not None,
+        has_copies=bool(len(setup.copies)),
     )
 
 

@@ -78,7 +78,9 @@ class Unpacker:
         expect(start.shape == (count_parameters(design.sizes),), "its weights do not fit its layers")
         network = replace(network_of(design), parameters=start.astype(design.precision))
         settings = changed(DEFAULTS, saved.settings)
-        setup = Setup(settings, None, dataset, design, saved.data.scale, network, saved.data.columns)
+        copies = array("copies").astype(np.intp) if saved.data.has_copies else np.arange(0)
+        expect(np.isin(copies, np.arange(len(dataset.problem.rows))).all(), "a copied row is not there")
+        setup = Setup(settings, None, dataset, design, saved.data.scale, network, saved.data.columns, copies)
         return replace(setup, settings=back_on_auto(setup, saved.settings, saved.automatic))
 
 

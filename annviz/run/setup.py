@@ -24,8 +24,9 @@ from annviz.data.encoding import (
 from annviz.data.split import Rows, split
 from annviz.data.table import MAX_CELLS, Problem, Table
 from annviz.errors import InputError
+from annviz.run.descent import choose_descent
 from annviz.run.design import Design, choose_design, starting_network
-from annviz.run.inheritance import COPIES_NOTE, Inheritance, aligned, find_copies, noting_copies
+from annviz.run.inheritance import Inheritance, aligned, find_copies, noting_copies
 from annviz.run.settings import ABOUT, COLUMN_LISTS, DEFAULTS, Settings, differences
 from annviz.run.source import (
     BUILT_IN,
@@ -54,8 +55,8 @@ class Setup:
     design: Design
     scale: str
     start: Network
-    columns: tuple[str, ...] = ()  # of the source, those that are left out too
-    copies: Rows | None = None  # the problem's rows that the starting weights have learnt; None if not known
+    columns: tuple[str, ...]  # of the source, those that are left out too
+    copies: Rows  # the problem's rows that the starting weights have learnt
 
     @property
     def loss(self) -> Loss:
@@ -67,7 +68,8 @@ class Setup:
         problem = self.dataset.problem
         notes = list(problem.notes)
         given = differences(DEFAULTS, self.settings).keys()
-        if "decay" in given and self.settings.method != "stochastic" and self.settings.schedule == "auto":
+        descent = choose_descent(self.settings, len(self.dataset.train))
+        if "decay" in given and self.settings.schedule == "auto" and descent.schedule == "constant":
             notes.append("decay has no effect until schedule is inverse-time or exponential.")
         if idle := sorted(unused(self.settings) & given):
             notes.append(f"Not used with this data: {', '.join(idle)}.")
@@ -183,13 +185,10 @@ def with_full_path(settings: Settings) -> Settings:
 def _learnt_before(setup: Setup) -> list[Part]:
     """Returns the rows that the starting weights had learnt before this run began."""
     dataset = setup.dataset
-    parts = [dataset.train, dataset.validation]
-    if setup.copies is not None:
-        copies = dataset.problem.rows[setup.copies]
-        return [part.take(np.flatnonzero(np.isin(part.rows, copies))) for part in parts]
-    # A saved run tells only that there were some, so any row outside the test may be one.
-    has_copies = any(note.startswith(COPIES_NOTE) for note in dataset.problem.notes)
-    return parts if has_copies else []
+    copies = dataset.problem.rows[setup.copies]
+    return [
+        part.take(np.flatnonzero(np.isin(part.rows, copies))) for part in (dataset.train, dataset.validation)
+    ]
 
 
 def _split(settings: Settings, problem: Problem, copies: Rows) -> tuple[Rows, Rows]:

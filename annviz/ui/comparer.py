@@ -13,9 +13,8 @@ from annviz.ui.layouts import column, row
 from annviz.ui.widgets import Choice, button, control, label
 from annviz.ui.workbench import Workbench
 
-KEYS = [
-    key for key, about in ABOUT.items() if not about.nested and key not in (*COLUMN_LISTS, *READING, "task")
-]
+NOT_VARIED = (*COLUMN_LISTS, *READING, "task", "missing", "group", "input_order", "class_order")
+KEYS = [key for key, about in ABOUT.items() if not about.nested and key not in NOT_VARIED]
 EXAMPLES = {
     "batch_size": "1, 10, 100", "step_size": "0.01, 0.1, 1", "hidden": "none, 4, 8-8", "l1": "0, 0.001, 0.01",
     "l2": "0, 0.001, 0.01", "decay": "0.01, 0.1", "noise": "0, 0.1, 0.2", "samples": "50, 500", "data": "circle, moons",

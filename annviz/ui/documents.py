@@ -1,7 +1,6 @@
 """Opening, saving and exporting from the window."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
@@ -23,7 +22,6 @@ from annviz.run.pins import Pin
 from annviz.run.session import Session
 from annviz.run.settings import COLUMN_LISTS, READING
 from annviz.run.setup import Setup
-from annviz.run.source import is_typed
 from annviz.run.trainer import Trainer
 from annviz.ui import preferences
 from annviz.ui.autosave import Autosave
@@ -46,6 +44,17 @@ class SavedFile:
     setup: Setup
     path: Path
     stamp: object  # tells whether anyone has written it since
+
+
+@dataclass(frozen=True)
+class Opened:
+    """What a file turned out to hold."""
+
+    trainer: Trainer
+    lesson: Lesson | None = None
+    pins: Sequence[Pin] = ()
+    stamp: object = None  # of a saved run's file
+    news: str = ""
 
 
 class Documents(QObject):
@@ -83,18 +92,16 @@ class Documents(QObject):
             return
         setup = self._bench.snapshot.setup
 
-        def read(_progress: object) -> tuple[Trainer, Lesson | None, list[Pin], object]:
+        def read(_progress: object) -> Opened:
             if path.suffix.lower() == ".onnx":
-                return _open_model(path, setup), None, [], None
+                return _open_model(path, setup)
             if path.suffix.lower() == ".annviz":
                 stamp = _stamp(path)
                 trainer, pins = load_with_pins(path)
-                return trainer, None, pins, stamp
-            return open_run(path, {}), lesson_in(path), [], None
+                return Opened(trainer, pins=pins, stamp=stamp)
+            return Opened(open_run(path, {}), lesson_in(path))
 
-        task = self._bench.tasks.start(
-            read, lambda opened: self._show(path, *opened), self._window.banner.show_message
-        )
+        task = self._bench.tasks.start(read, partial(self._show, path), self._window.banner.show_message)
         self._window.progress.follow(task, f"Opening {path.name}…")
 
     def take(self, dropped: QMimeData | None) -> None:
@@ -237,26 +244,17 @@ class Documents(QObject):
         from annviz.ui.importer import ImportDialog
 
         dialog = ImportDialog(self._bench, self._window, path, name)
-        dialog.imported.connect(partial(self._show, None if name else path))
+        dialog.imported.connect(lambda trainer: self._show(None if name else path, Opened(trainer)))
         dialog.show()
         return dialog
 
-    def _show(
-        self,
-        path: Path | None,
-        trainer: Trainer,
-        lesson: Lesson | None = None,
-        pins: Sequence[Pin] = (),
-        stamp: object = None,
-    ) -> None:
-        self._bench.ask(lambda session: session.open(trainer, lesson, pins))
-        if path and path.suffix.lower() == ".onnx" and is_typed(trainer.settings):
-            self._window.banner.show_news(
-                "To train this model, open a table that fits it, and then the model again."
-            )
+    def _show(self, path: Path | None, opened: Opened) -> None:
+        self._bench.ask(lambda session: session.open(opened.trainer, opened.lesson, opened.pins))
+        if opened.news:
+            self._window.banner.show_news(opened.news)
         if path and not any(map(path.is_relative_to, (preferences.data_folder(), resource()))):
             preferences.remember(path)
-            self._saved = SavedFile(trainer.setup, path, stamp) if stamp else None
+            self._saved = SavedFile(opened.trainer.setup, path, opened.stamp) if opened.stamp else None
 
 
 def _stamp(path: Path) -> object:
@@ -268,12 +266,15 @@ def _stamp(path: Path) -> object:
     return status.st_ino, status.st_size, status.st_mtime_ns
 
 
-def _open_model(path: Path, setup: Setup) -> Trainer:
-    """On the table that is open, if it fits."""
+def _open_model(path: Path, setup: Setup) -> Opened:
+    """Opens a model on the table that is open if that fits, and otherwise alone, saying why."""
     from annviz.files.onnx_import import open_model
 
+    advice = "To train this model, open a table that fits it, and then the model again."
     if setup.table:
-        data = {key: getattr(setup.settings, key) for key in ("data", "task", *COLUMN_LISTS, *READING)}
-        with suppress(InputError):
-            return open_model(path, data, setup.table)
-    return open_model(path, {})
+        keys = ("data", "task", "missing", "group", *COLUMN_LISTS, *READING)
+        try:
+            return Opened(open_model(path, {key: getattr(setup.settings, key) for key in keys}, setup.table))
+        except InputError as error:
+            advice = f"The model is open without data, since it does not fit the table. {error}"
+    return Opened(open_model(path, {}), news=advice)

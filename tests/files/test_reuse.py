@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import annviz
 from annviz.cli import main
 from annviz.errors import InputError
 from annviz.files.predictions import predict, table_for_prediction
@@ -180,3 +181,10 @@ def test_a_group_that_was_trained_on_is_not_tested():
     sites = both["site"].to_numpy()
     assert len(dataset.test)
     assert set(sites[dataset.test.rows]).isdisjoint(sites[run.setup.dataset.train.rows])
+
+
+def test_an_experiment_file_that_would_fit_another_scaling_is_refused(run, tmp_path):
+    NEW.to_csv(tmp_path / "new.csv", index=False)
+    reused = annviz.Run(start(run, data=tmp_path / "new.csv", epochs=0))
+    with pytest.raises(InputError, match="own scaling"):
+        reused.export(tmp_path / "run.toml")

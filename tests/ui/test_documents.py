@@ -173,7 +173,10 @@ def test_a_killed_windows_run_can_be_restored(open_window, tmp_path):
 
 def test_the_model_goes_out_and_comes_back_and_predicts(open_window, tmp_path):
     user = open_window("iris", updates=300)
-    accuracy = user.window.results.figures["score"].text
+    fits = user.snapshot.measured.train, user.snapshot.measured.test
+    accuracy = (
+        f"{sum(fit.score * len(fit.part) for fit in fits) / 150:.1%}"  # an imported model has no test rows
+    )
     user.window.commands["export"].trigger()
     user.name_file(tmp_path / "model.onnx")
     drop(user, tmp_path / "model.onnx")
