@@ -22,6 +22,8 @@ from annviz.run.trainer import Trainer
 from annviz_resources import resource
 
 MOST_BYTES = 64 * 2**20
+# The first line of an exported experiment that has no table to name.
+FROM_MEMORY = "The rows came from memory or a paste. Save them as a table, and set data to its path."
 
 
 class _Edits(msgspec.Struct):
@@ -32,7 +34,7 @@ class _Edits(msgspec.Struct):
 
 def open_experiment(path: Path, changes: Mapping[str, Any]) -> Trainer:
     """Returns the run that a file describes, at its start, with the changes on top."""
-    settings, written = _read(path)
+    settings, written = _read(path, is_data_given=not {"data", "inputs"}.isdisjoint(changes))
     setup = prepare(changed(settings, changes))
     try:
         edits = read_edits(written, setup, overridden=[known_key(key) for key in changes])
@@ -62,10 +64,13 @@ def shipped_lessons() -> list[Path]:
     return sorted(resource("lessons").glob("*.toml"))
 
 
-def _read(path: Path) -> tuple[Settings, list[WrittenEdit]]:
+def _read(path: Path, is_data_given: bool = True) -> tuple[Settings, list[WrittenEdit]]:
     with _reading(path) as values:
         if "steps" in values:
             return changed(DEFAULTS, _lesson(values, path).experiment), []
+        has_data = is_data_given or "data" in values or "inputs" in values
+        if not has_data and FROM_MEMORY.encode() in path.read_bytes():  # or it would train on the default set
+            raise InputError(FROM_MEMORY)
         edits = msgspec.convert({"edits": values.pop("edits", [])}, _Edits).edits
         return changed(DEFAULTS, _beside(_with_known_keys(values), path)), edits
 

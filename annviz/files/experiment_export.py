@@ -10,13 +10,12 @@ import tomli_w
 
 from annviz.errors import InputError
 from annviz.files.edits import WrittenEdit, describe_run
+from annviz.files.experiment import FROM_MEMORY
 from annviz.run.design import starting_network
 from annviz.run.settings import Settings
 from annviz.run.setup import Setup, prepare
 from annviz.run.source import BUILT_IN, is_typed
 from annviz.run.trainer import Trainer
-
-FROM_MEMORY = "# The rows came from memory or a paste. Save them as a table, and set data to its path.\n"
 
 
 def experiment_toml(trainer: Trainer, folder: Path) -> str:
@@ -33,7 +32,7 @@ def experiment_toml(trainer: Trainer, folder: Path) -> str:
             values["data"] = _relative(data, folder)
         else:
             del values["data"]
-            comment = FROM_MEMORY
+            comment = f"# {FROM_MEMORY}\n"
     if settings.labels:
         values["labels"] = _relative(Path(settings.labels).expanduser(), folder)
     return "\n".join([comment + tomli_w.dumps(values), *map(_edit_toml, edits)])

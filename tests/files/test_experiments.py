@@ -1,5 +1,6 @@
 """An exported experiment trains to the run's weights, and a lesson's keys have one name each."""
 
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -10,6 +11,7 @@ from annviz.files.experiment import read_lesson
 from annviz.files.exports import EXPORTS
 from annviz.run.session import Session
 from annviz.run.spots import BIAS, Spot
+from annviz_resources import resource
 from tests.helpers import start
 
 CHANGES = [
@@ -95,6 +97,29 @@ def test_a_bad_edit_is_named(tmp_path, edits, message):
     (tmp_path / "bad.toml").write_text(f"edits = [{edits}]")
     with pytest.raises(InputError, match=f"bad.toml: .*{message}"):
         start(tmp_path / "bad.toml")
+
+
+def test_an_imported_model_retrains_from_its_own_weights(tmp_path):
+    annviz.train("iris", epochs=1).export(tmp_path / "iris.onnx")
+    run = annviz.train(tmp_path / "iris.onnx", data="iris", epochs=1)
+    assert_retrains(run._trainer, tmp_path / "run.toml")
+
+
+def test_an_experiment_never_quietly_trains_on_other_numbers(tmp_path):
+    frame, path, table = (
+        pd.read_csv(resource("data", "iris.csv")),
+        tmp_path / "run.toml",
+        tmp_path / "rows.csv",
+    )
+    run = annviz.train(frame, target="species", epochs=1)
+    run.export(path)
+    with pytest.raises(InputError, match="set data to its path"):
+        annviz.train(path)
+    frame.to_csv(table, index=False)
+    assert annviz.train(path, data=table).weights[0].tobytes() == run.weights[0].tobytes()
+    frame[::2].to_csv(table, index=False)
+    with pytest.raises(InputError, match=r"Save the run as \.annviz"):
+        annviz.train(run, data=table, epochs=1).export(path)
 
 
 LESSON = """
