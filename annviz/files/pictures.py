@@ -12,7 +12,6 @@ from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import annviz
 from annviz.errors import InputError
 from annviz.files.saved_run import save_run
 from annviz.files.writing import write_file
@@ -86,7 +85,7 @@ def _has_ended(child: subprocess.Popen[bytes]) -> bool:
 
 def _environment() -> dict[str, str]:
     """The child finds modules where this process does, but not in the working folder, unless annviz is there."""
-    home, working = Path(annviz.__file__).resolve().parent.parent, Path.cwd().resolve()
+    home, working = Path(__file__).resolve().parents[2], Path.cwd().resolve()
     folders = [Path(entry).resolve() for entry in sys.path]
     trusted = [str(folder) for folder in folders if folder != working or folder == home]
     kept = {name: value for name, value in os.environ.items() if name not in FOREIGN_VARIABLES}
