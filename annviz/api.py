@@ -14,13 +14,14 @@ from numpy.typing import NDArray
 from annviz.core.arrays import Array
 from annviz.errors import InputError
 from annviz.files.automatic import worked_out
-from annviz.files.opening import lesson_in, open_run
-from annviz.files.saved_run import check_run_name, load_run, save_run
+from annviz.files.opening import Document, open_document
+from annviz.files.saved_run import check_run_name, load_with_pins, save_run
 from annviz.files.succession import check_succession
 from annviz.files.trace_json import trace_as_json
 from annviz.files.worksheet import DECIMALS, worksheet
 from annviz.run.findings import findings
 from annviz.run.finishing import finish
+from annviz.run.pins import Pin
 from annviz.run.settings import Settings
 from annviz.run.summary import status, summarize
 from annviz.run.trace import trace_update
@@ -43,8 +44,8 @@ class Run:
     [4, 8, 3]
     """
 
-    def __init__(self, trainer: Trainer) -> None:
-        self._trainer = trainer
+    def __init__(self, trainer: Trainer, pins: Sequence[Pin] = ()) -> None:
+        self._trainer, self._pins = trainer, pins
 
     def __repr__(self) -> str:
         trainer = self._trainer
@@ -173,8 +174,8 @@ class Run:
         >>> annviz.train("iris").save("iris.annviz")
         """
         check_run_name(Path(path))
-        pins = [] if force else check_succession(self._trainer, Path(path))
-        save_run(self._trainer, Path(path), pins)
+        pins_in_file = [] if force else check_succession(self._trainer, Path(path))
+        save_run(self._trainer, Path(path), self._pins or pins_in_file)
 
     def export(
         self, path: StrPath, view: str | None = None, theme: str = "light", *, force: bool = False
@@ -270,7 +271,7 @@ def load(path: StrPath) -> Run:
     >>> annviz.load("five.annviz").summary["epochs"]
     5
     """
-    return Run(load_run(Path(path).expanduser()))
+    return Run(*load_with_pins(Path(path).expanduser()))
 
 
 def train(source: object = None, /, **settings: Any) -> Run:
@@ -296,11 +297,12 @@ def train(source: object = None, /, **settings: Any) -> Run:
     >>> annviz.train(run, epochs=30).summary["epochs"]
     30
     """
-    trainer = _start(*_source_and_settings(source, settings))
+    document = _open(source, settings)
+    trainer = document.trainer
     finish(trainer)
     if trainer.diverged:
         warnings.warn(findings(trainer)[0].message, RuntimeWarning, stacklevel=2)
-    return Run(trainer)
+    return Run(trainer, document.pins)
 
 
 def show(
@@ -338,11 +340,11 @@ def show(
     if not isinstance(play, bool | np.bool_):
         raise InputError(f"play must be True or False, not {play!r}.")
     updates_a_second = _checked_speed(speed)
-    source, settings = _source_and_settings(source, settings)
-    trainer = _start(source, settings)
+    document = _open(source, settings)
     from annviz.ui.application import run_window
 
-    return Run(run_window(trainer, bool(play), updates_a_second, lesson_in(source)))
+    left = run_window(document, bool(play), updates_a_second)
+    return Run(left.trainer, left.pins)
 
 
 def _checked_speed(speed: object) -> float | None:
@@ -355,12 +357,9 @@ def _checked_speed(speed: object) -> float | None:
     raise InputError(f"speed must be a number of updates a second above 0, or 'max', not {speed!r}.")
 
 
-def _source_and_settings(source: object, settings: dict[str, Any]) -> tuple[object, dict[str, Any]]:
-    """With no source before it, `data` is the source."""
-    if source is None:
-        return settings.get("data"), {key: value for key, value in settings.items() if key != "data"}
-    return source, settings
-
-
-def _start(source: object, settings: dict[str, Any]) -> Trainer:
-    return open_run(source._trainer if isinstance(source, Run) else source, settings)
+def _open(source: object, settings: dict[str, Any]) -> Document:
+    if source is None:  # then `data` is the source
+        source = settings.pop("data", None)
+    if isinstance(source, Run):
+        source = Document(source._trainer, source._pins)
+    return open_document(source, settings)

@@ -13,7 +13,6 @@ from annviz.cli.progress import showing_progress
 from annviz.cli.running import DONE, exit_status, open_named
 from annviz.cli.training import train, train_options
 from annviz.errors import InputError
-from annviz.files.opening import lesson_in
 from annviz.files.saved_run import load_run
 from annviz.files.worksheet import DECIMALS, FORMATS
 from annviz.files.writing import check_writable, write_file
@@ -42,14 +41,14 @@ def window_options(parser: ArgumentParser) -> None:
 
 
 def window(options: Namespace) -> int:
-    trainer = open_named(options)
+    document = open_named(options)
     from annviz.ui.application import Interrupted, run_window
 
     stops = []
     try:
-        trainer = run_window(trainer, options.play, options.speed, lesson_in(options.file))
+        trainer = run_window(document, options.play, options.speed).trainer
     except Interrupted as interruption:
-        trainer, stops = interruption.trainer, [interruption.number]
+        trainer, stops = interruption.document.trainer, [interruption.number]
     if options.json:
         emit(json.dumps(summarize(trainer)))
     return exit_status(trainer, stops)
@@ -72,7 +71,7 @@ def trace_options(parser: ArgumentParser) -> None:
 
 def trace(options: Namespace) -> int:
     ways = {"answers": not options.no_answers, "notation": options.notation, "decimals": options.decimals}
-    run = Run(open_named(options))
+    run = Run(open_named(options).trainer)
     with showing_progress("Tracing"):
         result = run.trace(options.rows, options.format, **ways)
     emit(json.dumps(result) + "\n" if options.format == "json" else result, end="")

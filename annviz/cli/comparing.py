@@ -44,7 +44,7 @@ def compare(options: Namespace) -> int:
         from annviz.files.own_files import check_export
 
         check_export(options.plot, force=options.force)
-    base, pins = open_named(options), Pins()
+    base, pins = open_named(options).trainer, Pins()
     with showing_progress("Preparing"):
         for number, entry in enumerate(entries(base, varied, options.seeds)):
             pins.pins.append(Pin(number, entry.trainers, entry.varied))

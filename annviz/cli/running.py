@@ -6,7 +6,8 @@ from time import perf_counter
 
 from annviz.cli.output import say
 from annviz.cli.progress import showing_progress
-from annviz.files.opening import open_run
+from annviz.files.opening import Document, open_document
+from annviz.progress import listening
 from annviz.run.comparison import advance_together
 from annviz.run.finishing import finish
 from annviz.run.trainer import Trainer
@@ -16,13 +17,13 @@ SIGNALLED = 128  # plus the number of the signal, as shells count
 PIPE_CLOSED = SIGNALLED + 13
 
 
-def open_named(options: Namespace) -> Trainer:
+def open_named(options: Namespace) -> Document:
     """Opens the run that the options describe, and prints what was done to its data."""
-    with showing_progress("Reading"):
-        trainer = open_run(options.file, options.settings)
-    for note in trainer.setup.notes:
+    with showing_progress("Reading") as meter, listening(meter.tell):
+        document = open_document(options.file, options.settings)
+    for note in document.trainer.setup.notes:
         say(note)
-    return trainer
+    return document
 
 
 def train_with_progress(trainers: Sequence[Trainer], stops: Sequence[int]) -> None:

@@ -10,11 +10,11 @@ from annviz.cli.progress import showing_progress
 from annviz.cli.report import report
 from annviz.cli.running import BAD_INPUT, exit_status, open_named, train_with_progress
 from annviz.errors import InputError
+from annviz.files.opening import Document
 from annviz.files.saved_run import check_run_name, save_run, saving_note
 from annviz.files.succession import WouldLose, check_succession, free_name
 from annviz.progress import listening
 from annviz.run.summary import summarize
-from annviz.run.trainer import Trainer
 from annviz.signals import noting_stops
 
 
@@ -28,14 +28,15 @@ def train_options(parser: ArgumentParser) -> None:
 def train(options: Namespace) -> int:
     if options.out:
         check_run_name(options.out)
-    trainer = open_named(options)
+    document = open_named(options)
+    trainer = document.trainer
     if options.out and not options.force:
         with showing_progress(f"Checking {options.out.name}"):
             check_succession(trainer, options.out, will_train=True)
     # The run is saved before anything is reported, and no signal can come between.
     with noting_stops() as stops:
         train_with_progress([trainer], stops)
-        has_failed = bool(options.out) and not _save(trainer, options.out, options.force)
+        has_failed = bool(options.out) and not _save(document, options.out, options.force)
     with showing_progress("Scoring"):
         summary = summarize(trainer)
     emit(json.dumps(summary) if options.json else report(summary))
@@ -45,14 +46,14 @@ def train(options: Namespace) -> int:
     return BAD_INPUT if has_failed and not status else status
 
 
-def _save(trainer: Trainer, path: Path, force: bool) -> bool:
+def _save(document: Document, path: Path, force: bool) -> bool:
     """Saves the run, under another name if it would cost the one there. Returns whether it went to `path`."""
-    place, pins = path, []
+    place, trainer, pins = path, document.trainer, document.pins
     try:
         with showing_progress("Saving") as meter, listening(meter.tell):
             try:
                 if not force:
-                    pins = check_succession(trainer, path)
+                    pins = check_succession(trainer, path) or pins
             except WouldLose as refusal:
                 say(f"annviz: {refusal.reason} --force would overwrite it.")
                 place = free_name(path)

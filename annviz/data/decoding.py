@@ -41,9 +41,12 @@ def guess_encoding(content: bytes) -> str:
         return "utf-8"
     import chardet  # slow to import
 
+    sample = _sample(content)
+    # A Tromsø or an año fits any code page, so a file with so few letters is taken to be in the commonest.
+    is_telling = len({byte for byte in sample if byte > 127}) > 3
     found = chardet.detect(
-        _sample(content),
-        include_encodings=[*_UNICODE, *CODE_PAGES],
+        sample,
+        include_encodings=[*_UNICODE, *(CODE_PAGES if is_telling else ["cp1252"])],
         empty_input_encoding="cp1252",
         compat_names=False,
     )

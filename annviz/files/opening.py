@@ -1,7 +1,8 @@
 """From whatever a user names, with settings on top, to a run."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +10,10 @@ from annviz.data.table import Table
 from annviz.errors import InputError
 from annviz.files.experiment import open_experiment, read_lesson
 from annviz.files.reuse import reuse_run
-from annviz.files.saved_run import load_run
+from annviz.files.saved_run import load_run, load_with_pins
 from annviz.run.changes import changed, checked
 from annviz.run.lesson import Lesson
+from annviz.run.pins import Pin
 from annviz.run.session import Session
 from annviz.run.settings import DEFAULTS
 from annviz.run.setup import prepare
@@ -21,6 +23,26 @@ from annviz_resources import resource
 
 WORKED_EXAMPLE = resource("experiments", "worked-example.toml")
 NOT_TABLES = (".toml", ".annviz", ".onnx")
+
+
+@dataclass(frozen=True)
+class Document:
+    """All that a window opens with, or is left with: a run, the runs pinned beside it, and any lesson."""
+
+    trainer: Trainer
+    pins: Sequence[Pin] = ()
+    lesson: Lesson | None = None
+
+
+def open_document(source: object, changes: Mapping[str, Any]) -> Document:
+    """Does what `open_run` does, and also keeps a saved run's pins and reads a lesson's steps."""
+    path = Path(source).expanduser() if isinstance(source, str | os.PathLike) else Path()
+    if path.suffix.lower() == ".annviz":
+        source = Document(*load_with_pins(path))
+    if isinstance(source, Document):
+        return Document(open_run(source.trainer, changes), [pin.copy() for pin in source.pins])
+    trainer = open_run(source, changes)
+    return Document(trainer, lesson=read_lesson(path) if path.suffix.lower() == ".toml" else None)
 
 
 def open_run(source: object, changes: Mapping[str, Any]) -> Trainer:
@@ -48,12 +70,6 @@ def open_run(source: object, changes: Mapping[str, Any]) -> Trainer:
         raise InputError(f"The data is given twice: as the first argument, and as {twice.pop()}.")
     changes, table = _with_table({"data": source, **changes})
     return Trainer(prepare(changed(DEFAULTS, changes), table))
-
-
-def lesson_in(source: object) -> Lesson | None:
-    """Reads the lesson in a source, if it is a lesson's file."""
-    path = Path(source).expanduser() if isinstance(source, str | os.PathLike) else Path()
-    return read_lesson(path) if path.suffix.lower() == ".toml" else None
 
 
 def _carry_on(run: Trainer, changes: Mapping[str, Any]) -> Trainer:

@@ -1,6 +1,5 @@
 """From the settings that name the data to the problem to learn."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from annviz.data.split import MIN_ROWS
 from annviz.data.table import Problem, Reading, Table
 from annviz.data.typed import typed_problem
 from annviz.errors import InputError, count, nearest
+from annviz.progress import report
 from annviz.run.settings import COLUMN_LISTS, READING, Settings
 from annviz.run.streams import Stream
 
@@ -67,10 +67,13 @@ def reading_of(settings: Settings) -> Reading:
     return Reading(**{key: getattr(settings, key) for key in READING}, wanted=wanted)
 
 
-def read_file(path: Path, settings: Settings, progress: Callable[[float], None] | None = None) -> Table:
+def read_file(
+    path: Path,
+    settings: Settings,
+) -> Table:
     from annviz.data.reading import read_table  # pandas is slow to import
 
-    return read_table(path, reading_of(settings), progress)
+    return read_table(path, reading_of(settings), report)
 
 
 def load_problem(settings: Settings, table: Table | None) -> Problem:

@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from annviz.errors import InputError
-from annviz.run.lesson import Course, Lesson
+from annviz.files.opening import Document
+from annviz.run.lesson import Course
 from annviz.run.pins import Pins
 from annviz.run.session import Session
 from annviz.run.settings import DEFAULTS
@@ -20,21 +21,19 @@ from annviz.ui.display import start_qt
 class Interrupted(Stopped):
     """Ctrl-C, or another signal to stop, closed the window."""
 
-    def __init__(self, number: int, trainer: Trainer) -> None:
+    def __init__(self, number: int, document: Document) -> None:
         super().__init__(number)
-        self.trainer = trainer
+        self.document = document
 
 
-def run_window(
-    trainer: Trainer, play: bool = False, speed: float | None = None, lesson: Lesson | None = None
-) -> Trainer:
-    """Opens the window, and returns the run that was on show when it closed."""
+def run_window(document: Document, play: bool = False, speed: float | None = None) -> Document:
+    """Opens the window, and returns the runs that it held when it closed."""
     start_qt()
     with _careful_collection():
-        trainer, stops = _show(trainer, play, speed, lesson)
+        left, stops = _show(document, play, speed)
     if stops:
-        raise Interrupted(stops[0], trainer)
-    return trainer
+        raise Interrupted(stops[0], left)
+    return left
 
 
 def export_picture(
@@ -79,16 +78,15 @@ def _careful_collection() -> Iterator[None]:
             gc.enable()
 
 
-def _show(
-    trainer: Trainer, play: bool, speed: float | None, lesson: Lesson | None
-) -> tuple[Trainer, list[int]]:
+def _show(document: Document, play: bool, speed: float | None) -> tuple[Document, list[int]]:
     """Runs the window. Returns its last run, and the signals that asked it to stop."""
     from PySide6.QtCore import QCoreApplication, QEvent, QEventLoop, QTimer
 
     from annviz.ui.window import Window
 
     stops: list[int] = []
-    window, loop = Window(trainer, speed), QEventLoop()
+    trainer, lesson = document.trainer, document.lesson
+    window, loop = Window(trainer, speed, pins=document.pins), QEventLoop()
     window.closed.connect(loop.quit)
 
     def interrupt(number: int) -> None:
@@ -111,14 +109,14 @@ def _show(
             if trainer.setup.settings == DEFAULTS and not (play or lesson):  # nothing else was asked for
                 window.documents.offer_last_run()
             if lesson:
-                window.bench.ask(lambda session: setattr(session, "course", Course(lesson)))
+                window.bench.ask(lambda session: session.keep_course(Course(lesson)))
             if play:
                 window.bench.ask(Session.play)
             loop.exec()
         finally:
             sys.excepthook = hook
             sys.setswitchinterval(interval)
-            trainer = window.bench.close()
+            session = window.bench.close()
             window.deleteLater()
             QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
-    return trainer, stops
+    return Document(session.trainer, list(session.pins)), stops

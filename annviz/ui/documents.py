@@ -1,6 +1,6 @@
 """Opening, saving and exporting from the window."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
@@ -12,13 +12,11 @@ from PySide6.QtCore import QCoreApplication, QMimeData, QObject
 from PySide6.QtWidgets import QMenu
 
 from annviz.errors import InputError
-from annviz.files.opening import NOT_TABLES, lesson_in, open_run
+from annviz.files.opening import NOT_TABLES, Document, open_document
 from annviz.files.pictures import export_in_child
-from annviz.files.saved_run import load_with_pins, save_run, saving_note
+from annviz.files.saved_run import save_run, saving_note
 from annviz.files.writing import check_writable, write_file
 from annviz.progress import report
-from annviz.run.lesson import Lesson
-from annviz.run.pins import Pin
 from annviz.run.session import Session
 from annviz.run.settings import COLUMN_LISTS, READING
 from annviz.run.setup import Setup
@@ -50,9 +48,7 @@ class SavedFile:
 class Opened:
     """What a file turned out to hold."""
 
-    trainer: Trainer
-    lesson: Lesson | None = None
-    pins: Sequence[Pin] = ()
+    document: Document
     stamp: object = None  # of a saved run's file
     news: str = ""
 
@@ -95,11 +91,8 @@ class Documents(QObject):
         def read(_progress: object) -> Opened:
             if path.suffix.lower() == ".onnx":
                 return _open_model(path, setup)
-            if path.suffix.lower() == ".annviz":
-                stamp = _stamp(path)
-                trainer, pins = load_with_pins(path)
-                return Opened(trainer, pins=pins, stamp=stamp)
-            return Opened(open_run(path, {}), lesson_in(path))
+            stamp = _stamp(path) if path.suffix.lower() == ".annviz" else None
+            return Opened(open_document(path, {}), stamp)
 
         task = self._bench.tasks.start(read, partial(self._show, path), self._window.banner.show_message)
         self._window.progress.follow(task, f"Opening {path.name}…")
@@ -244,17 +237,18 @@ class Documents(QObject):
         from annviz.ui.importer import ImportDialog
 
         dialog = ImportDialog(self._bench, self._window, path, name)
-        dialog.imported.connect(lambda trainer: self._show(None if name else path, Opened(trainer)))
+        dialog.imported.connect(lambda trainer: self._show(None if name else path, Opened(Document(trainer))))
         dialog.show()
         return dialog
 
     def _show(self, path: Path | None, opened: Opened) -> None:
-        self._bench.ask(lambda session: session.open(opened.trainer, opened.lesson, opened.pins))
+        document = opened.document
+        self._bench.ask(lambda session: session.open(document.trainer, document.lesson, document.pins))
         if opened.news:
             self._window.banner.show_news(opened.news)
         if path and not any(map(path.is_relative_to, (preferences.data_folder(), resource()))):
             preferences.remember(path)
-            self._saved = SavedFile(opened.trainer.setup, path, opened.stamp) if opened.stamp else None
+            self._saved = SavedFile(document.trainer.setup, path, opened.stamp) if opened.stamp else None
 
 
 def _stamp(path: Path) -> object:
@@ -274,7 +268,8 @@ def _open_model(path: Path, setup: Setup) -> Opened:
     if setup.table:
         keys = ("data", "task", "missing", "group", *COLUMN_LISTS, *READING)
         try:
-            return Opened(open_model(path, {key: getattr(setup.settings, key) for key in keys}, setup.table))
+            data = {key: getattr(setup.settings, key) for key in keys}
+            return Opened(Document(open_model(path, data, setup.table)))
         except InputError as error:
             advice = f"The model is open without data, since it does not fit the table. {error}"
-    return Opened(open_model(path, {}), news=advice)
+    return Opened(Document(open_model(path, {})), news=advice)

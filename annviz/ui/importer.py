@@ -203,7 +203,7 @@ class ImportDialog(QDialog):
 
         def look(progress: Progress) -> tuple[Table, dict[str, Any], list[ColumnKind]]:
             settings = changed(DEFAULTS, changes)
-            read = table or read_file(path, settings, progress)
+            read = table or read_file(path, settings)
             changes.setdefault("target", [suggest_target(read)])
             settings = changed(DEFAULTS, changes)
             keys = (settings.target, settings.ignore, settings.numbers, settings.categories)

@@ -202,12 +202,12 @@ class Workbench(QObject):
     def is_closed(self) -> bool:
         return not self._worker.isRunning()
 
-    def close(self) -> Trainer:
+    def close(self) -> Session:
         self._after_painting.stop()
         self._stage_player.stop()
         self._worker.stop()
         self.tasks.close()
-        return self._worker.session.trainer
+        return self._worker.session
 
     def _receive(self, snapshot: Snapshot, jobs: int) -> None:
         if self.is_closed:

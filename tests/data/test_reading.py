@@ -375,3 +375,9 @@ def test_aligned_columns_may_have_spaces_in_their_names(read):
 
 def test_a_row_that_numbers_the_columns_is_skipped(read):
     assert cells(read("1,2,3\n" + CLEAN)) == CELLS
+
+
+@pytest.mark.parametrize("name", ["Tromsø", "Côte d'Ivoire", "año °C"])
+def test_a_lone_western_letter_is_read_as_western(tmp_path, name):
+    (tmp_path / "rows.csv").write_text(f"place,y\n{name},1\nOslo,2\n", encoding="cp1252")
+    assert name in read_table(tmp_path / "rows.csv").columns[0].levels

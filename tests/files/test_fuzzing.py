@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import annviz
 from annviz.files.experiment import shipped_lessons
-from annviz.files.opening import WORKED_EXAMPLE, lesson_in, open_run
+from annviz.files.opening import WORKED_EXAMPLE, open_document, open_run
 from annviz.run.settings import ABOUT
 from annviz.run.summary import summarize
 
@@ -44,7 +44,7 @@ VALUES = st.recursive(
 def use(path):
     with suppress(annviz.InputError):
         trainer = open_run(path, {})
-        lesson_in(path)
+        open_document(path, {})
         trainer.advance(2)
         assert summarize(trainer)["updates"] <= 2
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import annviz
 from annviz.cli import main
 from annviz.files import saved_run
-from annviz.files.opening import WORKED_EXAMPLE, open_run
+from annviz.files.opening import WORKED_EXAMPLE, open_document, open_run
 from annviz.files.saved_run import load_run, load_with_pins, save_run
 from annviz.run.changes import changed
 from annviz.run.session import Session
@@ -291,3 +291,12 @@ def test_predict_and_export_from_the_command_line_and_python(tmp_path, capsys):
     assert main(["export", str(saved), str(tmp_path / "weights.npz")]) == 0
     with np.load(tmp_path / "weights.npz") as arrays:
         assert np.array_equal(arrays["W0"], run.weights[0])
+
+
+def test_pins_outlive_python_and_the_command(tmp_path):
+    session, paths = Session(trained(epochs=1)), [tmp_path / f"{name}.annviz" for name in "abc"]
+    session.pin()
+    save_run(session.trainer, paths[0], list(session.pins))
+    annviz.train(annviz.load(paths[0]), epochs=2).save(paths[1])
+    assert main(["train", str(paths[1]), "--epochs", "3", "--out", str(paths[2])]) == 0
+    assert [len(open_document(path, {}).pins) for path in paths] == [1, 1, 1]

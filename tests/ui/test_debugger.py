@@ -111,7 +111,7 @@ def test_following_any_row_never_changes_the_run(open_window):
     user.click(table.viewport(), table.visualRect(table.model().index(0, 0)).center())
     assert user.snapshot.walk.row_number == test.rows[user.snapshot.measured.test.losses.argmax()]
     user.press("U")
-    trainer = user.bench.close()
+    trainer = user.bench.close().trainer
     assert (state(trainer), history(trainer)) == (state(trained(updates=6)), history(trained(updates=6)))
 
 

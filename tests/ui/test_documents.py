@@ -14,6 +14,7 @@ from sklearn.metrics import precision_score, recall_score
 import annviz
 from annviz.run.stages import Grain
 from annviz.ui import preferences
+from annviz.ui.application import export_picture
 from annviz.ui.importer import ImportDialog
 from annviz.ui.theme import LIGHT
 from tests.helpers import state, trained
@@ -246,9 +247,9 @@ def test_drawing_three_classes_while_it_trains(open_window):
 
 @pytest.mark.parametrize("view", ["network", "loss", "output", "confusion", "step", "all"])
 def test_any_view_is_a_picture_in_every_format(tmp_path, view):
-    run = annviz.train(epochs=20)
+    run = trained(epochs=20)
     for suffix in ("svg", "pdf", "png"):
-        run.export(tmp_path / f"figure.{suffix}", view)
+        export_picture(run, tmp_path / f"figure.{suffix}", view)
     picture = np.array(Image.open(tmp_path / "figure.png").convert("RGB")).astype(int)
     colour = {"loss": LIGHT.test, "step": LIGHT.violet, "confusion": LIGHT.text}.get(view, LIGHT.negative)
     assert count_of(colour, picture) > 500

@@ -57,7 +57,7 @@ def test_drawing_resizing_and_pausing_never_change_the_weights_or_the_history(op
         user.slide(window.toolbar.speed, window.toolbar.speed.maximum())
         user.bench.ask(lambda session: session.trainer.finished or session.play())
     user.wait_until(lambda: user.snapshot.finished)
-    trainer, expected = user.bench.close(), trained(epochs=60)
+    trainer, expected = user.bench.close().trainer, trained(epochs=60)
     assert state(trainer) == state(expected)
     assert history(trainer) == history(expected)
 
@@ -131,7 +131,7 @@ def test_closing_in_mid_training_stops_the_thread(open_window):
     user.press("Space")
     user.press("Ctrl+Q")
     assert not user.window.isVisible()
-    assert not user.bench.close().finished
+    assert not user.bench.close().trainer.finished
 
 
 def test_show_opens_a_run_and_returns_it_as_it_was_left():
