@@ -11,22 +11,22 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from annviz.analysis.findings import findings
+from annviz.analysis.summary import status, summarize
 from annviz.core.arrays import Array
 from annviz.errors import InputError
-from annviz.files.automatic import worked_out
+from annviz.experiment.settings import Settings
 from annviz.files.opening import Document, open_document
-from annviz.files.saved_run import check_run_name, load_with_pins, save_run
-from annviz.files.succession import check_succession
+from annviz.files.saved.automatic import worked_out
+from annviz.files.saved.saved_run import check_run_name, load_with_pins, save_run
+from annviz.files.saved.succession import check_succession
 from annviz.files.trace_json import trace_as_json
 from annviz.files.worksheet import DECIMALS, worksheet
-from annviz.run.findings import findings
-from annviz.run.finishing import finish
-from annviz.run.pins import Pin
-from annviz.run.settings import Settings
-from annviz.run.summary import status, summarize
-from annviz.run.trace import trace_update
-from annviz.run.trainer import Trainer
+from annviz.session.pins import Pin
 from annviz.signals import is_main_thread
+from annviz.stepping.trace import trace_update
+from annviz.training.finishing import finish
+from annviz.training.trainer import Trainer
 
 if TYPE_CHECKING:
     from annviz.files.predictions import Predictions
@@ -238,7 +238,7 @@ class Run:
         [0, 1]
         """
         batch = None if rows is None else self._trainer.setup.dataset.find(rows)
-        trace = trace_update(self._trainer.coming(), batch)
+        trace = trace_update(self._trainer.next_learner(), batch)
         if format == "json":
             return trace_as_json(trace)
         return worksheet(trace, format, answers, notation, decimals)

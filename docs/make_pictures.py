@@ -13,11 +13,11 @@ from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QWidget
 
 import annviz
+from annviz.experiment.locations import Location
 from annviz.files.opening import WORKED_EXAMPLE, open_run
-from annviz.run.explain import Notation
-from annviz.run.session import Session
-from annviz.run.spots import Spot
-from annviz.run.stages import UPDATE, Phase, Stage
+from annviz.session.session import Session
+from annviz.stepping.explain import Notation
+from annviz.stepping.stages import UPDATE, Phase, Stage
 from annviz.ui.display import start_qt
 from annviz.ui.theme import LIGHT
 from annviz.ui.window import Window
@@ -30,7 +30,7 @@ def window_on(source: object, updates: int = 0, **settings: Any) -> Iterator[Win
     trainer = open_run(source, settings)
     trainer.advance(updates)
     window = Window(trainer, is_kept=False)
-    window.wear(LIGHT)
+    window.apply_theme(LIGHT)
     window.resize(1440, 900)
     window.show()
     yield window
@@ -63,7 +63,7 @@ def main() -> None:
             ("update", UPDATE),
         ):
             window.bench.ask(partial(Session.go_to, stage=stage))
-            window.bench.select(Spot(2, 0, 0) if stage == UPDATE else None)
+            window.bench.select(Location(2, 0, 0) if stage == UPDATE else None)
             save(window.middle, name)
     with window_on("circle", 900, hidden=[5, 3]) as window:
         window.bench.study_as(notation=Notation.BATCH)

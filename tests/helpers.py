@@ -1,7 +1,7 @@
 import numpy as np
 
 from annviz.files.opening import open_run
-from annviz.run.history import SECONDS
+from annviz.training.history import SECONDS
 
 ENDINGS = [
     ("linear", "squared"),

@@ -10,14 +10,14 @@ import pandas as pd
 import pytest
 
 import annviz
+from annviz.analysis.findings import KINDS
 from annviz.cli import main
-from annviz.files.experiment import read_lesson
+from annviz.experiment.settings import ABOUT
+from annviz.files.experiments.reading import read_lesson
 from annviz.files.opening import open_run
-from annviz.run.findings import KINDS
-from annviz.run.lesson import Goal
-from annviz.run.session import Session
-from annviz.run.settings import ABOUT
-from annviz.run.snapshot import take_snapshot
+from annviz.session.lesson import Goal
+from annviz.session.measuring import take_snapshot
+from annviz.session.session import Session
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

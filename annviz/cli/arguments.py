@@ -8,12 +8,12 @@ from typing import Any, NoReturn
 
 from annviz.cli.output import emit
 from annviz.errors import InputError, nearest
-from annviz.run.settings import ABOUT, DEFAULTS, About
-from annviz.run.source import BUILT_IN
+from annviz.experiment.settings import ABOUT, DEFAULTS, About
+from annviz.experiment.source import BUILT_IN
 
 
 @dataclass(frozen=True)
-class Command:
+class Subcommand:
     help: str
     add_options: Callable[[argparse.ArgumentParser], None]
     run: Callable[[argparse.Namespace], int]
@@ -37,7 +37,7 @@ class Version(argparse.Action):
         parser.exit()
 
 
-def parse(name: str, commands: Mapping[str, Command], words: list[str]) -> argparse.Namespace:
+def parse(name: str, commands: Mapping[str, Subcommand], words: list[str]) -> argparse.Namespace:
     """Reads a command's arguments. The namespace's `settings` holds just the settings that were given."""
     others = "\n".join(f"  annviz {other:9}{command.help}" for other, command in commands.items() if other)
     parser = Parser(

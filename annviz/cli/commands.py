@@ -5,18 +5,18 @@ import math
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
+from annviz.analysis.summary import summarize
 from annviz.api import Run
-from annviz.cli.arguments import Command, Version, add_force, add_settings
+from annviz.cli.arguments import Subcommand, Version, add_force, add_settings
 from annviz.cli.comparing import compare, compare_options
 from annviz.cli.output import emit, say
 from annviz.cli.progress import showing_progress
 from annviz.cli.running import DONE, exit_status, open_named
 from annviz.cli.training import train, train_options
 from annviz.errors import InputError
-from annviz.files.saved_run import load_run
+from annviz.files.saved.saved_run import load_run
 from annviz.files.worksheet import DECIMALS, FORMATS
 from annviz.files.writing import check_writable, write_file
-from annviz.run.summary import summarize
 
 
 def speed(text: str) -> float:
@@ -141,14 +141,14 @@ def export(options: Namespace) -> int:
 
 
 COMMANDS = {
-    "": Command(
+    "": Subcommand(
         "Open the window: watch a network learn, stop it, and follow every number.", window_options, window
     ),
-    "train": Command("Train without a window, and print the summary.", train_options, train),
-    "compare": Command(
+    "train": Subcommand("Train without a window, and print the summary.", train_options, train),
+    "compare": Subcommand(
         "Train runs that differ in some settings, from the same start.", compare_options, compare
     ),
-    "predict": Command("Predict new rows with a saved run.", predict_options, predict),
-    "export": Command("Write a saved run's model, history, settings or picture.", export_options, export),
-    "trace": Command("Write one update out as a worksheet, or as JSON.", trace_options, trace),
+    "predict": Subcommand("Predict new rows with a saved run.", predict_options, predict),
+    "export": Subcommand("Write a saved run's model, history, settings or picture.", export_options, export),
+    "trace": Subcommand("Write one update out as a worksheet, or as JSON.", trace_options, trace),
 }

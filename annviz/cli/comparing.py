@@ -6,18 +6,18 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
+from annviz.analysis.comparison import entries, goal_loss, gradient_noise, reaching, read_varied
+from annviz.analysis.summary import finite, summarize
 from annviz.cli.arguments import add_force, add_settings
 from annviz.cli.output import emit, say
 from annviz.cli.progress import showing_progress
 from annviz.cli.running import DONE, SIGNALLED, open_named, train_with_progress
 from annviz.errors import InputError
-from annviz.run.comparison import entries, goal_loss, gradient_noise, reaching, read_varied
-from annviz.run.history import AXES, EPOCHS, SECONDS
-from annviz.run.pins import Pin, Pins
-from annviz.run.standings import score_name, standings
-from annviz.run.summary import finite, summarize
-from annviz.run.trainer import Trainer
+from annviz.session.pin_summaries import score_name, summarize_pins
+from annviz.session.pins import Pin, Pins
 from annviz.signals import noting_stops
+from annviz.training.history import AXES, EPOCHS, SECONDS
+from annviz.training.trainer import Trainer
 
 
 def compare_options(parser: ArgumentParser) -> None:
@@ -65,7 +65,7 @@ def _plot(pins: Pins, base: Trainer, path: Path, axis: str) -> list[int]:
     from annviz.ui.application import export_picture
 
     with showing_progress("Drawing"):
-        standings(pins, base)  # the slow part, which is remembered, while a signal can still end it
+        summarize_pins(pins, base)  # the slow part, which is remembered, while a signal can still end it
         with noting_stops() as stops:
             export_picture(base, path, "loss", pins=pins, axis=axis)
     say(f"Wrote {path.name}.")
@@ -92,7 +92,7 @@ def _summaries(pins: Pins) -> list[dict[str, Any]]:
 
 
 def _table(pins: Pins, base: Trainer) -> str:
-    table, goal = standings(pins, base)
+    table, goal = summarize_pins(pins, base)
     score = {"Accuracy": "accuracy", "R²": "R2", "Score": "accuracy or R2"}[score_name(table)]
     rows = [["run", "updates/epoch", "us/update", "noise", f"epochs to {goal:g}", "seconds to it", score]]
     for each in table:

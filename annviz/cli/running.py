@@ -4,13 +4,13 @@ from argparse import Namespace
 from collections.abc import Sequence
 from time import perf_counter
 
+from annviz.analysis.comparison import advance_together
 from annviz.cli.output import say
 from annviz.cli.progress import showing_progress
 from annviz.files.opening import Document, open_document
 from annviz.progress import listening
-from annviz.run.comparison import advance_together
-from annviz.run.finishing import finish
-from annviz.run.trainer import Trainer
+from annviz.training.finishing import finish
+from annviz.training.trainer import Trainer
 
 DONE, DIVERGED, BAD_INPUT = 0, 1, 2
 SIGNALLED = 128  # plus the number of the signal, as shells count

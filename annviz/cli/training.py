@@ -4,6 +4,7 @@ import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from annviz.analysis.summary import summarize
 from annviz.cli.arguments import add_force, add_settings
 from annviz.cli.output import emit, say
 from annviz.cli.progress import showing_progress
@@ -11,10 +12,9 @@ from annviz.cli.report import report
 from annviz.cli.running import BAD_INPUT, exit_status, open_named, train_with_progress
 from annviz.errors import InputError
 from annviz.files.opening import Document
-from annviz.files.saved_run import check_run_name, save_run, saving_note
-from annviz.files.succession import WouldLose, check_succession, free_name
+from annviz.files.saved.saved_run import check_run_name, save_run, saving_note
+from annviz.files.saved.succession import WouldLose, check_succession, free_name
 from annviz.progress import listening
-from annviz.run.summary import summarize
 from annviz.signals import noting_stops
 
 

@@ -1,7 +1,7 @@
 """Columns as the user has them, and the learning problem that is chosen from them."""
 
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,12 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from annviz.errors import InputError
+from annviz.progress import Listener
 
 MAX_CELLS = 200_000_000
 MAX_CLASSES = 1_000
 USUAL_TARGETS = ("target", "label", "class", "y")
-
-Progress = Callable[[float], None]  # is told the share that is done, and may raise to stop the work
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +101,7 @@ def ignore_progress(share: float) -> None:
     """The progress of work that nobody follows."""
 
 
-def stage(progress: Progress, start: float, end: float) -> Progress:
+def stage(progress: Listener, start: float, end: float) -> Listener:
     """The progress of a step that takes the whole from one share to another."""
     return lambda share: progress(start + share * (end - start))
 

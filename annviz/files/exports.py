@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 
 from annviz.errors import InputError
-from annviz.files.experiment_export import experiment_toml
+from annviz.files.experiments.writing import experiment_toml
 from annviz.files.history_table import history_csv
 from annviz.files.marks import MAKER, sealed
+from annviz.files.models.script import numpy_script
 from annviz.files.own_files import check_export
 from annviz.files.pictures import export_in_child
-from annviz.files.script import numpy_script
 from annviz.files.writing import replacing, write_file
-from annviz.run.trainer import Trainer
+from annviz.training.trainer import Trainer
 
 PICTURES = (".svg", ".pdf", ".png", ".gif")
 
@@ -51,7 +51,7 @@ def export_run(
 
 
 def _write_onnx(trainer: Trainer, path: Path) -> None:
-    from annviz.files.onnx_export import onnx_model  # onnx is slow to import
+    from annviz.files.models.onnx_export import onnx_model  # onnx is slow to import
 
     write_file(path, onnx_model(trainer).SerializeToString())
 

@@ -3,9 +3,9 @@
 import csv
 import io
 
-from annviz.run.history import AXES, LOSS, UPDATES
-from annviz.run.summary import summarize
-from annviz.run.trainer import Trainer
+from annviz.analysis.summary import summarize
+from annviz.training.history import AXES, LOSS, UPDATES
+from annviz.training.trainer import Trainer
 
 WHEN = ("update", "epoch", "samples", "seconds")
 COLUMNS = (*WHEN, "train_loss", "test_loss", "batch_loss")

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from annviz.run.explain.maths import (
+from annviz.stepping.explain.maths import (
     Atom,
     Fraction,
     Grid,
     Node,
-    Number,
+    Numeral,
     Power,
     Rest,
     Root,
@@ -41,12 +41,12 @@ def as_text(node: Node, decimals: int) -> str:
         match node:
             case Atom(text=word, kind=kind):
                 return f" {word} " if kind == "operator" else word
-            case Number(value=value, is_result=is_result):
+            case Numeral(value=value, is_result=is_result):
                 return digits(value, decimals, is_result)
             case Scripts(base=base, below=below, above=above):
                 return text(base) + below.translate(BELOW) + above.translate(ABOVE)
             case Power(base=base, exponent=exponent):
-                return text(base) + ("²" if exponent == Number(2) else f"^{text(exponent)}")
+                return text(base) + ("²" if exponent == Numeral(2) else f"^{text(exponent)}")
             case Fraction(top=top, bottom=bottom):
                 return f"{held(top)}/{held(bottom)}"
             case Root(inside=inside):
@@ -73,7 +73,7 @@ def as_latex(node: Node, decimals: int) -> str:
                 return rf"\text{{{word}}}"
             case Atom(text=word):
                 return "".join(COMMANDS.get(character, character) for character in word)
-            case Number(value=value, is_result=is_result):
+            case Numeral(value=value, is_result=is_result):
                 return re.sub(
                     r"e(-?\d+)", r"{\\times}10^{\1}", latex(Atom(digits(value, decimals, is_result)))
                 )
@@ -95,7 +95,7 @@ def as_latex(node: Node, decimals: int) -> str:
     return latex(node)
 
 
-def blocks(grid: Grid) -> Iterator[tuple[str, list[list[Number]]]]:
+def blocks(grid: Grid) -> Iterator[tuple[str, list[list[Numeral]]]]:
     """A matrix in pieces that fit a page, each with the words that place it. Of a huge one, a corner."""
     values = grid.values[:MOST_ROWS, :MOST_COLUMNS]
     for top in range(0, len(values), BLOCK_ROWS):
@@ -105,7 +105,7 @@ def blocks(grid: Grid) -> Iterator[tuple[str, list[list[Number]]]]:
                 f"rows {top + 1} to {top + len(block)} of {grid.shape[0]}, "
                 f"columns {left + 1} to {left + block.shape[1]} of {grid.shape[1]}"
             )
-            cells = [[Number(value, is_result=True) for value in row] for row in block.tolist()]
+            cells = [[Numeral(value, is_result=True) for value in row] for row in block.tolist()]
             yield ("" if block.shape == grid.shape else place), cells
 
 

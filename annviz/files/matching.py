@@ -11,7 +11,7 @@ from annviz.data.missing import without_codes, without_given
 from annviz.data.screening import present
 from annviz.data.table import Column, Table, folded, place, quoted
 from annviz.errors import InputError, count
-from annviz.run.setup import Setup
+from annviz.experiment.setup import Setup
 
 
 def feature_columns(setup: Setup, table: Table) -> tuple[list[Column], list[str]]:

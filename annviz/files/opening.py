@@ -8,17 +8,17 @@ from typing import Any
 
 from annviz.data.table import Table
 from annviz.errors import InputError
-from annviz.files.experiment import open_experiment, read_lesson
+from annviz.experiment.changes import changed, checked
+from annviz.experiment.settings import DEFAULTS
+from annviz.experiment.setup import prepare
+from annviz.experiment.source import BUILT_IN, is_typed
+from annviz.files.experiments.reading import open_experiment, read_lesson
 from annviz.files.reuse import reuse_run
-from annviz.files.saved_run import load_run, load_with_pins
-from annviz.run.changes import changed, checked
-from annviz.run.lesson import Lesson
-from annviz.run.pins import Pin
-from annviz.run.session import Session
-from annviz.run.settings import DEFAULTS
-from annviz.run.setup import prepare
-from annviz.run.source import BUILT_IN, is_typed
-from annviz.run.trainer import Trainer
+from annviz.files.saved.saved_run import load_run, load_with_pins
+from annviz.session.lesson import Lesson
+from annviz.session.pins import Pin
+from annviz.session.session import Session
+from annviz.training.trainer import Trainer
 from annviz_resources import resource
 
 WORKED_EXAMPLE = resource("experiments", "worked-example.toml")
@@ -63,7 +63,7 @@ def open_run(source: object, changes: Mapping[str, Any]) -> Trainer:
         case ".annviz":
             return _carry_on(load_run(path), changes)
         case ".onnx":
-            from annviz.files.onnx_import import open_model
+            from annviz.files.models.onnx_import import open_model
 
             return open_model(path, *_with_table(changes))
     if twice := {"data", "inputs"} & changes.keys():
@@ -92,7 +92,7 @@ def _with_table(changes: Mapping[str, Any]) -> tuple[dict[str, Any], Table | Non
         return {key: value for key, value in changes.items() if key != "data"}, None
     if isinstance(data, str | os.PathLike):
         return dict(changes), None
-    from annviz.data.frames import table_from_memory  # pandas is slow to import
+    from annviz.data.readers.frames import table_from_memory  # pandas is slow to import
 
     table = table_from_memory(data)
     return {**changes, "data": table.name}, table

@@ -13,9 +13,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from annviz.errors import InputError
-from annviz.files.saved_run import save_run
+from annviz.files.saved.saved_run import save_run
 from annviz.files.writing import write_file
-from annviz.run.trainer import Trainer
+from annviz.training.trainer import Trainer
 
 # They would have the child load the plug-ins of another Qt, or of a desktop that it does not use.
 FOREIGN_VARIABLES = ("QT_PLUGIN_PATH", "QT_QPA_PLATFORM_PLUGIN_PATH", "QT_QPA_PLATFORMTHEME")

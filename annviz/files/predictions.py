@@ -14,14 +14,14 @@ import numpy as np
 
 from annviz.core.backprop import Backprop
 from annviz.data import numerals
-from annviz.data.decoding import CODE_PAGES
 from annviz.data.encoding import Category, ClassCode, Number, Values
+from annviz.data.readers.decoding import CODE_PAGES
 from annviz.data.table import Column, Reading, Table, folded, place
 from annviz.errors import InputError
+from annviz.experiment.source import reading_of
 from annviz.files.matching import feature_columns
-from annviz.run.blas import one_thread
-from annviz.run.source import reading_of
-from annviz.run.trainer import Trainer
+from annviz.training.blas import one_thread
+from annviz.training.trainer import Trainer
 
 SHORT_FILE_BYTES = 20_000
 
@@ -73,7 +73,7 @@ def table_for_prediction(trainer: Trainer, data: object) -> Table:
         return _read(trainer, Path(data).expanduser())
     import pandas as pd  # slow to import
 
-    from annviz.data.frames import table_from_memory
+    from annviz.data.readers.frames import table_from_memory
 
     if isinstance(data, list) and data and all(isinstance(record, dict) for record in data):
         data = pd.DataFrame(data)
@@ -98,7 +98,7 @@ def table_for_prediction(trainer: Trainer, data: object) -> Table:
 
 def _read(trainer: Trainer, path: Path) -> Table:
     """Read a file in the first way that gives the run's columns and, if any does, its categories too."""
-    from annviz.data.reading import read_table  # pandas is slow to import
+    from annviz.data.readers.reading import read_table  # pandas is slow to import
 
     features = trainer.setup.dataset.inputs.features
     wanted = tuple(feature.name for feature in features)

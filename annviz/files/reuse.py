@@ -9,13 +9,13 @@ from annviz.data.kinds import as_categories, column_kinds, find, is_ungrouped
 from annviz.data.missing import without_codes, without_given
 from annviz.data.table import Column, Problem, Table, quoted
 from annviz.errors import InputError, count
+from annviz.experiment.changes import adapted, changed, known_key
+from annviz.experiment.inheritance import Inheritance, with_classes
+from annviz.experiment.settings import COLUMN_LISTS, READING, Settings, differences
+from annviz.experiment.setup import Setup, prepare, with_full_path
+from annviz.experiment.source import is_generated, load_problem, load_table
 from annviz.files.matching import feature_columns, label_positions, match_names
-from annviz.run.changes import adapted, changed, known_key
-from annviz.run.inheritance import Inheritance, with_classes
-from annviz.run.settings import COLUMN_LISTS, READING, Settings, differences
-from annviz.run.setup import Setup, prepare, with_full_path
-from annviz.run.source import is_generated, load_problem, load_table
-from annviz.run.trainer import Trainer
+from annviz.training.trainer import Trainer
 
 # A new value for one of these asks for another network than the run's.
 NEW_NETWORK_KEYS = {"hidden", "activation", "output", "extra_inputs", "scale", "seed", "weights", "biases"}

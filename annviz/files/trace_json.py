@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from annviz.analysis.summary import finite
 from annviz.core.arrays import Array
-from annviz.run.gradient_check import Checker
-from annviz.run.summary import finite
-from annviz.run.trace import Trace, follow
+from annviz.stepping.gradient_check import Checker
+from annviz.stepping.trace import Trace, follow
 
 
 def trace_as_json(trace: Trace) -> dict[str, Any]:

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from annviz.errors import InputError, nearest
 from annviz.files.markup import as_latex, as_text, blocks, escape_latex, escape_markdown
-from annviz.run.explain import Explanation, Notation, Reader, batch, explain
-from annviz.run.explain.equation import Equation, Quantity
-from annviz.run.explain.maths import BECOMES, EQUALS, Atom, Grid, Node, Number, letters
-from annviz.run.stages import UPDATE, layer_stages
-from annviz.run.trace import Trace, follow
+from annviz.stepping.explain import Explanation, Notation, TraceSymbols, batch, explain
+from annviz.stepping.explain.equation import Equation, Quantity
+from annviz.stepping.explain.maths import BECOMES, EQUALS, Atom, Grid, Node, Numeral, letters
+from annviz.stepping.stages import UPDATE, layer_stages
+from annviz.stepping.trace import Trace, follow
 
 DECIMALS = 6
 MOST_GRADIENTS = 20_000  # rows × parameters that the per-sample notation will write out
@@ -32,7 +32,7 @@ class Text:
     def equation(self, maths: Node, is_open: bool) -> str:
         return f"  {as_text(maths, self.decimals)}{self.blank * is_open}".rstrip()
 
-    def matrix(self, cells: list[list[Number]]) -> str:
+    def matrix(self, cells: list[list[Numeral]]) -> str:
         rows = [[as_text(cell, self.decimals) for cell in row] for row in cells]
         width = max(len(cell) for row in rows for cell in row)
         return "\n".join(f"      [ {'  '.join(cell.rjust(width) for cell in row)} ]" for row in rows)
@@ -54,7 +54,7 @@ class Markdown(Text):
     def equation(self, maths: Node, is_open: bool) -> str:
         return self.display(as_latex(maths, self.decimals) + self.blank * is_open)
 
-    def matrix(self, cells: list[list[Number]]) -> str:
+    def matrix(self, cells: list[list[Numeral]]) -> str:
         rows = (" & ".join(as_latex(cell, self.decimals) for cell in row) for row in cells)
         return self.display(r"\begin{bmatrix} " + r" \\ ".join(rows) + r" \end{bmatrix}")
 
@@ -131,19 +131,19 @@ def _lines(page: Text, trace: Trace, notation: Notation, answers: bool) -> Itera
             yield page.code(explanation.code)
 
     flow = follow(trace.before, trace.batch.take(slice(None if notation is Notation.SAMPLE else 64)))
-    reader = Reader(trace, flow, flow, notation, is_exhaustive=True, most_terms=16)
+    symbols = TraceSymbols(trace, flow, flow, notation, is_exhaustive=True, most_terms=16)
     yield page.heading(
-        f"Update {trace.before.progress.updates + 1:,} on {reader.setup.dataset.problem.name}", 0
+        f"Update {trace.before.progress.updates + 1:,} on {symbols.setup.dataset.problem.name}", 0
     )
-    yield from section("Given", 1, _given(reader), is_given=True)
+    yield from section("Given", 1, _given(symbols), is_given=True)
     by_row = notation is Notation.SAMPLE
     for r in range(len(trace.batch) if by_row else 1):
         if by_row:
-            reader = replace(reader, row=follow(trace.before, trace.batch.take(slice(r, r + 1))))
+            symbols = replace(symbols, row=follow(trace.before, trace.batch.take(slice(r, r + 1))))
         yield page.heading(f"Row {trace.batch.rows[r]:,}" if by_row else "The batch", 1)
-        for stage in layer_stages(reader.sizes)[:-1]:
-            yield from section(stage.label, 2, explain(reader, stage))
-    yield from section(UPDATE.label, 1, explain(reader, UPDATE))
+        for stage in layer_stages(symbols.sizes)[:-1]:
+            yield from section(stage.label, 2, explain(symbols, stage))
+    yield from section(UPDATE.label, 1, explain(symbols, UPDATE))
 
 
 def _is_given(equation: Equation) -> bool:
@@ -152,26 +152,26 @@ def _is_given(equation: Equation) -> bool:
     )
 
 
-def _given(reader: Reader) -> Explanation:
+def _given(symbols: TraceSymbols) -> Explanation:
     """All that it takes to work the update out by hand."""
-    learner, design = reader.trace.before, reader.setup.design
+    learner, design = symbols.trace.before, symbols.setup.design
     settings, optimizer = learner.settings, learner.optimizer
-    given = [reader.of_rows(letters("X"), reader.batch.h[0], 0), batch.targets(reader)]
-    for layer in range(1, reader.last + 1):
+    given = [symbols.of_rows(letters("X"), symbols.batch.h[0], 0), batch.targets(symbols)]
+    for layer in range(1, symbols.last + 1):
         for is_bias in (False, True):
             letter = "b" if is_bias else "W"
-            index = ("", f"({layer - 1})") if reader.notation is Notation.SAMPLE else (layer - 1, "")
+            index = ("", f"({layer - 1})") if symbols.notation is Notation.SAMPLE else (layer - 1, "")
             symbol = letters(letter, *index)
-            given.append(reader.of_layer(symbol, learner.network, layer, is_bias))
+            given.append(symbols.of_layer(symbol, learner.network, layer, is_bias))
             for name, values in zip(optimizer.rule.memory, optimizer.memory, strict=True):
                 if optimizer.steps:
                     owned = (letters(name), Atom(" of ", "word"), symbol)
-                    given.append(reader.of_layer(owned, learner.network.holding(values), layer, is_bias))
+                    given.append(symbols.of_layer(owned, learner.network.holding(values), layer, is_bias))
     given += [Quantity(letters("λ", i), value) for i, value in ((1, settings.l1), (2, settings.l2)) if value]
     layers = ", ".join(activation.label for activation in learner.network.activations)
     sentence = (
         f"A {design.shape} network ({layers}) with the {design.loss} loss, and a batch of "
-        f"m = {reader.rows:,}: the rows of X, with the targets Y. The update rule is {optimizer.rule.label}, with a "
+        f"m = {symbols.rows:,}: the rows of X, with the targets Y. The update rule is {optimizer.rule.label}, with a "
         f"step size of {learner.descent.step_size:g}"
     )
     if optimizer.rule.memory:

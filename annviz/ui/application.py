@@ -8,13 +8,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from annviz.errors import InputError
+from annviz.experiment.settings import DEFAULTS
 from annviz.files.opening import Document
-from annviz.run.lesson import Course
-from annviz.run.pins import Pins
-from annviz.run.session import Session
-from annviz.run.settings import DEFAULTS
-from annviz.run.trainer import Trainer
+from annviz.session.lesson import Course
+from annviz.session.pins import Pins
+from annviz.session.session import Session
 from annviz.signals import Stopped, on_stop
+from annviz.training.trainer import Trainer
 from annviz.ui.display import start_qt
 
 

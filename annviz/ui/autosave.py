@@ -15,13 +15,13 @@ from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QLockFile, QObject, QTimer
 
-from annviz.files.saved_run import save_run
-from annviz.run.pins import Pin
-from annviz.run.session import Session
-from annviz.run.setup import Setup
-from annviz.run.snapshot import Snapshot
-from annviz.run.source import BUILT_IN, DRAWN, is_typed
-from annviz.run.trainer import Trainer
+from annviz.experiment.setup import Setup
+from annviz.experiment.source import BUILT_IN, DRAWN, is_typed
+from annviz.files.saved.saved_run import save_run
+from annviz.session.pins import Pin
+from annviz.session.session import Session
+from annviz.session.snapshot import Snapshot
+from annviz.training.trainer import Trainer
 from annviz.ui import preferences
 from annviz.ui.tasks import Task
 from annviz.ui.workbench import Workbench
@@ -168,7 +168,8 @@ def _with_pins(trainer: Trainer, session: Session) -> Work:
 def _contents(snapshot: Snapshot) -> object:
     """Something that changes whenever there is anything new to save."""
     pins = [
-        (each.number, each.label, len(each.curves["train"]), str(each.score)) for each in snapshot.standings
+        (each.number, each.label, len(each.curves["train"]), str(each.score))
+        for each in snapshot.pin_summaries
     ]
     return snapshot.measured.trainer, snapshot.state.progress, snapshot.state.edits_made, pins
 

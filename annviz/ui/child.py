@@ -7,7 +7,7 @@ from pathlib import Path
 from threading import Thread
 
 from annviz.errors import InputError
-from annviz.files.saved_run import load_run
+from annviz.files.saved.saved_run import load_run
 from annviz.ui.application import export_picture
 
 

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QAction, QActionGroup, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QLineEdit, QMenu
 
-from annviz.files.experiment import lesson_title, shipped_lessons
+from annviz.analysis.comparison import RACES
+from annviz.experiment.locations import Location
+from annviz.files.experiments.reading import lesson_title, shipped_lessons
 from annviz.files.opening import WORKED_EXAMPLE, open_run
-from annviz.run.comparison import RACES
-from annviz.run.reshaping import add_layer, remove_layer
-from annviz.run.session import Session
-from annviz.run.spots import Spot
-from annviz.run.stages import Grain
+from annviz.session.reshaping import add_layer, remove_layer
+from annviz.session.session import Session
+from annviz.stepping.stages import Grain
 from annviz.ui import dialogs
 from annviz.ui.comparer import CompareDialog
 from annviz.ui.exercise import ExerciseDialog
@@ -56,7 +56,7 @@ def picture(name: str) -> Callable[["Window"], None]:
     return lambda window: window.documents.export_figure(name)
 
 
-def wear(theme: str) -> Callable[["Window"], None]:
+def apply_theme(theme: str) -> Callable[["Window"], None]:
     return lambda window: window.choose_theme(theme)
 
 
@@ -72,7 +72,7 @@ def practise(window: "Window") -> None:
 def select_next(bench: Workbench, direction: int) -> None:
     """Through every neuron after the input, each followed by its weights and its bias."""
     walk, sizes = bench.snapshot.walk, bench.snapshot.network.sizes
-    first = Spot(max(walk.stage.layer, 1), walk.stage.neuron or 0) if walk else Spot(1, 0)
+    first = Location(max(walk.stage.layer, 1), walk.stage.neuron or 0) if walk else Location(1, 0)
     bench.select(bench.study.selected.neighbour(direction, sizes) if bench.study.selected else first)
 
 
@@ -152,7 +152,8 @@ COMMANDS = {
                      lambda window: window.resize_text(), ("Ctrl+L",), True),
     "settings": Command("&View", "&Hide the settings", "Hides or shows the panel on the left.",
                         lambda window: window.left.setHidden(window.commands["settings"].isChecked()), ("Ctrl+B",)),
-    **{f"theme-{name}": Command("&View", f"&{name} theme", "Changes the colours.", wear(name), (), name == "System")
+    **{f"theme-{name}": Command("&View", f"&{name} theme", "Changes the colours.", apply_theme(name), (),
+                                name == "System")
        for name in THEMES},
 
     "keys": Command("&Help", "&Keys", "Lists the keys.", dialogs.show_keys, ("F1",)),

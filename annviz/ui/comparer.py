@@ -5,10 +5,10 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QGridLayout, QLineEdit, QWidget
 
+from annviz.analysis.comparison import read_varied
 from annviz.errors import InputError
-from annviz.run.comparison import read_varied
-from annviz.run.session import Session
-from annviz.run.settings import ABOUT, COLUMN_LISTS, READING
+from annviz.experiment.settings import ABOUT, COLUMN_LISTS, READING
+from annviz.session.session import Session
 from annviz.ui.layouts import column, row
 from annviz.ui.widgets import Choice, button, control, label
 from annviz.ui.workbench import Workbench

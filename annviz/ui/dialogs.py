@@ -9,11 +9,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QDialog, QFileDialog, QGridLayout, QLayout
 
-from annviz.data.real import REAL
+from annviz.data.builtin.real import REAL
 from annviz.files.worksheet import DECIMALS, FORMATS, worksheet
 from annviz.files.writing import write_file
-from annviz.run.trace import trace_update
-from annviz.run.trainer import Trainer
+from annviz.stepping.trace import trace_update
+from annviz.training.trainer import Trainer
 from annviz.ui.layouts import column, row
 from annviz.ui.theme import font
 from annviz.ui.widgets import button, label
@@ -46,7 +46,7 @@ def save_worksheet(window: "Window", answers: bool) -> None:
     walk = window.bench.snapshot.walk
 
     def write(trainer: Trainer, path: Path) -> None:
-        trace = walk.trace if walk else trace_update(trainer.coming())
+        trace = walk.trace if walk else trace_update(trainer.next_learner())
         if walk and not walk.row_is_in_batch:  # the row that was picked is the one to write out
             trace = trace_update(trace.before, walk.row.part)
         write_file(path, worksheet(trace, formats[path.suffix.lower()], answers, notation, decimals).encode())

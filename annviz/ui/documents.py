@@ -12,15 +12,15 @@ from PySide6.QtCore import QCoreApplication, QMimeData, QObject
 from PySide6.QtWidgets import QMenu
 
 from annviz.errors import InputError
+from annviz.experiment.settings import COLUMN_LISTS, READING
+from annviz.experiment.setup import Setup
 from annviz.files.opening import NOT_TABLES, Document, open_document
 from annviz.files.pictures import export_in_child
-from annviz.files.saved_run import save_run, saving_note
+from annviz.files.saved.saved_run import save_run, saving_note
 from annviz.files.writing import check_writable, write_file
 from annviz.progress import report
-from annviz.run.session import Session
-from annviz.run.settings import COLUMN_LISTS, READING
-from annviz.run.setup import Setup
-from annviz.run.trainer import Trainer
+from annviz.session.session import Session
+from annviz.training.trainer import Trainer
 from annviz.ui import preferences
 from annviz.ui.autosave import Autosave
 from annviz.ui.dialogs import ask_where, ask_which
@@ -262,7 +262,7 @@ def _stamp(path: Path) -> object:
 
 def _open_model(path: Path, setup: Setup) -> Opened:
     """Opens a model on the table that is open if that fits, and otherwise alone, saying why."""
-    from annviz.files.onnx_import import open_model
+    from annviz.files.models.onnx_import import open_model
 
     advice = "To train this model, open a table that fits it, and then the model again."
     if setup.table:

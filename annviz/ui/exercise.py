@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QDialog, QFormLayout, QGridLayout, QLineEdit, QWid
 
 from annviz.core.arrays import Array
 from annviz.errors import InputError
+from annviz.experiment.changes import checked, read_number
+from annviz.experiment.settings import ABOUT
+from annviz.experiment.source import is_typed
 from annviz.files.opening import open_run
-from annviz.run.changes import checked, read_number
-from annviz.run.settings import ABOUT
-from annviz.run.source import is_typed
 from annviz.ui.layouts import clear, column, frame, row, scrolling
 from annviz.ui.text import SUBSCRIPTS
 from annviz.ui.widgets import Choice, button, control, label

@@ -25,11 +25,11 @@ from PySide6.QtWidgets import QWidget
 from annviz.errors import InputError, nearest
 from annviz.files.marks import MAKER, sealed
 from annviz.files.writing import write_file
-from annviz.run.history import AXES
-from annviz.run.pins import Pins
-from annviz.run.session import Session
-from annviz.run.stages import Phase, Stage
-from annviz.run.trainer import Trainer
+from annviz.session.pins import Pins
+from annviz.session.session import Session
+from annviz.stepping.stages import Phase, Stage
+from annviz.training.history import AXES
+from annviz.training.trainer import Trainer
 from annviz.ui.theme import LIGHT, THEMES, font
 
 if TYPE_CHECKING:
@@ -177,7 +177,7 @@ def export(
 
     window = Window(trainer.copy(), is_kept=False)
     window.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
-    window.wear(THEMES[theme] or LIGHT)
+    window.apply_theme(THEMES[theme] or LIGHT)
     window.resize(1440, 900 if view else 760)
     window.show()
     try:

@@ -17,15 +17,16 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from annviz.data.decoding import CODE_PAGES
 from annviz.data.kinds import ColumnKind, column_kinds, suggest_target
-from annviz.data.table import Progress, Table
+from annviz.data.readers.decoding import CODE_PAGES
+from annviz.data.table import Table
 from annviz.errors import count
-from annviz.run.changes import changed
-from annviz.run.settings import ABOUT, DEFAULTS
-from annviz.run.setup import prepare
-from annviz.run.source import read_file
-from annviz.run.trainer import Trainer
+from annviz.experiment.changes import changed
+from annviz.experiment.settings import ABOUT, DEFAULTS
+from annviz.experiment.setup import prepare
+from annviz.experiment.source import read_file
+from annviz.progress import Listener
+from annviz.training.trainer import Trainer
 from annviz.ui.layouts import column, frame, row, scrolling
 from annviz.ui.panels.controls import Field
 from annviz.ui.tables import Cell, TableModel, table_view
@@ -201,7 +202,7 @@ class ImportDialog(QDialog):
         """Reads the file unless its table is given, and then tries it out, all in the background."""
         changes, path = dict(self.changes), self._path
 
-        def look(progress: Progress) -> tuple[Table, dict[str, Any], list[ColumnKind]]:
+        def look(progress: Listener) -> tuple[Table, dict[str, Any], list[ColumnKind]]:
             settings = changed(DEFAULTS, changes)
             read = table or read_file(path, settings)
             changes.setdefault("target", [suggest_target(read)])

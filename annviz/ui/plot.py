@@ -129,7 +129,7 @@ class Plot(pg.GraphicsView):
         distances = np.hypot(*((places - (at.x(), at.y())) / size).T)
         return int(distances.argmin()) if len(places) and distances.min() <= reach else None
 
-    def wear(self, theme: Theme) -> None:
+    def apply_theme(self, theme: Theme) -> None:
         self.theme = theme
         self.setBackground(theme.surface)
         for axis in self.axes:

@@ -2,18 +2,18 @@
 
 from dataclasses import dataclass, field
 
-from annviz.run.explain import Explanation, Notation, Reader, explain
-from annviz.run.explain.equation import Equation
-from annviz.run.spots import Spot
-from annviz.run.stages import INPUT, Grain, Stage, neighbour
-from annviz.run.walkthrough import Walk
+from annviz.experiment.locations import Location
+from annviz.stepping.explain import Explanation, Notation, TraceSymbols, explain
+from annviz.stepping.explain.equation import Equation
+from annviz.stepping.stages import INPUT, Grain, Stage, neighbour
+from annviz.stepping.walkthrough import Walk
 
 
 @dataclass
 class Study:
     notation: Notation = Notation.SAMPLE
     decimals: int = 4
-    selected: Spot | None = None
+    selected: Location | None = None
     is_practice: bool = False
     _solved: set[object] = field(default_factory=set)
     _explained: tuple[object, Explanation] | None = None
@@ -23,19 +23,19 @@ class Study:
         """Practice asks for single numbers, so it is always per sample."""
         return self.notation is Notation.BATCH and not self.is_practice
 
-    def explanation(self, walk: Walk, pointed: Spot | None = None) -> Explanation:
+    def explanation(self, walk: Walk, pointed: Location | None = None) -> Explanation:
         notation = Notation.BATCH if self.in_batch_notation else Notation.SAMPLE
         key = (walk, notation, self.selected, pointed)
         if self._explained is None or self._explained[0] != key:
-            reader = Reader(walk.trace, walk.batch, walk.row, notation, self.selected, pointed)
-            self._explained = (key, explain(reader, walk.stage))
+            symbols = TraceSymbols(walk.trace, walk.batch, walk.row, notation, self.selected, pointed)
+            self._explained = (key, explain(symbols, walk.stage))
         return self._explained[1]
 
     def question(self, walk: Walk | None) -> Equation | None:
         """In practice, the first result of this stage that the student has yet to find."""
         if not (walk and self.is_practice):
             return None
-        asked = (each for each in self.explanation(walk).equations if each.slips is not None)
+        asked = (each for each in self.explanation(walk).equations if each.common_mistakes is not None)
         return next((each for each in asked if _key(each) not in self._solved), None)
 
     def solve(self, equation: Equation) -> None:

@@ -5,9 +5,9 @@ import math
 from collections.abc import Mapping
 
 from annviz.data.table import Column
-from annviz.run.setup import Setup
-from annviz.run.source import is_generated, is_typed
-from annviz.run.spots import BIAS, Spot
+from annviz.experiment.locations import BIAS, Location
+from annviz.experiment.setup import Setup
+from annviz.experiment.source import is_generated, is_typed
 
 SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
@@ -64,12 +64,12 @@ def colour_key(colours: Mapping[str, str]) -> str:
     return " &nbsp;".join(entries)
 
 
-def parameter_name(spot: Spot) -> str:
+def parameter_name(location: Location) -> str:
     """As the formulas have it."""
-    layer = f"⁽{str(spot.layer - 1).translate(SUPERSCRIPTS)}⁾"
-    if spot.source == BIAS:
-        return f"b{spot.neuron + 1}".translate(SUBSCRIPTS) + layer
-    return f"W{spot.neuron + 1},{(spot.source or 0) + 1}".translate(SUBSCRIPTS) + layer
+    layer = f"⁽{str(location.layer - 1).translate(SUPERSCRIPTS)}⁾"
+    if location.source == BIAS:
+        return f"b{location.neuron + 1}".translate(SUBSCRIPTS) + layer
+    return f"W{location.neuron + 1},{(location.source or 0) + 1}".translate(SUBSCRIPTS) + layer
 
 
 def input_names(setup: Setup) -> list[str]:

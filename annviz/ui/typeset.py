@@ -12,12 +12,12 @@ from functools import cache, lru_cache
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QFont, QFontMetricsF
 
-from annviz.run.explain.maths import (
+from annviz.stepping.explain.maths import (
     Atom,
     Fraction,
     Grid,
     Node,
-    Number,
+    Numeral,
     Power,
     Rest,
     Root,
@@ -76,7 +76,7 @@ def typeset(node: Node, size: float, decimals: int) -> Box:
             return Box(0.24 * size).append(_text(text, size)).append(Box(0.24 * size))
         case Atom(text=text, kind=kind):
             return _text(_italic(text) if kind == "letters" or text == "∂" else text, size)
-        case Number(value=value, is_result=is_result):
+        case Numeral(value=value, is_result=is_result):
             box = _text(digits(value, decimals, is_result), size)
             box.is_result = is_result
             return box

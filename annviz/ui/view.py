@@ -5,8 +5,8 @@ from time import perf_counter
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame
 
-from annviz.run.setup import Setup
-from annviz.run.snapshot import Snapshot
+from annviz.experiment.setup import Setup
+from annviz.session.snapshot import Snapshot
 from annviz.ui.theme import Theme
 from annviz.ui.workbench import Workbench
 

@@ -8,8 +8,8 @@ from PySide6.QtCore import QByteArray, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QIcon
 from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter, QWidget
 
-from annviz.run.pins import Pin
-from annviz.run.trainer import Trainer
+from annviz.session.pins import Pin
+from annviz.training.trainer import Trainer
 from annviz.ui.commands import install_commands
 from annviz.ui.documents import Documents
 from annviz.ui.layouts import column, frame, order_tabs
@@ -51,7 +51,7 @@ class Window(QMainWindow):
         commands, self.menus = install_commands(self)
         self.commands: dict[str, QAction] = commands
         self.choose_theme(str(preferences().value("theme", "System")))
-        QGuiApplication.styleHints().colorSchemeChanged.connect(self._wear_theme)
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_chosen_theme)
 
         self.toolbar = Toolbar(bench, self.commands, self.menus)
         self.settings = SettingsPanel(bench, self.commands)
@@ -116,11 +116,11 @@ class Window(QMainWindow):
         self.commands[f"theme-{self._theme}"].setChecked(True)
         if preferences().value("theme", "System") != name:
             preferences().setValue("theme", name)
-        self._wear_theme()
+        self._apply_chosen_theme()
 
     def resize_text(self) -> None:
         preferences().setValue("large text", self.commands["large"].isChecked())
-        self._wear_theme()
+        self._apply_chosen_theme()
 
     def close_regardless(self) -> None:
         """Closes even if the run cannot be kept, as when the system is shutting down."""
@@ -155,12 +155,12 @@ class Window(QMainWindow):
     def dropEvent(self, event: QDropEvent) -> None:
         self.documents.take(event.mimeData())
 
-    def _wear_theme(self) -> None:
-        self.wear(
+    def _apply_chosen_theme(self) -> None:
+        self.apply_theme(
             replace(THEMES[self._theme] or system_theme(), has_large_text=self.commands["large"].isChecked())
         )
 
-    def wear(self, theme: Theme) -> None:
+    def apply_theme(self, theme: Theme) -> None:
         set_text_scale(LARGE_TEXT if theme.has_large_text else 1)
         QApplication.setPalette(theme.palette())
         self.setStyleSheet(theme.stylesheet())
@@ -202,7 +202,7 @@ class Window(QMainWindow):
 
     def _swap_split(self) -> None:
         """A race and the other views need more room than one run's loss."""
-        is_race = any(each.varied for each in self.bench.snapshot.standings)
+        is_race = any(each.varied for each in self.bench.snapshot.pin_summaries)
         if (is_tall := is_race or self.below.current != "Loss") != self._is_tall:
             self._is_tall = is_tall
             self.middle.setSizes(self._splits[is_tall])

@@ -9,13 +9,14 @@ import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from annviz.core.network import Network
-from annviz.run.history import EPOCHS
-from annviz.run.pins import Pin
-from annviz.run.session import Session
-from annviz.run.snapshot import Snapshot, take_snapshot
-from annviz.run.spots import Spot
-from annviz.run.stages import INPUT, Grain
-from annviz.run.trainer import Trainer
+from annviz.experiment.locations import Location
+from annviz.session.measuring import take_snapshot
+from annviz.session.pins import Pin
+from annviz.session.session import Session
+from annviz.session.snapshot import Snapshot
+from annviz.stepping.stages import INPUT, Grain
+from annviz.training.history import EPOCHS
+from annviz.training.trainer import Trainer
 from annviz.ui.study import Study
 from annviz.ui.tasks import Tasks
 from annviz.ui.theme import Theme, system_theme
@@ -42,7 +43,7 @@ class Workbench(QObject):
         self.theme: Theme = system_theme()
         self.grain = Grain.LAYER
         self.study = Study()
-        self.hovered: Spot | None = None
+        self.hovered: Location | None = None
         self.chosen_quantity, self.axis = "weight", EPOCHS
         self.is_plain_frame = False  # during `changed`: training has gone on, and nothing else has happened
         self._asked_to_run: bool | None = None
@@ -67,13 +68,13 @@ class Workbench(QObject):
         return walk.trace.network if walk and self.study.question(walk) else self.snapshot.network
 
     @property
-    def keeps_secrets(self) -> bool:
+    def hides_answers(self) -> bool:
         """Whether views must leave out what would give a practice answer away."""
         return self.study.is_practice and self.snapshot.walk is not None
 
     @property
     def quantity(self) -> str:
-        return "weight" if self.keeps_secrets else self.chosen_quantity
+        return "weight" if self.hides_answers else self.chosen_quantity
 
     @property
     def is_running(self) -> bool:
@@ -151,8 +152,8 @@ class Workbench(QObject):
     def change(self, changes: Mapping[str, Any], continued: bool = False) -> None:
         self.ask(lambda session: session.change(changes, continued), about=next(iter(changes)))
 
-    def set_parameter(self, spot: Spot, value: float | str, continued: bool = False) -> None:
-        self.ask(lambda session: session.set_parameter(spot, value, continued))
+    def set_parameter(self, location: Location, value: float | str, continued: bool = False) -> None:
+        self.ask(lambda session: session.set_parameter(location, value, continued))
 
     def step(self, direction: int, grain: Grain | None = None) -> None:
         move, by = Session.step_on if direction > 0 else Session.step_back, grain or self.grain
@@ -190,12 +191,12 @@ class Workbench(QObject):
         vars(self.study).update(ways)
         self.changed.emit()
 
-    def select(self, spot: Spot | None) -> None:
-        self.study_as(selected=spot)
+    def select(self, location: Location | None) -> None:
+        self.study_as(selected=location)
 
-    def point_at(self, spot: Spot | None) -> None:
-        if spot != self.hovered:
-            self.hovered = spot
+    def point_at(self, location: Location | None) -> None:
+        if location != self.hovered:
+            self.hovered = location
             self.pointed.emit()
 
     @property

@@ -17,12 +17,13 @@ from PySide6.QtCore import QThread, Signal
 
 from annviz.errors import InputError
 from annviz.progress import Cancelled, listening
-from annviz.run.blas import one_thread
-from annviz.run.evaluation import Fit
-from annviz.run.modes import Racing, Rushing
-from annviz.run.session import Session
-from annviz.run.snapshot import Snapshot, take_snapshot
-from annviz.run.trainer import FOREVER
+from annviz.session.measuring import take_snapshot
+from annviz.session.modes import Racing, Rushing
+from annviz.session.session import Session
+from annviz.session.snapshot import Snapshot
+from annviz.training.blas import one_thread
+from annviz.training.evaluation import Fit
+from annviz.training.trainer import FOREVER
 
 SHORTEST_FRAME = 1 / 62
 LONGEST_FRAME = 1 / 32  # training that wants more time gets all of a frame this long that painting leaves

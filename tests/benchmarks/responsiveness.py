@@ -13,9 +13,9 @@ import numpy as np
 from PySide6.QtCore import QTimer
 
 from annviz.files.opening import open_run
-from annviz.files.saved_run import save_run
-from annviz.run.history import LOSS
-from annviz.run.session import Session
+from annviz.files.saved.saved_run import save_run
+from annviz.session.session import Session
+from annviz.training.history import LOSS
 from tests.benchmarks.driving import open_window, until_shown, wait
 from tests.benchmarks.problems import pictures
 

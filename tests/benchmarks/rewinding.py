@@ -5,10 +5,10 @@ from timeit import timeit
 
 import numpy as np
 
+from annviz.analysis.findings import findings
 from annviz.files.opening import open_run
-from annviz.run import history
 from annviz.run import trainer as module
-from annviz.run.findings import findings
+from annviz.training import history
 from tests.benchmarks.driving import open_window, until_shown
 
 

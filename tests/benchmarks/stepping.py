@@ -4,8 +4,8 @@ from statistics import median
 from time import perf_counter
 
 from annviz.files.opening import open_run
-from annviz.run.explain import Notation
-from annviz.run.stages import Grain
+from annviz.stepping.explain import Notation
+from annviz.stepping.stages import Grain
 from tests.benchmarks.driving import open_window, until_shown
 from tests.benchmarks.problems import pictures
 

@@ -4,7 +4,7 @@ import math
 from time import perf_counter
 
 from annviz.files.opening import open_run
-from annviz.run.session import Session
+from annviz.session.session import Session
 from tests.benchmarks.driving import open_window, wait
 from tests.benchmarks.problems import pictures
 

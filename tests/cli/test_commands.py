@@ -122,7 +122,7 @@ def test_a_signal_closes_the_window_which_keeps_its_run(name, tmp_path):
     code = """if True:
         import sys
         from annviz.cli import main
-        from annviz.run.trainer import Trainer
+        from annviz.training.trainer import Trainer
         advance = Trainer.advance
         def announce(*given, **named):
             advance(*given, **named)

@@ -7,8 +7,8 @@ from PIL import Image
 
 import annviz
 from annviz.files.exports import EXPORTS, PICTURES
-from annviz.files.saved_run import load_run, load_with_pins, save_run
-from annviz.run.pins import Pin
+from annviz.files.saved.saved_run import load_run, load_with_pins, save_run
+from annviz.session.pins import Pin
 from annviz_resources import resource
 from tests.helpers import trained
 

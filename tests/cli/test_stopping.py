@@ -11,8 +11,8 @@ import pytest
 
 import annviz
 from annviz.cli import main, progress, running, training
-from annviz.run.trainer import Trainer
 from annviz.signals import noting_stops
+from annviz.training.trainer import Trainer
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="sends signals")
 
@@ -97,7 +97,9 @@ class Terminal(io.StringIO):
         return super().write(text)
 
 
-@pytest.mark.parametrize(("stage", "text"), [("open_run", "Reading [00:0"), ("finish", "epoch 0.0 of 2")])
+@pytest.mark.parametrize(
+    ("stage", "text"), [("open_document", "Reading [00:0"), ("finish", "epoch 0.0 of 2")]
+)
 def test_a_slow_stage_shows_on_a_terminal_and_can_be_cancelled(monkeypatch, stage, text):
     def slow(*_given):
         assert sys.stderr.seen.wait(30)

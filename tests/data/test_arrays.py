@@ -6,7 +6,7 @@ import zipfile
 import numpy as np
 import pytest
 
-from annviz.data.reading import read_table
+from annviz.data.readers.reading import read_table
 from annviz.data.selection import select
 from annviz.data.table import Reading
 from annviz.errors import InputError

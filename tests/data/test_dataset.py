@@ -7,9 +7,9 @@ from sklearn.metrics import accuracy_score, log_loss, r2_score
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 import annviz
+from annviz.analysis.summary import summarize
 from annviz.data.split import split
 from annviz.data.table import Column, Problem
-from annviz.run.summary import summarize
 from tests.helpers import start, trained
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 
 import annviz
-from annviz.data.reading import read_table
+from annviz.data.readers.reading import read_table
 from annviz.data.table import Reading
 from annviz.errors import InputError
 from tests.helpers import start

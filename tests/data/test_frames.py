@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from annviz.data.frames import table_from_memory
+from annviz.data.readers.frames import table_from_memory
 from annviz.data.selection import select
 from annviz.errors import InputError
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import annviz
-from annviz.data.frames import table_from_memory
+from annviz.data.readers.frames import table_from_memory
 from annviz.data.selection import select
 from tests.helpers import start
 

@@ -5,10 +5,10 @@ import io
 import numpy as np
 import pytest
 
-from annviz.data import parsing
 from annviz.data import table as limits
 from annviz.data import text as text_reader
-from annviz.data.reading import read_table
+from annviz.data.readers import parsing
+from annviz.data.readers.reading import read_table
 from annviz.data.selection import select
 from annviz.data.table import Reading
 from annviz.errors import InputError

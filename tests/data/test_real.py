@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from annviz.data.real import REAL, load_real
+from annviz.data.builtin.real import REAL, load_real
 from annviz.data.selection import select
 from annviz.errors import InputError
 from annviz_resources import resource

@@ -229,7 +229,7 @@ def test_suggested_targets(columns, expected):
 
 
 def test_pandas_is_not_imported():
-    code = "import sys, annviz.data.selection, annviz.data.real; sys.exit('pandas' in sys.modules)"
+    code = "import sys, annviz.data.selection, annviz.data.builtin.real; sys.exit('pandas' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 

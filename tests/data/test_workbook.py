@@ -3,7 +3,7 @@ from datetime import date
 import openpyxl
 import pytest
 
-from annviz.data.reading import read_table
+from annviz.data.readers.reading import read_table
 from annviz.data.selection import select
 from annviz.data.table import Reading
 from annviz.errors import InputError

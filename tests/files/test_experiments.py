@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 import annviz
 from annviz.errors import InputError
-from annviz.files.experiment import read_lesson
+from annviz.experiment.locations import BIAS, Location
+from annviz.files.experiments.reading import read_lesson
 from annviz.files.exports import EXPORTS
-from annviz.run.session import Session
-from annviz.run.spots import BIAS, Spot
+from annviz.session.session import Session
 from annviz_resources import resource
 from tests.helpers import start
 
@@ -26,12 +26,12 @@ CHANGES = [
     {"epochs": 1},
     {"epochs": 6},
 ]
-SPOTS = [Spot(1, 2, 1), Spot(1, 0, BIAS), Spot(2, 0, 2), Spot(2, 0, BIAS)]
+LOCATIONS = [Location(1, 2, 1), Location(1, 0, BIAS), Location(2, 0, 2), Location(2, 0, BIAS)]
 ACTIONS = st.one_of(
     st.tuples(st.just("train"), st.sampled_from([1, 4, 7, 1000])),
     st.tuples(st.just("train"), st.just(1000)),
     st.tuples(st.just("change"), st.sampled_from(CHANGES)),
-    st.tuples(st.just("set"), st.sampled_from(SPOTS)),
+    st.tuples(st.just("set"), st.sampled_from(LOCATIONS)),
     st.tuples(st.just("rewind"), st.integers(0, 20)),
 )
 
@@ -70,7 +70,7 @@ def test_edits_are_readable_and_options_override_them(tmp_path):
     session.change({"l2": 0.001})
     session.train(40)
     session.change({"lr": 0.5})
-    session.set_parameter(Spot(2, 0, BIAS), 2)
+    session.set_parameter(Location(2, 0, BIAS), 2)
     session.train(5)
     assert_retrains(session.trainer, path)
     assert (

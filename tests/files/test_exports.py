@@ -5,13 +5,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from annviz.analysis.summary import summarize
 from annviz.core.activations import ACTIVATIONS, OUTPUTS
 from annviz.data.encoding import EXTRA_INPUTS
 from annviz.errors import InputError
-from annviz.files.experiment import read_experiment
+from annviz.files.experiments.reading import read_experiment
 from annviz.files.exports import EXPORTS
 from annviz.files.predictions import predict, table_for_prediction
-from annviz.run.summary import summarize
 from annviz_resources import resource
 from tests.helpers import start, state, trained
 

@@ -11,10 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import annviz
-from annviz.files.experiment import shipped_lessons
+from annviz.analysis.summary import summarize
+from annviz.experiment.settings import ABOUT
+from annviz.files.experiments.reading import shipped_lessons
 from annviz.files.opening import WORKED_EXAMPLE, open_document, open_run
-from annviz.run.settings import ABOUT
-from annviz.run.summary import summarize
 
 NUMBERS = st.sampled_from([0, 1, 2, 3, -1, 0.5, 1e-9, 1e29, 10**18, float("inf"), float("nan")])
 WORDS = st.sampled_from(

@@ -8,10 +8,10 @@ from onnx import TensorProto, helper, numpy_helper
 
 from annviz.core.activations import ACTIVATIONS, OUTPUTS
 from annviz.data.encoding import EXTRA_INPUTS
-from annviz.data.frames import table_from_memory
+from annviz.data.readers.frames import table_from_memory
 from annviz.errors import InputError
 from annviz.files.exports import EXPORTS
-from annviz.files.onnx_import import open_model
+from annviz.files.models.onnx_import import open_model
 from annviz.files.predictions import predict, table_for_prediction
 from annviz_resources import resource
 from tests.files.test_script import with_missing_codes

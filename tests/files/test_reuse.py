@@ -5,12 +5,12 @@ import pandas as pd
 import pytest
 
 import annviz
+from annviz.analysis.summary import summarize
 from annviz.cli import main
 from annviz.errors import InputError
 from annviz.files.predictions import predict, table_for_prediction
-from annviz.files.saved_run import load_run, save_run
-from annviz.run.session import Session
-from annviz.run.summary import summarize
+from annviz.files.saved.saved_run import load_run, save_run
+from annviz.session.session import Session
 from tests.helpers import start, state, trained
 
 

@@ -10,14 +10,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import annviz
+from annviz.analysis.summary import summarize
 from annviz.cli import main
-from annviz.files import saved_run
+from annviz.experiment.changes import changed
 from annviz.files.opening import WORKED_EXAMPLE, open_document, open_run
-from annviz.files.saved_run import load_run, load_with_pins, save_run
-from annviz.run.changes import changed
-from annviz.run.session import Session
-from annviz.run.snapshot import take_snapshot
-from annviz.run.summary import summarize
+from annviz.files.saved import saved_run
+from annviz.files.saved.saved_run import load_run, load_with_pins, save_run
+from annviz.session.measuring import take_snapshot
+from annviz.session.session import Session
 from tests.helpers import history, state, trained
 
 FORMAT_1 = Path(__file__).with_name("format-1")  # saved by the first release, with what it then computed
@@ -151,8 +151,8 @@ def test_a_changed_rule_for_auto_changes_no_saved_run(tmp_path, monkeypatch):
     assert [stored[key] for key in ("hidden", "batch_size", "step_size", "epochs")] == [[6, 4], 10, 0.05, 100]
     assert load_run(tmp_path / "run.annviz").settings == unbroken.settings  # still on auto
 
-    monkeypatch.setattr("annviz.run.descent._even_batch_size", lambda rows: 7)
-    monkeypatch.setattr("annviz.run.design._suitable_hidden", lambda inputs, outputs: (3,))
+    monkeypatch.setattr("annviz.experiment.descent._even_batch_size", lambda rows: 7)
+    monkeypatch.setattr("annviz.experiment.design._suitable_hidden", lambda inputs, outputs: (3,))
     session = Session(load_run(tmp_path / "run.annviz"))
     session.rewind(0)
     session.train(40)
@@ -170,7 +170,7 @@ def test_pins_are_saved_with_the_run_and_an_unfinished_comparison_goes_on(tmp_pa
     session.train(600)
     save_run(session.trainer, tmp_path / "run.annviz", list(session.pins))
     reopened = Session(*load_with_pins(tmp_path / "run.annviz"))
-    assert [each.label for each in take_snapshot(reopened).standings] == [
+    assert [each.label for each in take_snapshot(reopened).pin_summaries] == [
         "before",
         "hidden layers 2",
         "hidden layers 3-3",

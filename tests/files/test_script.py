@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from annviz.files.models.script import numpy_script
 from annviz.files.predictions import predict, table_for_prediction
-from annviz.files.script import numpy_script
-from annviz.run.trainer import Trainer
+from annviz.training.trainer import Trainer
 from tests.helpers import start
 
 TEXT = "a, b, Größe, kind, y\n" + "".join(

@@ -3,8 +3,8 @@ import pytest
 from PySide6.QtCore import QLineF, QPointF
 from PySide6.QtWidgets import QApplication
 
-from annviz.run.spots import BIAS, Spot
-from annviz.run.stages import Phase, Stage
+from annviz.experiment.locations import BIAS, Location
+from annviz.stepping.stages import Phase, Stage
 from annviz.ui.exercise import ExerciseDialog
 from tests.helpers import history, state, trained
 from tests.ui.user import count_of, pixels
@@ -21,9 +21,9 @@ def results(user):
     return [line.rpartition("= ")[2] for line in user.window.steps.sheet.lines]
 
 
-def middle_of(user, spot):
+def middle_of(user, location):
     edges = user.canvas.edges
-    return QLineF(*edges.lines[edges.places.tolist().index(list(spot))]).pointAt(0.2)
+    return QLineF(*edges.lines[edges.places.tolist().index(list(location))]).pointAt(0.2)
 
 
 def test_walking_the_published_example_by_neuron(example):
@@ -38,8 +38,8 @@ def test_walking_the_published_example_by_neuron(example):
     assert [stage[-1] for stage in seen[2:6]] == ["0.596884378", "0.751365070", "0.772928465", "0.298371109"]
     assert seen[6][1:3] == ["0.138498562", "0.082167041"]
     assert seen[8][2] == "0.000438568"
-    for spot, new in ((Spot(2, 0, 0), "0.358916480"), (Spot(1, 0, 0), "0.149780716")):
-        user.click(user.canvas, middle_of(user, spot))
+    for location, new in ((Location(2, 0, 0), "0.358916480"), (Location(1, 0, 0), "0.149780716")):
+        user.click(user.canvas, middle_of(user, location))
         assert results(user)[-1] == new
     assert user.parameters != start
     for expected in reversed(seen[:-1]):
@@ -61,10 +61,10 @@ def test_a_stage_has_its_sentence_code_plot_and_check(example):
 
 
 def test_a_term_lights_its_edge_and_an_edge_its_term(example):
-    user, sheet, weight = example, example.window.steps.sheet, Spot(1, 0, 1)
+    user, sheet, weight = example, example.window.steps.sheet, Location(1, 0, 1)
     user.press("Right")
     user.canvas.pulse.stop()
-    [place] = [place for box, place, _ in sheet.boxes if box.term and box.term.spot == weight]
+    [place] = [place for box, place, _ in sheet.boxes if box.term and box.term.location == weight]
     plain_graph, plain_sheet = pixels(user.canvas), pixels(sheet)
     user.move(sheet, place.center())
     at = middle_of(user, weight).toPoint()
@@ -138,7 +138,7 @@ def test_stages_play_by_themselves_until_stepping_ends(open_window):
 
 def test_weights_are_typed_and_dragged_marked_replayed_and_undone(open_window):
     user = open_window(updates=300)
-    inspector, weight, before = user.window.inspector, Spot(3, 0, 1), user.parameters
+    inspector, weight, before = user.window.inspector, Location(3, 0, 1), user.parameters
     loss, picture = user.window.results.figures["train"].text, pixels(user.window.results.output)
     user.click(user.canvas, middle_of(user, weight))
     assert inspector.curves[0].yData[[0, -1]].tolist() == [
@@ -167,13 +167,13 @@ def test_a_bias_is_typed_into_a_neurons_table_and_the_stage_follows(example):
     user.press("Right")
     user.click(table.viewport(), table.visualRect(table.model().index(0, 1)).center())
     user.type(QApplication.focusWidget(), "1")
-    user.wait_until(lambda: Spot(1, 0, BIAS).value(user.snapshot.network) == 1)
+    user.wait_until(lambda: Location(1, 0, BIAS).value(user.snapshot.network) == 1)
     assert results(user)[0] == "1.0275"
     user.press("Ctrl+Z")
     assert results(user)[0] == "0.3775"
     user.press("Ctrl+Shift+Z")
     user.press("Ctrl+R")
-    assert Spot(1, 0, BIAS).value(user.snapshot.network) == 1
+    assert Location(1, 0, BIAS).value(user.snapshot.network) == 1
 
 
 def test_every_parameter_is_reached_by_keys(example):
@@ -181,7 +181,7 @@ def test_every_parameter_is_reached_by_keys(example):
     for _ in range(16):
         example.press("Shift+Down")
         seen.add(example.bench.study.selected)
-    assert sum(spot.is_parameter for spot in seen) == 12
+    assert sum(location.is_parameter for location in seen) == 12
 
 
 def test_a_relu_at_its_kink_is_explained(open_window):

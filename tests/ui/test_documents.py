@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QMenu
 from sklearn.metrics import precision_score, recall_score
 
 import annviz
-from annviz.run.stages import Grain
+from annviz.stepping.stages import Grain
 from annviz.ui import preferences
 from annviz.ui.application import export_picture
 from annviz.ui.importer import ImportDialog

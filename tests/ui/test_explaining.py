@@ -5,7 +5,8 @@ from PySide6.QtWidgets import QApplication, QLabel
 
 import annviz
 from annviz import InputError
-from annviz.files.experiment import read_lesson, shipped_lessons
+from annviz.files.experiments.reading import read_lesson, shipped_lessons
+from annviz.session.goals import is_met
 from annviz.ui.comparer import CompareDialog
 from tests.helpers import state, trained
 from tests.ui.user import count_of, pixels
@@ -62,7 +63,7 @@ def test_pins_are_labelled_renamed_reopened_and_removed(open_window):
 def test_the_race_of_methods_fills_the_table_on_any_axis(open_window):
     user = open_window(epochs=20, size=(1280, 720))
     user.window.commands["race-methods"].trigger()
-    user.wait_until(lambda: user.snapshot.standings and not user.snapshot.is_comparing)
+    user.wait_until(lambda: user.snapshot.pin_summaries and not user.snapshot.is_comparing)
     batch, stochastic, mini = table_of(user)
     assert [row[:2] for row in (batch, stochastic, mini)] == [
         ["Batch", "1"],
@@ -106,7 +107,7 @@ def test_any_settings_are_compared_over_seeds_with_a_band_and_can_be_paused(open
     user.click(user.window.toolbar.play)
     user.wait_until(lambda: not user.snapshot.is_comparing)
     alone = [annviz.train(epochs=6, batch_size=5, seed=seed).summary["train_loss"] for seed in range(3)]
-    assert user.snapshot.standings[0].curves["train"][-1, 4:] == pytest.approx(
+    assert user.snapshot.pin_summaries[0].curves["train"][-1, 4:] == pytest.approx(
         [np.mean(alone), min(alone), max(alone)]
     )
 
@@ -147,7 +148,7 @@ def test_each_lesson_can_be_played_to_its_goals(open_window, path):
             assert "done" not in bar.status.text()
             user.click(bar.show_me)
             user.wait_until(lambda: not user.snapshot.running)
-            assert step.goal.is_met(user.snapshot)
+            assert is_met(step.goal, user.snapshot)
             assert "done" in bar.status.text()
         assert (user.window.width(), user.window.height()) == (1280, 720)
         user.click(bar.next)
@@ -190,9 +191,9 @@ def test_a_lesson_starts_clear_of_the_last_and_undo_brings_its_pins_back(open_wi
     user.click_tab(user.window.below, "Landscape")
     user.window.documents.open(shipped_lessons()[5])
     user.wait_until(lambda: user.snapshot.course)
-    assert (user.snapshot.standings, user.bench.axis, user.window.below.current) == ([], 1, "Loss")
+    assert (user.snapshot.pin_summaries, user.bench.axis, user.window.below.current) == ([], 1, "Loss")
     user.press("Ctrl+Z")
-    assert len(user.snapshot.standings) == 1
+    assert len(user.snapshot.pin_summaries) == 1
 
 
 def test_the_axis_fits_a_run_that_stopped_early(open_window):

@@ -3,7 +3,7 @@ import signal
 import pytest
 
 from annviz.errors import InputError
-from annviz.files.experiment import shipped_lessons
+from annviz.files.experiments.reading import shipped_lessons
 from annviz.files.own_files import check_export
 from annviz.ui.application import export_picture
 from tests.helpers import trained

@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import QLineF, QPointF
 
 import annviz
-from annviz.run.spots import Spot
+from annviz.experiment.locations import Location
 from tests.helpers import trained
 from tests.ui.user import blueness, pixels
 
@@ -64,7 +64,7 @@ def test_zooming_keeps_the_neuron_under_the_pointer_and_dragging_pans(open_windo
     start = inputs.box(40).center()
     user.drag(canvas, start, start + QPointF(0, -2 * inputs.pitch))
     user.move(canvas, start)
-    assert canvas.bench.hovered == Spot(0, 42)
+    assert canvas.bench.hovered == Location(0, 42)
     user.click_button("Fit")
     assert canvas.arrangement.columns[0].visible == range(64)
 
@@ -73,7 +73,7 @@ def test_each_pixel_of_a_picture_is_an_input_neuron(open_window):
     user = open_window("digits")
     box = user.canvas.scene.image_box(user.canvas.arrangement)
     user.move(user.canvas, box.topLeft() + QPointF(3.5, 1.5) * box.width() / 8)
-    assert user.canvas.bench.hovered == Spot(0, 11)
+    assert user.canvas.bench.hovered == Location(0, 11)
 
 
 def test_a_users_names_stay_text(open_window):
@@ -124,7 +124,10 @@ def test_edges_and_the_matrix_show_weights_gradients_or_the_last_update(open_win
     user.choose(matrix.layer, "Into hidden 2: 2 × 3")
     picture = pixels(matrix)
     shown = [
-        [blueness(picture, matrix.arrangement.box(Spot(2, j, i)).topLeft() + QPointF(4, 4)) for i in range(3)]
+        [
+            blueness(picture, matrix.arrangement.box(Location(2, j, i)).topLeft() + QPointF(4, 4))
+            for i in range(3)
+        ]
         for j in range(2)
     ]
     assert np.corrcoef(np.ravel(shown), np.ravel(expected))[0, 1] > 0.95
@@ -135,10 +138,12 @@ def test_the_matrix_and_the_graph_share_a_selection(open_window):
     matrix = user.window.matrix
     user.click_tab(user.window.below, "Matrix")
     user.choose(matrix.form, "As a matrix")
-    user.wheel(matrix, matrix.arrangement.box(Spot(1, 30, 50)).center(), 6)
-    user.click(matrix, matrix.arrangement.box(Spot(1, 30, 50)).center())
+    user.wheel(matrix, matrix.arrangement.box(Location(1, 30, 50)).center(), 6)
+    user.click(matrix, matrix.arrangement.box(Location(1, 30, 50)).center())
     assert user.window.inspector.title.text() == "Weight from input 51 (pixel_6_2) to Hidden 1, neuron 31"
     user.choose(matrix.form, "As pictures")
-    assert matrix.arrangement.spot_at(matrix.arrangement.box(Spot(1, 17, 9)).center()) == Spot(1, 17, 9)
+    assert matrix.arrangement.spot_at(matrix.arrangement.box(Location(1, 17, 9)).center()) == Location(
+        1, 17, 9
+    )
     user.click(user.canvas, user.canvas.arrangement.columns[2].box(3).center())
     assert matrix.layer.value == 2

@@ -7,8 +7,8 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 import annviz
-from annviz.files import saved_run
-from annviz.files.saved_run import load_with_pins
+from annviz.files.saved import saved_run
+from annviz.files.saved.saved_run import load_with_pins
 from annviz.progress import report
 from annviz.ui import autosave
 from tests.helpers import state, trained
@@ -51,7 +51,7 @@ def test_quitting_keeps_the_pinned_runs(open_window):
     second = open_window()
     second.window.documents.offer_last_run()
     second.click_button("Restore it")
-    assert [each.label for each in second.snapshot.standings] == ["seed 0"]
+    assert [each.label for each in second.snapshot.pin_summaries] == ["seed 0"]
     second.bench.ask(lambda session: session.reopen(0))
     second.settle()
     assert second.parameters == state(trained(updates=9))[2][0]

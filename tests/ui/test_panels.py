@@ -7,9 +7,9 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QDialog, QLabel, QLineEdit, QSlider
 from sklearn.metrics import confusion_matrix
 
-from annviz.run.history import LOSS, UPDATES
-from annviz.run.source import BUILT_IN
-from annviz.run.spots import Spot
+from annviz.experiment.locations import Location
+from annviz.experiment.source import BUILT_IN
+from annviz.training.history import LOSS, UPDATES
 from annviz.ui.theme import DARK, LIGHT
 from tests.ui.user import blueness, count_of, pixels
 
@@ -186,7 +186,7 @@ def test_large_text_fits_a_projector_and_goes_back(open_window):
     window, usual = user.window, pixels(user.window.results.captions["train"]).shape
     user.press("Ctrl+L")
     window.commands["race-methods"].trigger()
-    user.wait_until(lambda: user.snapshot.standings and not user.snapshot.is_comparing)
+    user.wait_until(lambda: user.snapshot.pin_summaries and not user.snapshot.is_comparing)
     for title in window.below.titles:
         user.click_tab(window.below, title)
         assert (window.width(), window.height()) == (1280, 720)
@@ -226,9 +226,9 @@ def test_an_edit_undone_before_it_was_shown_leaves_no_stale_control(open_window)
 
 def test_a_huge_weight_can_be_inspected(open_window):
     user = open_window()
-    spot = Spot(1, 0, 0)
-    user.bench.set_parameter(spot, 1e30)
-    user.bench.select(spot)
+    location = Location(1, 0, 0)
+    user.bench.set_parameter(location, 1e30)
+    user.bench.select(location)
     user.settle()
     low, high = user.window.inspector.history.box.viewRange()[1]
     assert low < 1e30 < high

@@ -23,7 +23,7 @@ from PySide6.QtWidgets import (
 )
 
 import annviz
-from annviz.files.experiment import shipped_lessons
+from annviz.files.experiments.reading import shipped_lessons
 from annviz.ui.plot import Plot
 from tests.ui.user import LEFT_BUTTON, NO_KEYS
 
@@ -117,7 +117,7 @@ class Walker:
         )
         if window.settings.isVisible():  # a hidden view catches up when it is shown
             assert user.control("optimizer").choice.value == snapshot.settings.optimizer
-        assert window.runs.isVisible() == bool(snapshot.standings)
+        assert window.runs.isVisible() == bool(snapshot.pin_summaries)
 
 
 def test_no_action_at_any_moment_raises_hangs_or_leaves_a_stale_view(open_window, tmp_path):

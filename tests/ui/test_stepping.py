@@ -1,4 +1,4 @@
-from annviz.run.stages import Phase, Stage
+from annviz.stepping.stages import Phase, Stage
 from tests.helpers import state, trained
 from tests.ui.user import count_of, pixels
 

@@ -6,8 +6,8 @@ from PySide6.QtCore import QLineF, QThread, QTimer
 from PySide6.QtWidgets import QApplication, QMainWindow
 
 import annviz
-from annviz.run.history import LOSS
-from annviz.run.trainer import Trainer
+from annviz.training.history import LOSS
+from annviz.training.trainer import Trainer
 from annviz.ui.window import Window
 from tests.helpers import history, state, trained
 from tests.ui.user import blueness, count_of, pixels

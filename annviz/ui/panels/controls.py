@@ -8,7 +8,7 @@ from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QLineEdit, QSizePolicy, QWidget
 
-from annviz.run.settings import ABOUT, DEFAULTS
+from annviz.experiment.settings import ABOUT, DEFAULTS
 from annviz.ui.layouts import row
 from annviz.ui.text import EXTRAS, compact
 from annviz.ui.widgets import Choice, Segments, Slider, button, control, give_back_keys

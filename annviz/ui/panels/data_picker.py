@@ -7,9 +7,9 @@ from PySide6.QtCore import QPointF, QSize, Qt
 from PySide6.QtGui import QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import QSizePolicy, QToolButton
 
-from annviz.data.generated import GENERATED, REACH, generate
-from annviz.run.source import BUILT_IN
-from annviz.run.streams import Stream
+from annviz.data.builtin.generated import GENERATED, REACH, generate
+from annviz.experiment.source import BUILT_IN
+from annviz.experiment.streams import Stream
 from annviz.ui.layouts import row
 from annviz.ui.panels.controls import ChoiceControl, Control
 from annviz.ui.text import as_html

@@ -4,8 +4,8 @@ from functools import partial
 
 from PySide6.QtCore import Signal
 
-from annviz.run.history import AXES
-from annviz.run.session import Session
+from annviz.session.session import Session
+from annviz.training.history import AXES
 from annviz.ui.layouts import column, row
 from annviz.ui.view import View
 from annviz.ui.widgets import button, label, round_button, set_role

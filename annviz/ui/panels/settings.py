@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QPushButton, QWidget
 
 from annviz.core.schedules import SCHEDULES
 from annviz.errors import count
-from annviz.run.learner import Learner
-from annviz.run.lesson import Lesson
-from annviz.run.settings import ABOUT, Settings
-from annviz.run.source import is_typed, unused
+from annviz.experiment.settings import ABOUT, Settings
+from annviz.experiment.source import is_typed, unused
+from annviz.session.lesson import Lesson
+from annviz.training.learner import Learner
 from annviz.ui.layouts import column, frame, row, scrolling
 from annviz.ui.panels.controls import (
     ChipsControl,

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QMenu, QPushButton, QSizePolicy
 
-from annviz.run.stages import Grain
+from annviz.stepping.stages import Grain
 from annviz.ui.layouts import row
 from annviz.ui.theme import icon, scaled
 from annviz.ui.view import View

@@ -22,7 +22,7 @@ class ActivationPlot(Plot):
 
     def show_at(self, activation: Activation, z: float, theme: Theme) -> None:
         if theme is not self.theme or not self.slope_text:
-            self.wear(theme)
+            self.apply_theme(theme)
         reach = round_up(max(3, 1.1 * abs(z)))
         sums = np.append(np.linspace(-reach, reach, 81), z)
         with np.errstate(all="ignore"):

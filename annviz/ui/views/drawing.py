@@ -8,9 +8,9 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QButtonGroup
 
 from annviz.core.arrays import Array
-from annviz.data.generated import REACH
-from annviz.run.session import Session
-from annviz.run.source import DRAWN
+from annviz.data.builtin.generated import REACH
+from annviz.experiment.source import DRAWN
+from annviz.session.session import Session
 from annviz.ui.layouts import row
 from annviz.ui.plot import Plot, pen
 from annviz.ui.theme import icon

@@ -6,7 +6,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QResizeEvent
 
 from annviz.core.arrays import Array
-from annviz.run.evaluation import Fit
+from annviz.training.evaluation import Fit
 from annviz.ui.colours import largest, round_up
 from annviz.ui.layouts import column, row
 from annviz.ui.plot import Plot, add_points, pen
@@ -36,7 +36,7 @@ class EstimatesView(View):
         self.plot.clicked.connect(self._follow)
 
     def rebuild(self) -> None:
-        self.plot.wear(self.theme)
+        self.plot.apply_theme(self.theme)
         self.target.offer(dict(enumerate(output_names(self.setup))))
         self.target.setVisible(len(self.target.values) > 1)
 

@@ -5,8 +5,8 @@ from functools import partial
 from PySide6.QtCore import Qt
 
 from annviz.errors import count
-from annviz.run.session import Session
-from annviz.run.source import BUILT_IN, is_typed
+from annviz.experiment.source import BUILT_IN, is_typed
+from annviz.session.session import Session
 from annviz.ui.layouts import clear, column, scrolling
 from annviz.ui.theme import font
 from annviz.ui.view import View

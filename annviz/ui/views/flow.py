@@ -6,9 +6,9 @@ import numpy as np
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QGridLayout
 
+from annviz.analysis.probes import Probe
 from annviz.core.arrays import Array
-from annviz.run.history import AXES, LOSS, thin
-from annviz.run.probes import Probe
+from annviz.training.history import AXES, LOSS, thin
 from annviz.ui.colours import largest, mix, round_up
 from annviz.ui.layouts import column
 from annviz.ui.plot import Curves, Plot
@@ -63,7 +63,7 @@ class FlowView(View):
         rows = self.setup.dataset.train.sample(min(max(10**7 // len(self.setup.start.parameters), 20), 300))
         self._probe = Probe(self.setup.start, rows.x)
         for plot in self.plots.values():
-            plot.wear(theme)
+            plot.apply_theme(theme)
 
     def refresh(self) -> None:
         network, axis = self.snapshot.network, self.bench.axis

@@ -6,11 +6,11 @@ from threading import Lock
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel
 
-from annviz.data.table import Progress
-from annviz.run.explain.maths import digits
-from annviz.run.gradient_check import Checker
-from annviz.run.spots import Spot
-from annviz.run.trace import Trace
+from annviz.experiment.locations import Location
+from annviz.progress import Listener
+from annviz.stepping.explain.maths import digits
+from annviz.stepping.gradient_check import Checker
+from annviz.stepping.trace import Trace
 from annviz.ui.tasks import Task
 from annviz.ui.theme import font
 from annviz.ui.widgets import set_role
@@ -25,25 +25,25 @@ class GradientVerdict(QLabel):
         super().__init__(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
         self._bench = bench
         self.setFont(font(12))
-        self._shown: tuple[Trace, Spot] | None = None
+        self._shown: tuple[Trace, Location] | None = None
         self._task: Task | None = None
         self.setToolTip("The loss is measured with this parameter nudged up and down, in float64.")
 
-    def show_for(self, spot: Spot | None) -> None:
+    def show_for(self, location: Location | None) -> None:
         walk = self._bench.snapshot.walk
-        self.setVisible(bool(walk and spot))
-        if not (walk and spot) or self._shown == (walk.trace, spot):
+        self.setVisible(bool(walk and location))
+        if not (walk and location) or self._shown == (walk.trace, location):
             return
-        self._shown = (walk.trace, spot)
+        self._shown = (walk.trace, location)
         if len(walk.trace.batch) * len(walk.trace.network.parameters) <= QUICK:
-            self._say(self._shown, _verdict(walk.trace, spot))
+            self._say(self._shown, _verdict(walk.trace, location))
         else:
             self._say(self._shown, ("Checking the gradient against a finite difference…", "muted"))
             if self._task:
                 self._task.cancel()
             done = partial(self._say, self._shown)
             self._task = self._bench.tasks.start(
-                partial(_verdict_in_turn, walk.trace, spot), done, self.setText
+                partial(_verdict_in_turn, walk.trace, location), done, self.setText
             )
 
     def _say(self, about: object, verdict: tuple[str, str]) -> None:
@@ -52,16 +52,16 @@ class GradientVerdict(QLabel):
             set_role(self, verdict[1])
 
 
-def _verdict_in_turn(trace: Trace, spot: Spot, progress: Progress) -> tuple[str, str]:
+def _verdict_in_turn(trace: Trace, location: Location, progress: Listener) -> tuple[str, str]:
     with ONE_AT_A_TIME:
         progress(0)  # stops here if the user has stepped on meanwhile
-        return _verdict(trace, spot)
+        return _verdict(trace, location)
 
 
-def _verdict(trace: Trace, spot: Spot) -> tuple[str, str]:
+def _verdict(trace: Trace, location: Location) -> tuple[str, str]:
     """The words, and their role in the style sheet."""
-    whose = "The batch's gradient" + " with its penalty" * bool(spot.value(trace.penalty))
-    check = Checker(trace).check(spot.position(trace.network.sizes))
+    whose = "The batch's gradient" + " with its penalty" * bool(location.value(trace.penalty))
+    check = Checker(trace).check(location.position(trace.network.sizes))
     ours, numeric = digits(check.backprop, 7, True), digits(check.numeric, 7, True)
     if check.agrees:
         return f"✓ {whose}, {ours}, agrees with the finite difference, {numeric}.", "good"

@@ -7,8 +7,8 @@ import pyqtgraph as pg
 from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView
 
-from annviz.run.spots import BIAS, Spot
-from annviz.run.stages import Phase
+from annviz.experiment.locations import BIAS, Location
+from annviz.stepping.stages import Phase
 from annviz.ui.colours import round_up
 from annviz.ui.layouts import column, frame, row, scrolling
 from annviz.ui.panels.controls import Field
@@ -31,19 +31,19 @@ class Parameters(TableModel):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self._bench = bench
-        self.spots: list[Spot] = []
+        self.locations: list[Location] = []
         self._names: list[str] = []
 
-    def show_neuron(self, neuron: Spot | None) -> None:
+    def show_neuron(self, neuron: Location | None) -> None:
         self.reshape(0, [])  # closes an editor of another neuron's weight
         setup = self._bench.snapshot.setup
-        self.spots, self._names = [], []
+        self.locations, self._names = [], []
         if neuron and neuron.layer:
             sources = range(setup.design.sizes[neuron.layer - 1])
-            self.spots = [neuron._replace(source=source) for source in (BIAS, *sources)]
+            self.locations = [neuron._replace(source=source) for source in (BIAS, *sources)]
             names = input_names(setup) if neuron.layer == 1 else [f"neuron {i + 1}" for i in sources]
             self._names = ["Bias", *(f"From {name}" for name in names)]
-        self.reshape(len(self.spots), ["", "Value", "Gradient"])
+        self.reshape(len(self.locations), ["", "Value", "Gradient"])
 
     def flags(self, index: Cell) -> Qt.ItemFlag:
         return super().flags(index) | (
@@ -53,17 +53,21 @@ class Parameters(TableModel):
     def data(self, index: Cell, role: int = 0) -> Any:
         if role not in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.EditRole):
             return None
-        spot, walk = self.spots[index.row()], self._bench.snapshot.walk
+        location, walk = self.locations[index.row()], self._bench.snapshot.walk
         if index.column() == 0:
             return self._names[index.row()]
         if index.column() == 1:
-            value = spot.value(self._bench.network)
+            value = location.value(self._bench.network)
             return number(value, 4) if role == Qt.ItemDataRole.DisplayRole else repr(value)
-        return number(spot.value(walk.trace.gradient), 4) if walk and has_gradient(self._bench, spot) else ""
+        return (
+            number(location.value(walk.trace.gradient), 4)
+            if walk and has_gradient(self._bench, location)
+            else ""
+        )
 
     def setData(self, index: Cell, value: Any, role: int = 0) -> bool:
         if value != self.data(index, Qt.ItemDataRole.EditRole):
-            self._bench.set_parameter(self.spots[index.row()], value)
+            self._bench.set_parameter(self.locations[index.row()], value)
         return True
 
 
@@ -98,49 +102,53 @@ class Inspector(View):
         self._reach, self._is_dragging = 1.0, False
 
     @property
-    def spot(self) -> Spot | None:
+    def location(self) -> Location | None:
         """The selection, or failing that the neuron being stepped through."""
         walk = self.snapshot.walk
-        stepped = Spot(walk.stage.layer, walk.stage.neuron or 0) if walk and walk.stage.has_neurons else None
+        stepped = (
+            Location(walk.stage.layer, walk.stage.neuron or 0) if walk and walk.stage.has_neurons else None
+        )
         return self.bench.study.selected or stepped
 
     def rebuild(self) -> None:
-        self.history.wear(self.theme)
+        self.history.apply_theme(self.theme)
         self._listed = ()
 
     def refresh(self) -> None:
-        spot = self.spot
-        is_parameter = bool(spot and spot.is_parameter)
-        if spot != self._listed:
-            self._listed = spot
-            self.parameters.show_neuron(None if is_parameter else spot)
+        location = self.location
+        is_parameter = bool(location and location.is_parameter)
+        if location != self._listed:
+            self._listed = location
+            self.parameters.show_neuron(None if is_parameter else location)
             self.table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-            self.table.setFixedHeight(22 * min(len(self.parameters.spots), 7) + 26)
+            self.table.setFixedHeight(22 * min(len(self.parameters.locations), 7) + 26)
         self.editor.setVisible(is_parameter)
-        self.table.setVisible(bool(self.parameters.spots))
+        self.table.setVisible(bool(self.parameters.locations))
         self.table.viewport().update()
-        self.history.setVisible(bool(spot and spot.layer and self.snapshot.state.progress.updates))
-        self.verdict.show_for(spot if spot and is_parameter and has_gradient(self.bench, spot) else None)
-        if spot is None:
+        self.history.setVisible(bool(location and location.layer and self.snapshot.state.progress.updates))
+        self.verdict.show_for(
+            location if location and is_parameter and has_gradient(self.bench, location) else None
+        )
+        if location is None:
             self.title.setText("Nothing is selected")
             self.numbers.setText("Click a neuron, an edge or a bias to read and change its numbers.")
             return
-        name = neuron_name(self.setup, spot.layer, spot.neuron)
-        if spot.source is None:
-            lines = neuron_numbers(spot, self.bench)
+        name = neuron_name(self.setup, location.layer, location.neuron)
+        if location.source is None:
+            lines = neuron_numbers(location, self.bench)
         else:
             name = (
                 f"Bias of {name}"
-                if spot.source == BIAS
-                else f"Weight from {neuron_name(self.setup, spot.layer - 1, spot.source)} to {name}"
+                if location.source == BIAS
+                else f"Weight from {neuron_name(self.setup, location.layer - 1, location.source)} to {name}"
             )
             lines = []
-            self._show_value(spot.value(self.bench.network))
+            self._show_value(location.value(self.bench.network))
         self.title.setText(name)
         self.numbers.setText("    ".join(line.split(maxsplit=1)[1].replace(" ", "\u00a0") for line in lines))
         self.numbers.setVisible(bool(lines))
-        if spot.layer:
-            self._show_history([spot] if is_parameter else self.parameters.spots[:MOST_CURVES])
+        if location.layer:
+            self._show_history([location] if is_parameter else self.parameters.locations[:MOST_CURVES])
 
     def _show_value(self, value: float) -> None:
         self.field.show_text(f"{value:.8g}")
@@ -150,21 +158,21 @@ class Inspector(View):
             self.slider.setValue(round(NOTCHES * (value / self._reach + 1) / 2))
             self.slider.blockSignals(False)
 
-    def _show_history(self, spots: list[Spot]) -> None:
+    def _show_history(self, locations: list[Location]) -> None:
         network, now = self.bench.network, self.snapshot.state.progress.updates
         states = [state for state in self.snapshot.measured.past if state.progress.updates < now]
         updates = np.array([*(state.progress.updates for state in states), now], float)
-        positions = [spot.position(network.sizes) for spot in spots]
+        positions = [location.position(network.sizes) for location in locations]
         values = np.array(
             [each.parameters[positions] for each in (*(state.network for state in states), network)], float
         )
         for i, curve in enumerate(self.curves):
-            curve.setVisible(i < len(spots))
-            if i < len(spots):
+            curve.setVisible(i < len(locations))
+            if i < len(locations):
                 colour = self.theme.positive if values[-1, i] >= 0 else self.theme.negative
                 style = (
                     Qt.PenStyle.DashLine
-                    if spots[i].source == BIAS and len(spots) > 1
+                    if locations[i].source == BIAS and len(locations) > 1
                     else Qt.PenStyle.SolidLine
                 )
                 curve.setData(updates, values[:, i], pen=pen(colour, 1, style))
@@ -176,24 +184,24 @@ class Inspector(View):
         if index.column() == 1:
             self.table.edit(index)
         else:
-            self.bench.select(self.parameters.spots[index.row()])
+            self.bench.select(self.parameters.locations[index.row()])
 
     def _type(self, text: str) -> None:
-        if self.spot:
-            self.bench.set_parameter(self.spot, text)
+        if self.location:
+            self.bench.set_parameter(self.location, text)
 
     def _slide(self, notch: int) -> None:
-        if self.spot:
+        if self.location:
             value = float(f"{self._reach * (2 * notch / NOTCHES - 1):.6g}")
-            self.bench.set_parameter(self.spot, value, continued=self._is_dragging)
+            self.bench.set_parameter(self.location, value, continued=self._is_dragging)
             self._is_dragging = self.slider.isSliderDown()
 
 
-def has_gradient(bench: Workbench, spot: Spot) -> bool:
+def has_gradient(bench: Workbench, location: Location) -> bool:
     """Whether stepping has reached this parameter's gradient."""
     walk = bench.snapshot.walk
     if walk is None or walk.stage.phase not in (Phase.BACKWARD, Phase.UPDATE):
         return False
-    return spot.neuron < bench.study.shown_stage(walk).deltas_known(
-        spot.layer, walk.trace.network.sizes[spot.layer]
+    return location.neuron < bench.study.shown_stage(walk).deltas_known(
+        location.layer, walk.trace.network.sizes[location.layer]
     )

@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QHideEvent, QPainter, QResizeEvent
 
+from annviz.analysis import landscape
 from annviz.core.arrays import Array
-from annviz.data.table import Progress
-from annviz.run import landscape
-from annviz.run.session import Session
-from annviz.run.spots import BIAS, Spot
-from annviz.run.trainer import Trainer
+from annviz.experiment.locations import BIAS, Location
+from annviz.progress import Listener
+from annviz.session.session import Session
+from annviz.training.trainer import Trainer
 from annviz.ui.colours import mix, ramp, shade
 from annviz.ui.layouts import column, frame, row
 from annviz.ui.plot import Curves, Plot
@@ -80,23 +80,23 @@ class LandscapeView(View):
         return self._task is not None
 
     def rebuild(self) -> None:
-        self.plot.wear(self.theme)
+        self.plot.apply_theme(self.theme)
         self._stop()
         self._show(None)
 
     def refresh(self) -> None:
         self._offer_parameters()
-        snapshot, spots = self.snapshot, [axis.value for axis in self.axes] if self.kind.value else None
+        snapshot, locations = self.snapshot, [axis.value for axis in self.axes] if self.kind.value else None
         pins = [
             (each.number, len(each.curves["train"]) and each.curves["train"][-1, 0])
-            for each in snapshot.standings
+            for each in snapshot.pin_summaries
         ]
-        wanted = (snapshot.state, pins, spots)
+        wanted = (snapshot.state, pins, locations)
         if wanted == self._mapped or (self._task and (self.map is None or len(self.map.losses) < SIDES[1])):
             return  # a coarse map is let finish, or during training none ever would be
         self._stop()
         self._mapped = wanted
-        self._start(partial(_survey, self.bench.fetch(_runs), spots, SIDES[1 if self.map else 0]))
+        self._start(partial(_survey, self.bench.fetch(_runs), locations, SIDES[1 if self.map else 0]))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._show(self.map)
@@ -106,24 +106,24 @@ class LandscapeView(View):
 
     def _offer_parameters(self) -> None:
         sizes, selected = self.setup.design.sizes, self.bench.study.selected
-        spots = (
-            Spot(layer, j, i)
+        locations = (
+            Location(layer, j, i)
             for layer in range(len(sizes) - 1, 0, -1)
             for j in range(sizes[layer])
             for i in (*range(sizes[layer - 1]), BIAS)
         )
-        listed = [spot for spot, _ in zip(spots, range(MOST_LISTED), strict=False)] + [selected] * bool(
-            selected and selected.is_parameter
-        )
+        listed = [location for location, _ in zip(locations, range(MOST_LISTED), strict=False)] + [
+            selected
+        ] * bool(selected and selected.is_parameter)
         for i, axis in enumerate(self.axes):
             chosen = axis.value if axis.values and axis.value.exists_in(sizes) else listed[i]
             if i and chosen == self.axes[0].value:
                 chosen = listed[chosen == listed[0]]
-            axis.offer({spot: parameter_name(spot) for spot in (*listed, chosen) if spot})
+            axis.offer({location: parameter_name(location) for location in (*listed, chosen) if location})
             axis.show_value(chosen)
             axis.setVisible(self.kind.value)
 
-    def _start(self, work: Callable[[Progress], Map | None]) -> None:
+    def _start(self, work: Callable[[Listener], Map | None]) -> None:
         self._task = self.bench.tasks.start(work, self._arrive, self.caption.setText)
 
     def _stop(self) -> None:
@@ -205,17 +205,19 @@ def _runs(session: Session) -> Runs:
     }
 
 
-def _survey(fetched: Future[Runs], spots: list[Spot] | None, side: int, progress: Progress) -> Map | None:
+def _survey(
+    fetched: Future[Runs], locations: list[Location] | None, side: int, progress: Listener
+) -> Map | None:
     runs, pulse = fetched.result(), partial(progress, 0)
     paths = {
         pin: landscape.path_of(run, pulse) for pin, run in runs.items() if not run.diverged or len(runs) == 1
     }
     network = runs[None].learner.network
-    if not paths or not all(spot.exists_in(network.sizes) for spot in spots or ()):
+    if not paths or not all(location.exists_in(network.sizes) for location in locations or ()):
         return None
-    if spots:
+    if locations:
         plane: landscape.Plane | None = landscape.plane_of_two(
-            network.parameters, [spot.position(network.sizes) for spot in spots]
+            network.parameters, [location.position(network.sizes) for location in locations]
         )
     else:
         plane = landscape.main_plane(list(paths.values()))
@@ -223,12 +225,12 @@ def _survey(fetched: Future[Runs], spots: list[Spot] | None, side: int, progress
         return None
     places = {pin: plane.places(path).astype(float) for pin, path in paths.items()}
     points = np.concatenate(list(places.values()))
-    margins = np.maximum(0.25 * np.ptp(points, axis=0), 1.0 if spots else 0.05 * np.ptp(points))
+    margins = np.maximum(0.25 * np.ptp(points, axis=0), 1.0 if locations else 0.05 * np.ptp(points))
     ranges = np.column_stack([points.min(axis=0) - margins, points.max(axis=0) + margins])
     return _refine(Map(runs[None], plane, ranges, places, np.empty((0, 0))), side, progress)
 
 
-def _refine(found: Map, side: int, progress: Progress) -> Map:
+def _refine(found: Map, side: int, progress: Listener) -> Map:
     return replace(
         found, losses=landscape.losses_over(found.run, found.plane, found.ranges, side, partial(progress, 0))
     )

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QResizeEvent
 from PySide6.QtWidgets import QToolButton
 
 from annviz.core.arrays import Array
-from annviz.run.history import AXES, EPOCHS, LOSS, SAMPLES, SECONDS, UPDATES, thin
+from annviz.training.history import AXES, EPOCHS, LOSS, SAMPLES, SECONDS, UPDATES, thin
 from annviz.ui.colours import round_up
 from annviz.ui.layouts import column, frame, row
 from annviz.ui.plot import Curves, Plot, pen
@@ -67,7 +67,7 @@ class LossView(View):
 
     def rebuild(self) -> None:
         theme = self.theme
-        self.plot.wear(theme)
+        self.plot.apply_theme(theme)
         self.colours = {
             "train": theme.text,
             "test": theme.test,
@@ -86,7 +86,9 @@ class LossView(View):
         pixels = self.plot.width() * measured.curves["train"][-1, axis] / x_end
         self.plot.dots, self.plot.key = [], {}
         heights = self._draw_others()
-        is_idle = self.snapshot.standings and not self.snapshot.furthest  # its lone point would only confuse
+        is_idle = (
+            self.snapshot.pin_summaries and not self.snapshot.furthest
+        )  # its lone point would only confuse
         for name in NAMES:
             points = measured.curves[name][: None if self._is_shown(name) and not is_idle else 0]
             points = thin(points, int(max(pixels, 50)) // (1 if name == "batch" else 6))
@@ -131,7 +133,7 @@ class LossView(View):
                 if self._is_shown(name):
                     draw(points[:, axis], y := self._heights(points[:, LOSS]), colour, 1.5)
                     heights.append(y[np.isfinite(y)])
-            for each in snapshot.standings:
+            for each in snapshot.pin_summaries:
                 points, name = each.curves[self._pinned_curve], self.theme.pin_colour(each.number)
                 y, low, high = self._heights(points[:, LOSS:]).T
                 draw(points[:, axis], y, QColor(name), 1.6, band=(low, high) if (low < high).any() else None)
@@ -169,10 +171,10 @@ class LossView(View):
         snapshot, state, axis = self.snapshot, self.snapshot.state, self.bench.axis
         curves = (
             snapshot.measured.whole_curves["batch"],
-            *(each.curves["train"] for each in snapshot.standings),
+            *(each.curves["train"] for each in snapshot.pin_summaries),
         )
         reached = float(max(self._now(), *(points[-1, axis] for points in curves if len(points)), 0))
-        if axis == SECONDS or ((snapshot.diverged or snapshot.stopped_early) and not snapshot.standings):
+        if axis == SECONDS or ((snapshot.diverged or snapshot.stopped_early) and not snapshot.pin_summaries):
             return round_up(max(1.05 * reached, 0.01))
         updates = state.updates_per_epoch
         per_epoch = {EPOCHS: 1, UPDATES: updates, SAMPLES: state.rows}[axis]
@@ -216,7 +218,7 @@ class LossView(View):
     def _read(self, point: QPointF) -> list[str]:
         measured, axis, lines = self.snapshot.measured, self.bench.axis, []
         self.plot.rule = point.x()
-        if self.snapshot.furthest or not self.snapshot.standings:
+        if self.snapshot.furthest or not self.snapshot.pin_summaries:
             train = measured.curves["train"]
             nearest = train[np.abs(train[:, axis] - point.x()).argmin()]
             self.plot.rule = float(nearest[axis])
@@ -231,7 +233,7 @@ class LossView(View):
             lines += [text for update, text in measured.marks if abs(update - nearest[UPDATES]) <= near][:3]
         else:
             lines.append(f"At {point.x():,.3g} {AXES[axis]}")
-        for each in self.snapshot.standings[:8]:
+        for each in self.snapshot.pin_summaries[:8]:
             points = each.curves[self._pinned_curve]
             if len(points) and self.plot.rule <= points[-1, axis]:
                 lines.append(

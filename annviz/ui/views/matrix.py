@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
 
-from annviz.run.spots import Spot
+from annviz.experiment.locations import Location
 from annviz.ui.card import draw_card
 from annviz.ui.colours import SteadyScale, image, largest, shade, signed
 from annviz.ui.layouts import frame, row
@@ -37,7 +37,7 @@ class MatrixView(View):
         self.tools = frame(row(self.layer, self.form, spacing=0))
         self._pointer: QPointF | None = None
         self._grab: QPointF | None = None
-        self._selected: Spot | None = None
+        self._selected: Location | None = None
         self._has_moved = False
         self._zoom: float = 1.0
         self._shift: QPointF = QPointF()
@@ -74,10 +74,13 @@ class MatrixView(View):
             self.draw(painter)
             painter.setClipRect((layout.area | layout.biases).adjusted(-3, -3, 3, 3))
             painter.setBrush(Qt.BrushStyle.NoBrush)
-            for spot, colour in ((self.bench.study.selected, self.theme.test), (hovered, self.theme.text)):
-                if spot and spot.layer == layout.layer:
+            for location, colour in (
+                (self.bench.study.selected, self.theme.test),
+                (hovered, self.theme.text),
+            ):
+                if location and location.layer == layout.layer:
                     painter.setPen(QPen(QColor(colour), 2))
-                    painter.drawRect(layout.box(spot).adjusted(-1, -1, 1, 1))
+                    painter.drawRect(layout.box(location).adjusted(-1, -1, 1, 1))
             painter.setClipping(False)
             if self._pointer is not None and hovered:
                 draw_card(

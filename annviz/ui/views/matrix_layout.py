@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 
 from annviz.core.arrays import Array
-from annviz.run.spots import BIAS, Spot
+from annviz.experiment.locations import BIAS, Location
 
 BIAS_WIDTH, GAP = 14, 8
 
@@ -74,24 +74,26 @@ class MatrixLayout:
         row, column = (point.y() - first.top()) / first.height(), (point.x() - first.left()) / first.width()
         return min(max(int(row), 0), rows - 1), min(max(int(column), 0), columns - 1)
 
-    def box(self, spot: Spot) -> QRectF:
+    def box(self, location: Location) -> QRectF:
         """Of a parameter's cell, or of all of a neuron's."""
         if self.side:
-            top, left = (place * (self.side + 1) for place in divmod(spot.neuron, self.across))
-            if spot.source is None or spot.source == BIAS:
+            top, left = (place * (self.side + 1) for place in divmod(location.neuron, self.across))
+            if location.source is None or location.source == BIAS:
                 return self.place(top, left, self.side, self.side)
-            return self.place(top + spot.source // self.side, left + spot.source % self.side)
-        cell = self.place(spot.neuron, max(spot.source or 0, 0))
-        column = self.area if spot.source is None else self.biases if spot.source == BIAS else cell
+            return self.place(top + location.source // self.side, left + location.source % self.side)
+        cell = self.place(location.neuron, max(location.source or 0, 0))
+        column = self.area if location.source is None else self.biases if location.source == BIAS else cell
         return QRectF(column.left(), cell.top(), column.width(), cell.height())
 
-    def spot_at(self, point: QPointF) -> Spot | None:
+    def spot_at(self, point: QPointF) -> Location | None:
         row, column = self.cell_at(point)
         if not self.area.contains(point):
-            return Spot(self.layer, row, BIAS) if self.side is None and self.biases.contains(point) else None
+            return (
+                Location(self.layer, row, BIAS) if self.side is None and self.biases.contains(point) else None
+            )
         if self.side is None:
-            return Spot(self.layer, row, column)
+            return Location(self.layer, row, column)
         (top, down), (left, along) = divmod(row, self.side + 1), divmod(column, self.side + 1)
         neuron = top * self.across + left
         is_pixel = max(down, along) < self.side and neuron < self.shape[0]
-        return Spot(self.layer, neuron, down * self.side + along) if is_pixel else None
+        return Location(self.layer, neuron, down * self.side + along) if is_pixel else None

@@ -8,12 +8,12 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy
 
+from annviz.analysis.probes import Probe, affordable_side, bounds, grid
 from annviz.core.arrays import Array
 from annviz.data.dataset import Part
 from annviz.data.encoding import ClassCode, Number
-from annviz.run.probes import Probe, affordable_side, bounds, grid
-from annviz.run.setup import Setup
-from annviz.run.source import DRAWN
+from annviz.experiment.setup import Setup
+from annviz.experiment.source import DRAWN
 from annviz.ui.colours import Pixels, pack, rgb, shade, signed
 from annviz.ui.layouts import column, row
 from annviz.ui.plot import CACHED, Plot, add_points, pen
@@ -59,7 +59,7 @@ class OutputView(View):
         setup, dataset = self.setup, self.setup.dataset
         if not self.features:
             return
-        self.plot.wear(self.theme)
+        self.plot.apply_theme(self.theme)
         self._ranges = bounds(setup, self.features)
         self._drawn: object = None
         self._ringed: int | None = -1

@@ -4,8 +4,8 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit
 
-from annviz.run.explain.equation import Equation
-from annviz.run.explain.practice import mark
+from annviz.stepping.explain.equation import Equation
+from annviz.stepping.explain.practice import mark
 from annviz.ui.layouts import row
 from annviz.ui.view import View
 from annviz.ui.widgets import button, control, give_back_keys, label, set_role

@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 
-from annviz.run.source import DRAWN
+from annviz.experiment.source import DRAWN
 from annviz.ui.layouts import column, row
 from annviz.ui.tabs import Tabs
 from annviz.ui.text import class_names, colour_key, number, output_names
@@ -81,7 +81,7 @@ class Results(View):
             text = f"{min(score, 0.999):.1%}" if score < 1 else "100%"
         else:
             text = number(score)
-        is_secret = self.bench.keeps_secrets
+        is_secret = self.bench.hides_answers
         for name, figure in (
             ("train", _loss(measured.train.loss)),
             ("test", _loss(measured.test.loss)),

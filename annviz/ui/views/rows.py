@@ -8,8 +8,8 @@ from PySide6.QtGui import QColor
 
 from annviz.data.table import Column
 from annviz.errors import count
-from annviz.run.evaluation import Fit
-from annviz.run.snapshot import Measured
+from annviz.session.snapshot import Measured
+from annviz.training.evaluation import Fit
 from annviz.ui.colours import picture_of
 from annviz.ui.layouts import column, row
 from annviz.ui.tables import Cell, TableModel, table_view
@@ -50,7 +50,7 @@ class RowsModel(TableModel):
             return QColor(self._bench.theme.bad) if self._answers[0][at] != self._answers[1][at] else None
         if role != Qt.ItemDataRole.DisplayRole:
             return None
-        if which in (2, 3) and self._bench.keeps_secrets:
+        if which in (2, 3) and self._bench.hides_answers:
             return "?"
         if which == 0:
             return f"{self.row_number(index.row()):,}"

@@ -8,9 +8,9 @@ from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView
 
-from annviz.run.history import AXES, EPOCHS, SECONDS
-from annviz.run.session import Session
-from annviz.run.standings import Standing, score_name
+from annviz.session.pin_summaries import RunSummary, score_name
+from annviz.session.session import Session
+from annviz.training.history import AXES, EPOCHS, SECONDS
 from annviz.ui.layouts import column
 from annviz.ui.tables import Cell, TableModel, table_view
 from annviz.ui.text import as_html, number
@@ -36,15 +36,15 @@ class RunsModel(TableModel):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self._bench = bench
-        self.standings: list[Standing] = []
+        self.pin_summaries: list[RunSummary] = []
 
     def follow(self) -> None:
         snapshot = self._bench.snapshot
-        score = score_name(snapshot.standings)
+        score = score_name(snapshot.pin_summaries)
         goal = f"{AXES[self._bench.axis].capitalize()} to {snapshot.goal_loss:g}"
-        self.standings = snapshot.standings
+        self.pin_summaries = snapshot.pin_summaries
         self.reshape(
-            len(self.standings), ["Run", "Updates/epoch", "Time/update", "Noise", goal, score, "", ""]
+            len(self.pin_summaries), ["Run", "Updates/epoch", "Time/update", "Noise", goal, score, "", ""]
         )
 
     def flags(self, index: Cell) -> Qt.ItemFlag:
@@ -53,7 +53,7 @@ class RunsModel(TableModel):
         )
 
     def data(self, index: Cell, role: int = 0) -> Any:
-        each, theme = self.standings[index.row()], self._bench.theme
+        each, theme = self.pin_summaries[index.row()], self._bench.theme
         match role:
             case Qt.ItemDataRole.DisplayRole | Qt.ItemDataRole.EditRole:
                 return self._cells(each)[index.column()]
@@ -66,10 +66,10 @@ class RunsModel(TableModel):
         return None
 
     def setData(self, index: Cell, value: Any, role: int = 0) -> bool:
-        self._bench.ask(partial(Session.rename, number=self.standings[index.row()].number, name=value))
+        self._bench.ask(partial(Session.rename, number=self.pin_summaries[index.row()].number, name=value))
         return True
 
-    def _cells(self, each: Standing) -> list[str]:
+    def _cells(self, each: RunSummary) -> list[str]:
         axis, micro = self._bench.axis, 1e6 * each.seconds_per_update
         time = "–" if math.isnan(micro) else f"{micro:.0f} µs" if micro < 1e4 else f"{micro / 1e3:,.0f} ms"
         when = each.reached[axis] if each.reached else math.nan
@@ -102,7 +102,7 @@ class RunsView(View):
         self.table.activated.connect(self._act)
         self.setLayout(column(self.table, margins=(14, 2, 8, 2)))
         self.hide()
-        bench.changed.connect(lambda: self.setVisible(bool(self.snapshot.standings)))
+        bench.changed.connect(lambda: self.setVisible(bool(self.snapshot.pin_summaries)))
 
     def refresh(self) -> None:
         self.model.follow()
@@ -116,8 +116,8 @@ class RunsView(View):
             self.table.setColumnHidden(section, self.width() < scaled(560 if section == 1 else 640))
         self.table.viewport().update()
         most = min(max((self.window().height() - 460) // scaled(2 * ROW_HEIGHT), 4), MOST_IN_SIGHT)
-        self.setFixedHeight(scaled(ROW_HEIGHT * min(len(self.model.standings), most) + 34))
+        self.setFixedHeight(scaled(ROW_HEIGHT * min(len(self.model.pin_summaries), most) + 34))
 
     def _act(self, index: QModelIndex) -> None:
         if action := {OPEN: Session.reopen, REMOVE: Session.unpin}.get(index.column()):
-            self.bench.ask(partial(action, number=self.model.standings[index.row()].number))
+            self.bench.ask(partial(action, number=self.model.pin_summaries[index.row()].number))

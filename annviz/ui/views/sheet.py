@@ -8,9 +8,9 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from annviz.experiment.locations import Location
 from annviz.files.markup import as_text
-from annviz.run.explain.maths import Grid, Node, digits
-from annviz.run.spots import Spot
+from annviz.stepping.explain.maths import Grid, Node, digits
 from annviz.ui.card import draw_card
 from annviz.ui.colours import image, largest, mix, shade, signed
 from annviz.ui.text import number
@@ -49,13 +49,13 @@ class Sheet(QWidget):
         self.setAccessibleDescription("\n".join(self.lines))
         self._arrange()
 
-    def spot_at(self, point: QPointF) -> Spot | None:
+    def spot_at(self, point: QPointF) -> Location | None:
         for box, place, _ in self.boxes:
             if place.adjusted(-1, -3, 1, 3).contains(point):
                 if box.grid:
-                    return box.grid.spot(*_cell_at(box.grid, place, point))
-                if box.term and box.term.spot:
-                    return box.term.spot
+                    return box.grid.location(*_cell_at(box.grid, place, point))
+                if box.term and box.term.location:
+                    return box.term.location
         return None
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -82,7 +82,7 @@ class Sheet(QWidget):
                 QColor(theme.violet if is_backward else theme.text),
                 place.topLeft() + QPointF(0, box.ascent),
             )
-            if box.term and lit and box.term.spot == lit:
+            if box.term and lit and box.term.location == lit:
                 painter.setPen(Qt.PenStyle.NoPen)
                 painter.setBrush(mix(theme.surface, theme.positive, 0.2))
                 painter.drawRoundedRect(place.adjusted(-2, -2, 2, 2), 4, 4)
@@ -103,8 +103,8 @@ class Sheet(QWidget):
         self.update()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if spot := self.spot_at(event.position()):
-            self._bench.select(spot)
+        if location := self.spot_at(event.position()):
+            self._bench.select(location)
 
     def leaveEvent(self, event: QEvent) -> None:
         self._pointer = None
@@ -166,7 +166,7 @@ class Sheet(QWidget):
                     Qt.AlignmentFlag.AlignCenter,
                     number(float(grid.values[row, column]), min(self._decimals, 4)),
                 )
-            if self._bench.hovered and grid.spot(row, column) == self._bench.hovered:
+            if self._bench.hovered and grid.location(row, column) == self._bench.hovered:
                 painter.drawRect(cell)
         painter.setPen(QColor(theme.muted))
         for x, tick in ((place.left() - 1.5, 3), (place.right() + 1.5, -3)):

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 
-from annviz.run.stages import Stage, layer_stages
+from annviz.stepping.stages import Stage, layer_stages
 from annviz.ui.theme import font
 from annviz.ui.view import View
 from annviz.ui.workbench import Workbench

@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QFontDatabase
 
-from annviz.run.explain import Explanation, Notation
-from annviz.run.explain.equation import Equation
-from annviz.run.explain.maths import BECOMES, EQUALS, Atom, Grid, Node, Number
-from annviz.run.spots import Spot
-from annviz.run.stages import Phase
-from annviz.run.walkthrough import Walk
+from annviz.experiment.locations import Location
+from annviz.stepping.explain import Explanation, Notation
+from annviz.stepping.explain.equation import Equation
+from annviz.stepping.explain.maths import BECOMES, EQUALS, Atom, Grid, Node, Numeral
+from annviz.stepping.stages import Phase
+from annviz.stepping.walkthrough import Walk
 from annviz.ui.layouts import column, frame, row, scrolling
 from annviz.ui.view import View
 from annviz.ui.views.gradient_verdict import GradientVerdict
@@ -64,7 +64,7 @@ class StepView(View):
         self.area = scrolling(page)
         self.printed = [self.sentence, self.sheet, self.sheet.plot, self.code]
         self.setLayout(column(row(self.strip, margins=(16, 9, 16, 0)), self.area, foot, spacing=3))
-        self._pointed: Spot | None = None
+        self._pointed: Location | None = None
         self._shown: object = None
         bench.pointed.connect(self._point)
 
@@ -126,7 +126,7 @@ def _lines(explanation: Explanation, question: Equation | None) -> list[Line]:
             sides.append((BECOMES if equation.assigns else EQUALS, equation.symbols))
         if question and equation.result == question.result:
             givens = [
-                [each.shown(each.symbol), (EQUALS, each.shown(Number(each.value)))]
+                [each.shown(each.symbol), (EQUALS, each.shown(Numeral(each.value)))]
                 for each in equation.givens
                 if not isinstance(each.value, Grid)
             ]

@@ -3,9 +3,9 @@
 import numpy as np
 
 from annviz.core.arrays import Array
-from annviz.run.history import UPDATES
-from annviz.run.modes import Scrubbing
-from annviz.run.session import Session
+from annviz.session.modes import Scrubbing
+from annviz.session.session import Session
+from annviz.training.history import UPDATES
 from annviz.ui.widgets import Slider, control
 from annviz.ui.workbench import Workbench
 

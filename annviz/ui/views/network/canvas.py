@@ -6,9 +6,9 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, QVariantAnimation, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QResizeEvent
 
-from annviz.run.spots import BIAS, Spot
-from annviz.run.stages import Phase
-from annviz.run.walkthrough import Walk
+from annviz.experiment.locations import BIAS, Location
+from annviz.stepping.stages import Phase
+from annviz.stepping.walkthrough import Walk
 from annviz.ui.card import draw_card
 from annviz.ui.colours import SteadyScale, largest
 from annviz.ui.view import View
@@ -46,7 +46,7 @@ class Canvas(View):
         self._stage: object = None
         self._laid_out: tuple[object, Layout] | None = None
         self._scaled = bench.quantity
-        self._selected: Spot | None = None
+        self._selected: Location | None = None
         self._own_camera: Camera | None = None  # the user's, while the view follows a neuron
         bench.pointed.connect(self._repaint)
 
@@ -87,7 +87,7 @@ class Canvas(View):
             len(edges) < edges.chosen_from
         )
 
-    def spot_at(self, point: QPointF) -> Spot | None:
+    def spot_at(self, point: QPointF) -> Location | None:
         walk = self.snapshot.walk
         in_use = stage.edges_in_use(self.arrangement, walk) if walk else None
         return (
@@ -100,11 +100,11 @@ class Canvas(View):
         self.camera, self._own_camera = camera, None
         self.refresh()
 
-    def bring_into_view(self, spot: Spot) -> None:
+    def bring_into_view(self, location: Location) -> None:
         """Only where the graph is zoomed so far in that it is out of sight."""
-        layout, ends = self.arrangement, {spot.layer: spot.neuron}
-        if spot.source not in (None, BIAS):
-            ends[spot.layer - 1] = spot.source or 0
+        layout, ends = self.arrangement, {location.layer: location.neuron}
+        if location.source not in (None, BIAS):
+            ends[location.layer - 1] = location.source or 0
         area = layout.area.adjusted(-20, -8, 20, 8)
         if not all(
             area.contains(layout.columns[layer].box(neuron).center()) for layer, neuron in ends.items()
@@ -132,19 +132,19 @@ class Canvas(View):
             self.draw(
                 painter,
                 [
-                    (spot, colour)
-                    for spot, colour in (
+                    (location, colour)
+                    for location, colour in (
                         (self.bench.study.selected, self.theme.test),
                         (self.bench.hovered, self.theme.text),
                     )
-                    if spot and spot != self._changed
+                    if location and location != self._changed
                 ],
             )
             if self.bench.hovered and self.pointer is not None:
                 draw_card(painter, self.readout, self.pointer, QRectF(self.rect()), self.theme)
         self.painted.emit()
 
-    def draw(self, painter: QPainter, lit: Sequence[tuple[Spot, str]] = ()) -> None:
+    def draw(self, painter: QPainter, lit: Sequence[tuple[Location, str]] = ()) -> None:
         scene, layout, limit = self.scene, self.arrangement, self.scale.limit
         network, walk, study = self.bench.network, self.snapshot.walk, self.bench.study
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -157,9 +157,9 @@ class Canvas(View):
             self.theme,
             opacity=1.0 if not walk else 0.55 if is_update or self.bench.quantity != "weight" else 0.22,
         )
-        for spot, colour in lit:
-            if spot.source not in (None, BIAS):  # under the labels of the edges
-                self._outline(painter, spot, colour)
+        for location, colour in lit:
+            if location.source not in (None, BIAS):  # under the labels of the edges
+                self._outline(painter, location, colour)
         if walk:
             pulse = (
                 self.pulse.currentValue() if self.pulse.state() == QVariantAnimation.State.Running else None
@@ -180,13 +180,13 @@ class Canvas(View):
                 scene.draw_biases(painter, column, self.values.biases[layer - 1], limit)
         scene.draw_note(painter, self.edge_count, QPointF(self.width() / 2, self.height() - 9))
         for finding in () if walk else self.snapshot.findings:
-            scene.draw_warnings(painter, layout, finding.spots)
+            scene.draw_warnings(painter, layout, finding.locations)
         shown = walk.row.part if walk else self.setup.dataset.train
         scene.draw_image(painter, layout, shown.x[0], int(shown.rows[0]))
-        for spot, colour in lit:
-            if spot.source in (None, BIAS):
-                self._outline(painter, spot, colour)
-            scene.mark_pixel(painter, layout, spot, colour)
+        for location, colour in lit:
+            if location.source in (None, BIAS):
+                self._outline(painter, location, colour)
+            scene.mark_pixel(painter, layout, location, colour)
         has_targets = walk and walk.stage.phase not in (Phase.INPUT, Phase.FORWARD)
         scene.draw_names(painter, layout, self.width(), shown.y[0] if has_targets else None)
         if walk and (changed := self._changed):
@@ -199,7 +199,7 @@ class Canvas(View):
         self.catch_up()
 
     @property
-    def _changed(self) -> Spot | None:
+    def _changed(self) -> Location | None:
         """The parameter whose update is on show."""
         walk = self.snapshot.walk
         return (
@@ -242,8 +242,8 @@ class Canvas(View):
             self._laid_out = (given, Layout(*given))
         return self._laid_out[1]
 
-    def _outline(self, painter: QPainter, spot: Spot, colour: str) -> None:
-        layer, neuron, source = spot
+    def _outline(self, painter: QPainter, location: Location, colour: str) -> None:
+        layer, neuron, source = location
         column = self.arrangement.columns[layer]
         painter.setPen(QPen(QColor(colour), 2))
         painter.setBrush(Qt.BrushStyle.NoBrush)

@@ -10,7 +10,7 @@ from PySide6.QtCore import QLineF, QPointF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from annviz.core.arrays import Array, Indices
-from annviz.run.spots import Spot
+from annviz.experiment.locations import Location
 from annviz.ui.theme import Theme
 from annviz.ui.views.network.layout import Column, Layout
 
@@ -31,15 +31,15 @@ class Edges:
     def __len__(self) -> int:
         return len(self.values)
 
-    def spot(self, index: int) -> Spot:
-        return Spot(*self.places[index].tolist())
+    def location(self, index: int) -> Location:
+        return Location(*self.places[index].tolist())
 
-    def nearest(self, point: QPointF, reach: float = 4) -> Spot | None:
+    def nearest(self, point: QPointF, reach: float = 4) -> Location | None:
         start, along = self.lines[:, :2], self.lines[:, 2:] - self.lines[:, :2]
         offset = (point.x(), point.y()) - start
         share = np.clip((offset * along).sum(axis=1) / np.maximum((along**2).sum(axis=1), 1e-9), 0, 1)
         distances = np.hypot(*(offset - share[:, None] * along).T)
-        return self.spot(int(distances.argmin())) if len(self) and distances.min() <= reach else None
+        return self.location(int(distances.argmin())) if len(self) and distances.min() <= reach else None
 
 
 def edges_between(

@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QToolButton, QWidget
 
 from annviz.errors import count
-from annviz.run.reshaping import resize_layer
+from annviz.session.reshaping import resize_layer
 from annviz.ui.layouts import order_tabs
 from annviz.ui.text import layer_name
 from annviz.ui.theme import font, scaled

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtGui import QMouseEvent, QWheelEvent
 
-from annviz.run.spots import Spot
+from annviz.experiment.locations import Location
 from annviz.ui.colours import largest
 from annviz.ui.views.network.canvas import Canvas
 from annviz.ui.workbench import Workbench
@@ -18,38 +18,42 @@ class PointerCanvas(Canvas):
         self._pressed: QPointF | None = None
         self._has_moved = False
         self._lone_layer: int | None = None  # a long layer scrolls alone when it is held by a neuron
-        self._held: tuple[Spot, float, float] | None = None  # a parameter, its value, and its change a pixel
+        self._held: tuple[Location, float, float] | None = (
+            None  # a parameter, its value, and its change a pixel
+        )
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         self.zoom_by(1.25 ** (event.angleDelta().y() / 120), event.position())
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._pressed, self._has_moved, self._held = event.position(), False, None
-        spot = self.spot_at(event.position())
-        is_long = spot and not spot.is_parameter and self.setup.design.sizes[spot.layer] > 16
-        self._lone_layer = spot.layer if spot and is_long else None
-        if spot and self._can_drag(spot):
+        location = self.spot_at(event.position())
+        is_long = location and not location.is_parameter and self.setup.design.sizes[location.layer] > 16
+        self._lone_layer = location.layer if location and is_long else None
+        if location and self._can_drag(location):
             self._held = (
-                spot,
-                spot.value(self.bench.network),
-                max(1.0, largest(self.bench.network.weights[spot.layer - 1])) / 100,
+                location,
+                location.value(self.bench.network),
+                max(1.0, largest(self.bench.network.weights[location.layer - 1])) / 100,
             )
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         point = self.pointer = event.position()
         if self._pressed is None:
-            spot = self.spot_at(point)
+            location = self.spot_at(point)
             self.setCursor(
-                Qt.CursorShape.SizeVerCursor if spot and self._can_drag(spot) else Qt.CursorShape.ArrowCursor
+                Qt.CursorShape.SizeVerCursor
+                if location and self._can_drag(location)
+                else Qt.CursorShape.ArrowCursor
             )
-            self.bench.point_at(spot)
-            if spot:
+            self.bench.point_at(location)
+            if location:
                 self.update()
         elif self._has_moved or (point - self._pressed).manhattanLength() > SLOP:
             if self._held:
-                spot, value, rate = self._held
+                location, value, rate = self._held
                 self.bench.set_parameter(
-                    spot, value + rate * (self._pressed.y() - point.y()), self._has_moved
+                    location, value + rate * (self._pressed.y() - point.y()), self._has_moved
                 )
             else:
                 self.bench.point_at(None)
@@ -74,6 +78,6 @@ class PointerCanvas(Canvas):
         self.pointer = None
         self.bench.point_at(None)
 
-    def _can_drag(self, spot: Spot) -> bool:
+    def _can_drag(self, location: Location) -> bool:
         """Only once it is selected, so that a pan never changes a weight by accident."""
-        return spot.is_parameter and spot == self.bench.study.selected
+        return location.is_parameter and location == self.bench.study.selected

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from annviz.analysis.probes import Probe, affordable_side, grid
 from annviz.core.arrays import Array
 from annviz.core.network import Network
 from annviz.data.encoding import ClassCode
-from annviz.run.probes import Probe, affordable_side, grid
-from annviz.run.setup import Setup
+from annviz.experiment.setup import Setup
 from annviz.ui.colours import Pixels, largest, ramp, shade, signed
 from annviz.ui.theme import Theme
 

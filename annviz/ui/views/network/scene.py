@@ -9,8 +9,8 @@ from PySide6.QtGui import QColor, QFontMetricsF, QPaintEngine, QPainter, QPainte
 
 from annviz.core.arrays import Array
 from annviz.core.network import Network
-from annviz.run.setup import Setup
-from annviz.run.spots import BIAS, Spot
+from annviz.experiment.locations import BIAS, Location
+from annviz.experiment.setup import Setup
 from annviz.ui.colours import Pixels, image, picture_of, ramp, shade, signed
 from annviz.ui.text import input_names, output_names
 from annviz.ui.theme import Theme, font, scaled
@@ -54,18 +54,18 @@ class Scene:
             side,
         )
 
-    def spot_at(self, layout: Layout, point: QPointF) -> Spot | None:
+    def spot_at(self, layout: Layout, point: QPointF) -> Location | None:
         if self._image_side and (box := self.image_box(layout)) and box.contains(point):
             inside = (point - box.topLeft()) * (self._image_side / (box.width() + 1e-6))
-            return Spot(0, int(inside.y()) * self._image_side + int(inside.x()))
+            return Location(0, int(inside.y()) * self._image_side + int(inside.x()))
         layer = layout.layer_at(point.x())
         column = layout.columns[layer]
         neuron = column.neuron_at(point.y())
         if column.box(neuron).adjusted(0, -1, 0, 1).contains(point):
-            return Spot(layer, neuron)
+            return Location(layer, neuron)
         for near in (neuron, max(neuron - 1, 0)):
             if layer and column.bias_box(near).adjusted(-3, -2, 3, 2).contains(point):
-                return Spot(layer, near, BIAS)
+                return Location(layer, near, BIAS)
         return None
 
     def draw_portraits(self, painter: QPainter, layout: Layout, network: Network, layer: int) -> None:
@@ -150,9 +150,9 @@ class Scene:
             painter.setPen(QColor(self.theme.muted))
             painter.drawText(place, CENTRE, text)
 
-    def mark_pixel(self, painter: QPainter, layout: Layout, spot: Spot, colour: str) -> None:
-        """On the picture: the input that the spot is, or that its weight comes from."""
-        pixel = spot.neuron if spot.layer == 0 else spot.source if spot.layer == 1 else None
+    def mark_pixel(self, painter: QPainter, layout: Layout, location: Location, colour: str) -> None:
+        """On the picture: the input that the location is, or that its weight comes from."""
+        pixel = location.neuron if location.layer == 0 else location.source if location.layer == 1 else None
         if self._image_side and pixel not in (None, BIAS) and (box := self.image_box(layout)):
             size, (down, along) = box.width() / self._image_side, divmod(pixel or 0, self._image_side)
             painter.setPen(QPen(QColor(colour), 1.5))
@@ -161,11 +161,11 @@ class Scene:
                 QRectF(box.left() + along * size, box.top() + down * size, size, size).adjusted(-1, -1, 1, 1)
             )
 
-    def draw_warnings(self, painter: QPainter, layout: Layout, spots: Sequence[Spot]) -> None:
+    def draw_warnings(self, painter: QPainter, layout: Layout, locations: Sequence[Location]) -> None:
         """A red ring round each neuron that a finding is about; in a strip, a tick beside it."""
         painter.setPen(QPen(QColor(self.theme.bad), 1.8))
         painter.setBrush(Qt.BrushStyle.NoBrush)
-        for layer, neuron, _ in spots:
+        for layer, neuron, _ in locations:
             column = layout.columns[layer]
             if neuron in column.visible and not column.is_strip:
                 draw_box(painter, column.box(neuron).adjusted(-1, -1, 1, 1))

@@ -6,9 +6,9 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen
 
-from annviz.run.spots import BIAS, Spot
-from annviz.run.stages import Phase
-from annviz.run.walkthrough import Walk
+from annviz.experiment.locations import BIAS, Location
+from annviz.stepping.stages import Phase
+from annviz.stepping.walkthrough import Walk
 from annviz.ui.colours import largest, ramp, shade
 from annviz.ui.study import Study
 from annviz.ui.text import number
@@ -82,16 +82,16 @@ def draw_layer(painter: QPainter, scene: Scene, layout: Layout, walk: Walk, stud
 
 
 def draw_change(
-    painter: QPainter, layout: Layout, walk: Walk, spot: Spot, is_secret: bool, theme: Theme
+    painter: QPainter, layout: Layout, walk: Walk, location: Location, is_secret: bool, theme: Theme
 ) -> None:
     """The old and the new value of the parameter whose update is worked out."""
-    old, new = spot.value(walk.trace.network), spot.value(walk.trace.after.network)
+    old, new = location.value(walk.trace.network), location.value(walk.trace.after.network)
     decimals = next((count for count in range(3, 9) if number(old, count) != number(new, count)), 3)
-    before, after = layout.columns[spot.layer - 1 : spot.layer + 1]
-    if spot.source == BIAS:
-        middle = after.bias_box(spot.neuron).center() + QPointF(0, 17)
+    before, after = layout.columns[location.layer - 1 : location.layer + 1]
+    if location.source == BIAS:
+        middle = after.bias_box(location.neuron).center() + QPointF(0, 17)
     else:
-        middle = (before.box(spot.source or 0).center() + after.box(spot.neuron).center()) / 2
+        middle = (before.box(location.source or 0).center() + after.box(location.neuron).center()) / 2
     text = f"{number(old, decimals)} → {'?' if is_secret else number(new, decimals)}"
     _draw_pill(painter, _pill(text, middle), text, theme.violet, theme)
 

@@ -5,7 +5,7 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from annviz.errors import count
-from annviz.run.reshaping import add_layer, remove_layer
+from annviz.session.reshaping import add_layer, remove_layer
 from annviz.ui.colours import image, signed
 from annviz.ui.layouts import column, frame, row
 from annviz.ui.text import short
@@ -103,7 +103,7 @@ class NetworkView(QWidget):
         hidden = self.canvas.setup.design.hidden
         self.layers.setText(count(len(hidden), "hidden layer" if self.width() > scaled(780) else "layer"))
         self.quantity.show_value(self.canvas.bench.quantity)
-        self.quantity.setEnabled(not self.canvas.bench.keeps_secrets)
+        self.quantity.setEnabled(not self.canvas.bench.hides_answers)
         self.fewer.setEnabled(bool(hidden))
         layout = self.canvas.arrangement
         is_dense = layout.spacing < TIGHT or any(column.height < 24 for column in layout.columns)

@@ -1,0 +1,1 @@
+"""What a run means: its summary, its faults, how it compares with others, and the loss around it."""

@@ -1,0 +1,147 @@
+"""Faults that sit in the hidden layers."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from annviz.analysis.findings.cures import Cure, finding_with, fresh_weights, has_raw_inputs, swapped
+from annviz.analysis.findings.descent import has_large_steps
+from annviz.analysis.findings.finding import Finding
+from annviz.analysis.findings.symptoms import Symptoms
+from annviz.core.arrays import Array
+from annviz.core.backprop import Layer, Pass
+from annviz.core.network import Network
+from annviz.experiment.locations import Location
+
+
+def symmetry(run: Symptoms) -> Finding | None:
+    layers = [i for i in run.hidden_layers if _are_twins(run.setup.start, i) and _are_twins(run.network, i)]
+    if not layers:
+        return None
+    locations = run.neurons_of(layers)
+    return finding_with(
+        "symmetry",
+        "The neurons of a layer started equal, so they get equal updates and do the work of one",
+        ("random start weights", fresh_weights(run)),
+        f"In {_named(layers)}, every neuron has the same weights in and out: "
+        f"{len(locations):,} neurons act as {len(layers)}.",
+        locations,
+    )
+
+
+def dead_neurons(run: Symptoms) -> Finding | None:
+    names = run.setup.design.activation
+    layers = [i for i in run.hidden_layers if names[i - 1] == "relu"]
+    if not layers or not run.loss > 0.25 * run.guessing_loss:
+        return None
+    dead = {i: _dead(run.now, i) for i in layers}
+    # Some ReLUs are idle in any network, so short of a whole layer it takes steps that have killed many.
+    is_cut = any(flags.all() for flags in dead.values())
+    were_killed = has_large_steps(run) and any(
+        flags.mean() >= 0.75 and flags.mean() - _dead(run.at_start, i).mean() >= 0.5
+        for i, flags in dead.items()
+    )
+    if not (is_cut or (were_killed and run.loss > 0.5 * run.guessing_loss)):
+        return None
+    cure: Cure = ("leaky ReLU", {"activation": swapped(run, "relu", "leaky-relu")})
+    if has_large_steps(run) and run.updates:
+        cure = (f"step size {run.usual_step_size:g}", {"step_size": run.usual_step_size})
+    elif has_raw_inputs(run):
+        cure = ("scaling", {"scale": "standard"})
+    locations = tuple(
+        Location(i, int(neuron)) for i, flags in dead.items() for neuron in np.flatnonzero(flags)
+    )
+    return finding_with(
+        "dead-neurons",
+        "Too many ReLU neurons give 0 for every row, so no gradient reaches them and they cannot learn",
+        cure,
+        f"{len(locations):,} of {sum(map(len, dead.values())):,} ReLU neurons give 0 on every training row tried. "
+        + run.against_guessing,
+        locations,
+    )
+
+
+def saturation(run: Symptoms) -> Finding | None:
+    """Only where it was there from the start: training drives neurons to their ends as a network grows sure."""
+    bounded = [i for i in run.hidden_layers if run.network.activations[i - 1].span]
+    if not bounded or not run.loss > 0.25 * run.guessing_loss:
+        return None
+    layers = [
+        i for i in bounded if _flat(run.at_start.layers[i - 1]) > 0.75 and _flat(run.now.layers[i - 1]) > 0.75
+    ]
+    if not layers:
+        return None
+    largest = np.abs(run.now.x).max()
+    cure: Cure
+    if has_raw_inputs(run):
+        cause, cure = "Unscaled inputs", ("scaling", {"scale": "standard"})
+    elif largest <= 10 or layers[0] > 1:
+        cause, cure = "Large starting weights", ("automatic start weights", fresh_weights(run))
+    else:  # inputs that cannot be scaled need neurons without ends, and steps that ignore the gradient's size
+        cause, cure = (
+            "Large inputs",
+            ("ELU and Adam", {"activation": "elu", "optimizer": "adam", "step_size": None}),
+        )
+    return finding_with(
+        "saturation",
+        f"{cause} push neurons to the flat ends of their activation, where they hardly learn",
+        cure,
+        f"In layer {layers[0]}, {_flat(run.now.layers[layers[0] - 1]):.0%} of the activations have almost no "
+        f"slope, and inputs reach {largest:.4g}. {run.against_guessing}",
+        run.neurons_of(layers),
+    )
+
+
+def vanishing_gradients(run: Symptoms) -> Finding | None:
+    has_had_time = run.updates >= 300 or (run.updates >= 20 and run.trainer.finished)
+    if len(run.hidden_layers) < 3 or not has_had_time or not run.loss > 0.9 * run.guessing_loss:
+        return None
+    shares = _gradient_shares(run.now)
+    if not (shares[0] < 0.005 and _gradient_shares(run.at_start)[0] < 0.02):
+        return None
+    design = run.setup.design
+    cure: Cure = ("two hidden layers", {"hidden": design.hidden[:2], "activation": design.activation[:2]})
+    if len(design.hidden) <= 12 and "sigmoid" in design.activation:
+        cure = ("tanh", {"activation": swapped(run, "sigmoid", "tanh")} | fresh_weights(run))
+    elif len(design.hidden) <= 12 and run.settings.init != "auto":
+        cure = ("automatic start weights", fresh_weights(run))
+    elif "sigmoid" in design.activation:
+        cure = ("two tanh layers", cure[1] | {"activation": "tanh"})
+    return finding_with(
+        "vanishing-gradients",
+        "The gradient shrinks at each layer on its way back, so the first layers hardly learn",
+        cure,
+        f"The gradient at layer 1 is {shares[0]:.1e} times that at the output. {run.against_guessing}",
+        run.neurons_of(i for i in run.hidden_layers if shares[i - 1] < 0.005),
+    )
+
+
+def _named(layers: list[int]) -> str:
+    *others, last = map(str, layers)
+    return f"layers {', '.join(others)} and {last}" if others else f"layer {last}"
+
+
+def _are_twins(network: Network, layer: int) -> bool:
+    """Neurons that differ in their weights out get different gradients, and soon part."""
+    sides = (network.matrices[layer - 1], network.weights[layer].T)
+    # The first pair settles it for nearly every network, at no cost.
+    return network.sizes[layer] > 1 and all(
+        np.ptp(rows[:count], axis=0).max() <= 1e-4 * np.abs(rows[0]).max()
+        for count in (2, None)
+        for rows in sides
+    )
+
+
+def _dead(done: Pass, layer: int) -> NDArray[np.bool_]:
+    return done.layers[layer - 1].z.max(axis=1) <= 0
+
+
+def _flat(layer: Layer) -> float:
+    """The share of activations whose slope is under a twentieth of the steepest, which is at 0."""
+    activation, zero = layer.activation, np.zeros(1)
+    return float((activation.slope(layer.z, layer.h) < activation.slope(zero, activation(zero)) / 20).mean())
+
+
+def _gradient_shares(done: Pass) -> Array:
+    """The size of each layer's δ, as a share of the output's."""
+    sizes = np.array([np.linalg.norm(layer.delta.astype(float)) for layer in done.layers])
+    return sizes / sizes[-1]

@@ -1,0 +1,87 @@
+"""Columns that give the target away.
+
+Sorted by such a column, neighbouring rows have nearly the same target. That holds for a copy and for any
+recoding, of numbers or of categories, and needs no model to be fitted.
+"""
+
+from itertools import accumulate
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from annviz.analysis.findings.finding import Finding
+from annviz.analysis.findings.symptoms import Symptoms
+from annviz.core.arrays import Array
+from annviz.data.table import Problem, quoted
+from annviz.experiment.locations import Location
+from annviz.experiment.source import is_generated, is_typed
+
+FEWEST_ROWS, MOST_ROWS = 20, 2_000
+_known: WeakKeyDictionary[Problem, dict[int, float]] = WeakKeyDictionary()
+
+
+def leak(run: Symptoms) -> Finding | None:
+    settings, dataset = run.settings, run.setup.dataset
+    problem = dataset.problem
+    if is_typed(settings) or is_generated(settings) or problem.image_side or len(problem.rows) < FEWEST_ROWS:
+        return None
+    if problem not in _known:
+        _known[problem] = _leaks(problem)
+    leaks = _known[problem]
+    if len(leaks) in (0, len(problem.features)):  # with no other column, it is the very relation to learn
+        return None
+    names = [problem.features[i].name for i in leaks]
+    edges = [0, *accumulate(len(feature.names) for feature in dataset.inputs.features)]
+    fix = {"ignore": (*settings.ignore, *names)}
+    if settings.extra_inputs:  # they are made of both columns
+        fix["extra_inputs"] = ()
+    one = len(names) == 1
+    short = f"'{names[0]}'" if one and len(names[0]) < 18 else "that column" if one else "those columns"
+    return Finding(
+        "leak",
+        f"{quoted(names)} {'gives' if one else 'each give'} the target away, so the score may be too good to "
+        f"be true: try leaving {'it' if one else 'them'} out.",
+        f"Restart without {short}",
+        fix,
+        f"Alone, {quoted(names[:1])} explains {leaks[min(leaks)]:.1%} of how the target varies.",
+        tuple(Location(0, neuron) for i in leaks for neuron in range(edges[i], edges[i + 1])),
+    )
+
+
+def _leaks(problem: Problem) -> dict[int, float]:
+    """The position of each column that leaks, and how much of a target it explains."""
+    # Shuffled, or a table that is sorted by its target would seem to be sorted by any column full of ties.
+    count = len(problem.rows)
+    rows = np.random.default_rng(0).choice(count, min(count, MOST_ROWS), replace=False)
+    targets = np.array([_ranks(target.values[rows]) for target in problem.targets])
+    classes = len(np.unique(targets[0])) if problem.classes else 0
+    if classes:
+        shares = np.unique(targets[0], return_counts=True)[1] / len(rows)
+        by_chance = (len(rows) - 1) * (1 - shares @ shares) - (classes - 1)
+        if by_chance < 8:  # too few rows outside the commonest class to tell
+            return {}
+    leaks = {}
+    for i, column in enumerate(problem.features):
+        values = column.values[rows]
+        order = values.argsort(kind="stable")
+        jumps = np.diff(targets[:, order])
+        if classes:
+            explained = 1 - (np.count_nonzero(jumps) - (classes - 1)) / by_chance
+        else:
+            explained = 1 - np.nan_to_num((jumps**2).mean(axis=1) / (2 * targets.var(axis=1)), nan=1).min()
+        if explained >= _needed(values[order], classes):
+            leaks[i] = float(explained)
+    return leaks
+
+
+def _ranks(values: Array) -> Array:
+    """Ranks keep a few huge targets from deciding the matter."""
+    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return (counts.cumsum() - counts / 2)[places]
+
+
+def _needed(values: Array, classes: int) -> float:
+    """An honest measurement can come close, as a petal's width does to its species; an honest label seldom."""
+    if not classes:
+        return 0.98
+    return 0.8 if len(np.unique(values)) <= classes + 1 else 0.97

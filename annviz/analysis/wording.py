@@ -1,0 +1,46 @@
+"""Settings and edits in a few words, for labels."""
+
+from itertools import groupby
+from typing import Any
+
+from annviz.experiment.descent import choose_descent
+from annviz.experiment.settings import ABOUT, differences
+from annviz.training.trainer import Trainer
+
+PLAIN_ALONE = ("method", "optimizer", "data")  # their values say which setting they are of
+
+
+def in_words(key: str, value: Any, rows: int) -> str:
+    about = ABOUT[key]
+    if about.nested:
+        return f"{'typed' if value else 'no typed'} {about.label.lower()}"
+    if value is None or value == "auto":
+        return f"{about.label.lower()} {'off' if key == 'patience' else 'auto'}"
+    if isinstance(value, bool):
+        return f"{about.label.lower()} {'on' if value else 'off'}"
+    value = min(value, rows) if key == "batch_size" else value
+    parts = value if isinstance(value, tuple) else (value,)
+    words = [
+        format(part, "g") if isinstance(part, float) else about.choices.get(part, str(part)) for part in parts
+    ]
+    text = ("-" if key == "hidden" else ", ").join(words) or "none"
+    return text if key in PLAIN_ALONE else f"{about.label.lower()} {text}"
+
+
+def marks(trainer: Trainer) -> list[tuple[int, str]]:
+    """Each edited update so far, and what changed there."""
+    found, settings, rows = [], trainer.setup.settings, trainer.learner.rows
+    for update, edits in groupby(trainer.edits[: trainer.learner.edits_made], lambda edit: edit.update):
+        before, by_hand = settings, False
+        for edit in edits:
+            settings, by_hand = edit.settings or settings, by_hand or bool(edit.parameter)
+        old, new = (choose_descent(each, rows)._asdict() for each in (before, settings))
+        words = [
+            in_words(key, value, rows)
+            for key, value in differences(before, settings).items()
+            if key != "epochs" and old[key] != new[key]
+        ]
+        words += ["weights edited"] * by_hand
+        if update and words:
+            found.append((update, ", ".join(words)))
+    return found

@@ -1,0 +1,201 @@
+"""NumPy's files and MNIST's IDX files as tables."""
+
+import gzip
+import math
+import re
+import struct
+import zlib
+from collections.abc import Mapping
+from dataclasses import replace
+from io import BufferedReader
+from itertools import product
+from pathlib import Path
+from tokenize import TokenError
+from typing import IO, Any
+
+import numpy as np
+import pandas as pd
+from numpy.lib import format as npy
+from numpy.typing import NDArray
+
+from annviz.data.readers.frames import as_frame, table_from_memory
+from annviz.data.table import Reading, Table, check_size, quoted
+from annviz.errors import InputError
+from annviz.progress import Listener
+
+_PAIRS = (("x", "y"), ("data", "target"), ("images", "labels"))
+_PARTS = ("train", "val", "valid", "test")
+_IDX_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
+
+
+class _Stored:
+    """An array whose header has been read, so that its size is known before its memory is taken."""
+
+    def __init__(
+        self, name: str, file: IO[bytes], shape: tuple[int, ...], dtype: Any, order: Any = "C"
+    ) -> None:
+        self.name, self.file, self.shape, self.dtype, self.order = name, file, shape, np.dtype(dtype), order
+        if min(shape, default=0) < 0:
+            raise InputError(f"{name} is damaged: its shape is {shape}.")
+        self.cells = math.prod(shape) * math.ceil(self.dtype.itemsize / 8)  # long texts count as several
+
+    def load(self) -> NDArray[Any]:
+        """Read the values, and refuse a file that has more or fewer than its header says."""
+        if self.dtype.hasobject:
+            raise InputError(
+                f"{self.name} holds Python objects, which are unsafe to load. Save numbers or text."
+            )
+        if not self.cells:
+            raise InputError(f"{self.name} is empty.")
+        size, content = math.prod(self.shape) * self.dtype.itemsize, bytearray()
+        while len(content) <= size and (block := self.file.read(1 << 20)):
+            content += block
+        if len(content) != size:
+            wrong = "cut short" if len(content) < size else "too long"
+            raise InputError(f"{self.name} is damaged: it is {wrong} for its shape, {self.shape}.")
+        array = np.frombuffer(content, self.dtype).reshape(self.shape, order=self.order)
+        return array.astype(self.dtype.newbyteorder("="), copy=False)
+
+
+def read_numpy(name: str, files: Mapping[str, IO[bytes]], progress: Listener) -> Table:
+    """The table of the inputs and targets under their usual names, or else of a lone array of rows."""
+    pairs = _find_pairs(list(files))
+    used = [key for pair in pairs for key in pair] if pairs else list(files)
+    arrays = {key: _npy(f"'{key}' in {name}", files[key]) for key in used}
+    check_size(name, sum(array.cells for array in arrays.values()))
+    if not pairs:
+        array = arrays[used[0]]
+        has_columns = len(array.shape) >= 2 or (len(array.shape) == 1 and array.dtype.names is not None)
+        if len(used) == 1 and has_columns:
+            return replace(table_from_memory(as_frame(name, array.load()), progress), name=name)
+        listed = ", ".join(f"'{key}' {arrays[key].shape}" for key in used[:20])
+        raise InputError(
+            f"{name} holds {listed}. Save the inputs as X and the targets as y, or one array of rows and columns."
+        )
+    for x, y in pairs:
+        shapes = arrays[x].shape, arrays[y].shape
+        if not shapes[0] or shapes[0][:1] != shapes[1][:1]:
+            raise InputError(
+                f"In {name}, '{x}' is {shapes[0]} and '{y}' is {shapes[1]}. Each row needs one target."
+            )
+    inputs = _joined([arrays[x] for x, _ in pairs])
+    targets = _joined([arrays[y] for _, y in pairs])
+    notes = []
+    if len(pairs) > 1:
+        notes.append(f"{quoted([x for x, _ in pairs])} are joined, then split by test_share.")
+    if unused := [key for key in files if key not in used]:
+        notes.append(f"Arrays that are not used: {quoted(unused)}.")
+    return replace(table_from_memory((inputs, targets), progress), name=name, notes=tuple(notes))
+
+
+def _find_pairs(names: list[str]) -> list[tuple[str, str]]:
+    """The names of the inputs and their targets: one pair such as X and y, or one for each part like x_train."""
+    spelling = {name.casefold(): name for name in names}
+    namings = [[pair] for pair in _PAIRS]
+    namings += [[(f"{x}_{part}", f"{y}_{part}") for part in _PARTS] for x, y in _PAIRS]
+    namings += [[(f"{part}_{x}", f"{part}_{y}") for part in _PARTS] for x, y in _PAIRS]
+    for naming in namings:
+        if pairs := [(spelling[x], spelling[y]) for x, y in naming if x in spelling and y in spelling]:
+            return pairs
+    return []
+
+
+def _npy(name: str, file: IO[bytes]) -> _Stored:
+    """An array in NumPy's format, with only its header read."""
+    try:
+        read = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
+        shape, by_column, dtype = read(file)
+    except (ValueError, SyntaxError, TypeError, TokenError):
+        raise InputError(f"{name} is damaged: it does not start as an array does.") from None
+    return _Stored(name, file, shape, dtype, "F" if by_column else "C")
+
+
+def _joined(parts: list[_Stored]) -> NDArray[Any]:
+    """The rows of several arrays as one."""
+    if len({(part.shape[1:], part.dtype.kind in "biuf") for part in parts}) > 1:
+        raise InputError(
+            f"The rows of {parts[0].name} differ in shape or type from those of its other parts."
+        )
+    if len(parts) == 1:
+        return parts[0].load()  # without a copy
+    return np.concatenate([part.load() for part in parts])
+
+
+def unpacked(stored: "BufferedReader[Any]") -> Any:
+    """The file's content, whether or not it is gzipped."""
+    return gzip.GzipFile(fileobj=stored) if stored.peek(2).startswith(b"\x1f\x8b") else stored
+
+
+def is_idx(start: bytes) -> bool:
+    """Whether a file starts as IDX does: two zeros, a type, and a number of dimensions."""
+    return len(start) >= 4 and start[:2] == b"\0\0" and start[2] in _IDX_TYPES and 1 <= start[3] <= 4
+
+
+def read_idx(path: Path, file: IO[bytes], reading: Reading, progress: Listener) -> Table:
+    """Images as rows of pixels, beside the labels from their own file."""
+    images, labels = _idx(path.name, file), reading.labels
+    if len(images.shape) == 1:
+        partner = _beside(path, "labels", "images", "idx3")
+        which = f", {partner.name}," if partner else ""
+        raise InputError(
+            f"{path.name} holds labels alone. Open the images file{which} "
+            "instead; its labels are found by name, or by the setting labels."
+        )
+    labels_path = Path(labels).expanduser() if labels else _beside(path, "images", "labels", "idx1")
+    if labels_path is None and reading.to_predict:
+        return replace(table_from_memory(_pixels(images), progress), name=path.name)
+    if labels_path is None:
+        raise InputError(
+            f"{path.name} holds images, but no labels file is beside it. Set labels to its path."
+        )
+    targets = _labels(labels_path, images)
+    table = table_from_memory((_pixels(images), pd.Series(targets, name="label")), progress)
+    return replace(
+        table, name=path.name, notes=() if labels else (f"The labels are those of {labels_path.name}.",)
+    )
+
+
+def _pixels(images: _Stored) -> pd.DataFrame:
+    """A row for each image. Only square ones get the names that mark pixels."""
+    pixels = images.load().reshape(images.shape[0], -1)
+    is_square = len(images.shape) > 2 and images.shape[1] ** 2 == pixels.shape[1]
+    return pd.DataFrame(pixels, copy=False).add_prefix("pixel" if is_square else "x")
+
+
+def _labels(path: Path, images: _Stored) -> NDArray[Any]:
+    """The labels in an IDX file, which must have one for each image."""
+    try:
+        with path.open("rb") as stored:
+            labels = _idx(path.name, unpacked(stored))
+            if labels.shape != images.shape[:1]:
+                held = f"{labels.shape[0]:,} {'images' if labels.shape[1:] else 'labels'}"
+                raise InputError(
+                    f"{images.name} holds {images.shape[0]:,} images, but {path.name} holds {held}. "
+                    "Set labels to the file of their labels."
+                )
+            return labels.load()
+    except (OSError, EOFError, zlib.error) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"The labels file {path} cannot be read: {cause}.") from None
+
+
+def _idx(name: str, file: IO[bytes]) -> _Stored:
+    """An array in the IDX format, with only its header read."""
+    start = file.read(4)
+    if not is_idx(start) or len(sizes := file.read(4 * start[3])) < 4 * start[3]:
+        raise InputError(f"{name} is damaged, or is not an IDX file.")
+    stored = _Stored(name, file, struct.unpack(f">{start[3]}I", sizes), _IDX_TYPES[start[2]])
+    check_size(name, stored.cells)
+    return stored
+
+
+def _beside(path: Path, word: str, other_word: str, other_rank: str) -> Path | None:
+    """The other file of a pair. Unpacking may drop .gz from one, or turn its - into a dot."""
+    if word not in path.name:
+        return None
+    name = re.sub(r"idx\d", other_rank, path.name.replace(word, other_word)).removesuffix(".gz")
+    for mark, ending in product("-.", ("", ".gz")):
+        other = path.with_name(re.sub(r"[-.]idx", f"{mark}idx", name) + ending)
+        if other.is_file():
+            return other
+    return None

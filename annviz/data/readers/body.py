@@ -1,0 +1,170 @@
+"""Which lines below the header are rows of data. pandas would pad a short row silently, so each is checked."""
+
+import re
+from dataclasses import dataclass, field
+from itertools import islice
+
+from annviz.data.numerals import kind
+from annviz.data.readers.delimited import SPACES, numbered, records, row_of, unclosed_quote
+from annviz.data.readers.layout import SPACES_HINT, Row, TableLayout, is_total
+from annviz.data.table import quoted
+from annviz.errors import InputError, count
+from annviz.progress import Listener
+
+_BATCH_CELLS = 20_000
+_MOST_FOOTNOTES = 20
+
+
+@dataclass
+class Body:
+    """The rows of data, each as its text and its line from 1, and the other rows that were among them."""
+
+    texts: list[str] = field(default_factory=list)
+    lines: list[int] = field(default_factory=list)
+    skipped: list[Row] = field(default_factory=list)
+
+
+def find_body(
+    lines: list[str],
+    separator: str,
+    layout: TableLayout,
+    sample: list[Row],
+    keeps_blanks: bool,
+    progress: Listener,
+) -> Body:
+    """Collect the rows of data, and refuse a row with too few or too many cells.
+
+    `sample` holds the table's first rows. `keeps_blanks` counts a row of empty cells as data.
+    """
+    if header := layout.header:
+        header_text = "".join(lines[header.line - 1 : header.line - 1 + header.height])
+        if _swallows_rows(header_text, separator, layout.width):
+            raise unclosed_quote(header.line)
+    sorter = _RowSorter(separator, layout, keeps_blanks)
+    rows = records(numbered(lines, layout.first_line), separator)
+    while batch := dict(islice(rows, _BATCH_CELLS // layout.width + 1)):
+        progress(next(iter(batch)) / len(lines))
+        sorter.add(batch)
+    body = sorter.body
+    body.skipped += sorter.remarks
+    _drop_footnotes(body, separator, layout.width, sample)
+    body.skipped.sort()
+    return body
+
+
+class _RowSorter:
+    """Sorts rows into data, rows to skip and damage."""
+
+    def __init__(self, separator: str, layout: TableLayout, keeps_blanks: bool) -> None:
+        self.separator, self.layout, self.keeps_blanks = separator, layout, keeps_blanks
+        self.names = layout.header.filled if layout.header and layout.header.has_words else []
+        self.body = Body()
+        self.remarks: list[
+            Row
+        ] = []  # lone texts: harmless before a repeated header or at the end, else damage
+        self._name_words = " ".join(self.names).replace('"', " ").split()
+        gap = r"\s" if separator == SPACES else re.escape(separator)
+        self._quoted_cell = re.compile(rf'"(?<![^{gap}\n]")[^"\n]*"')  # and not the inches of 5" pipe
+
+    def add(self, texts: dict[int, str]) -> None:
+        """Take the next rows, by their lines. Splitting is slow, so only the doubtful ones are split."""
+        if self._are_plain_data(list(texts.values())):
+            self._keep(texts)
+            return
+        for number, text in texts.items():
+            if self._are_plain_data([text]):
+                self._keep({number: text})
+            else:
+                self._add_doubtful(number, text)
+
+    def _are_plain_data(self, texts: list[str]) -> bool:
+        """Whether each row surely has a cell for each column, and is neither blank nor the header again."""
+        separator, width = self.separator, self.layout.width
+        padding = f'{separator} \t\n\xa0"'
+        joined = "".join(texts)
+        if not all(text.lstrip(padding) for text in texts):
+            return False
+        if self._name_words and all(word in joined for word in self._name_words):
+            return False
+        if '"' in joined:
+            joined = self._quoted_cell.sub("x", joined)
+            if '"' in joined:
+                return False
+            texts = joined.split("\n")[:-1]
+        if separator == SPACES:
+            return all(_count_words(text) == width for text in texts)
+        lengths = {text.count(separator) + 1 for text in texts}
+        if min(lengths) < width:
+            return False
+        # More cells are harmless if they are empty.
+        return max(lengths) == width or all(text.rstrip(padding).count(separator) < width for text in texts)
+
+    def _add_doubtful(self, number: int, text: str) -> None:
+        if _swallows_rows(text, self.separator, self.layout.width):
+            raise unclosed_quote(number)
+        row = row_of(number, text, self.separator)
+        fits = row.reach <= self.layout.width <= len(row.cells)
+        if not row.filled:
+            if self.keeps_blanks and fits and not self.remarks:
+                self._keep({number: text})
+        elif row.filled == self.names or (not fits and row.cells[0].startswith("#")):
+            self.body.skipped += [*self.remarks, row]
+            self.remarks = []
+        elif fits:
+            self._keep({number: text})
+        elif _is_remark(row, self.separator):
+            self.remarks.append(row)
+        else:
+            raise _ragged(row, self.layout, self.separator)
+
+    def _keep(self, texts: dict[int, str]) -> None:
+        if self.remarks:
+            raise _ragged(self.remarks[0], self.layout, self.separator)
+        self.body.lines += texts.keys()
+        self.body.texts += texts.values()
+
+
+def _count_words(text: str) -> int:
+    """How many cells a line has between spaces and tabs. str.split would also cut at other white space."""
+    parts = text.rstrip("\n").replace("\t", " ").split(" ")
+    return len(parts) - parts.count("")
+
+
+def _drop_footnotes(body: Body, separator: str, width: int, sample: list[Row]) -> None:
+    """Take totals and footnotes off the end. A spreadsheet pads them to the full width, so they fit."""
+    for _ in range(min(_MOST_FOOTNOTES, len(body.lines))):
+        row = row_of(body.lines[-1], body.texts[-1], separator)
+        if not row.filled or not (is_total(row, sample) or (width > 2 and _is_footnote(row, sample))):
+            return
+        body.skipped.append(row)
+        del body.lines[-1], body.texts[-1]
+
+
+def _swallows_rows(text: str, separator: str, width: int) -> bool:
+    """Whether the lines inside a quoted cell are whole rows, caught between two stray quotation marks."""
+    lines = text.rstrip("\n").split("\n")
+    return len(lines) > 1 and all(line.count(separator) == width - 1 for line in lines)
+
+
+def _is_remark(row: Row, separator: str) -> bool:
+    """Whether a row is a line of prose: words alone, and in one cell unless spaces split them."""
+    kinds = {kind(cell) for cell in row.filled}
+    return kinds == {"word"} and not row.filled[0][0].isdigit() and (row.reach == 1 or separator == SPACES)
+
+
+def _is_footnote(row: Row, sample: list[Row]) -> bool:
+    """Whether a row is one text, which is not a category of its column."""
+    is_new = all(other.filled[0] != row.filled[0] for other in sample if other.line != row.line)
+    return len(row.filled) == 1 and " " in row.filled[0] and row.has_words and is_new
+
+
+def _ragged(row: Row, layout: TableLayout, separator: str) -> InputError:
+    """The error for a row with too few or too many cells."""
+    cells = row.reach if row.reach > layout.width else len(row.cells)
+    cure = "Correct or delete the line, or set separator or skip_rows if the table is misread."
+    if separator == SPACES and row.has_words:
+        cure = f"{SPACES_HINT} {cure}"
+    return InputError(
+        f"Line {row.line} has {count(cells, 'cell')}, but the table has {layout.width} columns. "
+        f"Its cells are {quoted(row.cells, most=16)}. {cure}"
+    )

@@ -1,0 +1,120 @@
+"""Settings from what users write, in a file, an option, a keyword or a field."""
+
+import os
+import reprlib
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+
+from annviz.data.builtin.generated import GENERATED
+from annviz.errors import InputError, nearest
+from annviz.experiment.settings import ABOUT, COLUMN_LISTS, DEFAULTS, READING, TYPES, Settings, differences
+from annviz.experiment.source import DRAWN
+
+Changes = Mapping[str, object]  # settings by name, as a user wrote them and not yet checked
+
+ALIASES = {"lr": "step_size"}
+# What other libraries call things, for the hint in a message.
+ELSEWHERE = {
+    "learning_rate": "step_size",
+    "sgd": "plain",
+    "mse": "squared",
+    "logistic": "sigmoid",
+    "glorot": "xavier",
+}
+# Giving one of these withdraws the other way of saying the same thing.
+REPLACES = {"data": ("inputs", "targets"), "inputs": ("data",), "init": ("weights", "biases")}
+
+
+def changed(settings: Settings, changes: Mapping[str, Any]) -> Settings:
+    """The settings with the changes made, or an InputError that names the first bad one."""
+    given = {known_key(key): checked(key, value) for key, value in changes.items()}
+    if given.get("data", DEFAULTS.data) not in (DEFAULTS.data, DRAWN) and given.get("inputs") is not None:
+        raise InputError("Give either data, or inputs and targets, but not both.")
+    withdrawn = {
+        other: getattr(DEFAULTS, other)
+        for key, value in given.items()
+        if value is not None
+        for other in REPLACES.get(key, ())
+    }
+    return msgspec.structs.replace(settings, **withdrawn | given)
+
+
+def adapted(settings: Settings, changes: Mapping[str, Any]) -> Settings:
+    """Like `changed`, for one control at a time: what the change outdates goes back to its default."""
+    new = changed(settings, changes)
+    keys = differences(settings, new).keys()
+    outdated: set[str] = set()
+    if keys & {"data", "hidden", "extra_inputs", "output", "seed", "task", "classes", "group", *COLUMN_LISTS}:
+        outdated |= {"weights", "biases"}
+    if keys & {"data", "inputs", "targets", "task", "target"}:
+        outdated |= {"output", "loss"}
+    if keys & {"data", "inputs"} and not new.data == settings.data == DRAWN:
+        outdated |= {"task", "scale", "missing", "group", *COLUMN_LISTS, *READING}
+        if new.data not in GENERATED or new.data == "wave" or new.inputs:
+            outdated.add("extra_inputs")
+    repairs = {key: getattr(DEFAULTS, key) for key in outdated - changes.keys()}
+    if len(new.activation) > 1 and "activation" not in changes and new.hidden != settings.hidden:
+        layers = len(new.hidden or [0])
+        repairs["activation"] = (new.activation + new.activation[-1:] * layers)[:layers]
+    return msgspec.structs.replace(new, **repairs)
+
+
+def known_key(name: str) -> str:
+    if (key := ALIASES.get(name, name)) not in ABOUT:
+        raise InputError(f"There is no setting '{key}'. {nearest(ELSEWHERE.get(key, key), ABOUT)}")
+    return key
+
+
+def checked(key: str, value: Any) -> Any:
+    about = ABOUT[key := known_key(key)]
+    try:
+        plain = msgspec.to_builtins(value, enc_hook=_builtin)
+        if isinstance(plain, str):
+            plain = _from_text(key, plain)
+        if plain is None:
+            return getattr(DEFAULTS, key)
+        if about.many and not isinstance(plain, list | tuple):
+            plain = [plain]
+        result = msgspec.convert(plain, TYPES[key], strict=False)
+    except (ValueError, TypeError, RecursionError) as error:
+        expects = about.expects or f"one of {', '.join(about.choices)}"
+        raise InputError(f"{key} must be {expects}, not {reprlib.repr(value)}.") from error
+    if about.choices:
+        for word in result if about.many else [result]:
+            if word not in about.choices:
+                raise InputError(
+                    f"{key} cannot be '{word}'. {nearest(ELSEWHERE.get(word, word), about.choices)}"
+                )
+    return result
+
+
+def read_number(text: str) -> float:
+    """With a dot, a comma, an exponent or a per cent sign, in any locale. Raises ValueError."""
+    number = text.strip().replace(",", ".").replace("−", "-")
+    return float(number[:-1]) / 100 if number.endswith("%") else float(number)
+
+
+def _builtin(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else os.fspath(value)
+
+
+def _from_text(key: str, text: str) -> Any:
+    about = ABOUT[key]
+    if key in COLUMN_LISTS:
+        return text.split(",") if text else []
+    if text.strip().lower() == "auto" and key not in ("data", "sheet", "labels"):
+        return None
+    if key == "missing":
+        return [] if text.strip().lower() in ("", "none", "[]") else text.split(",")
+    if about.nested:
+        return msgspec.json.decode(text)
+    if about.many:
+        words = text.strip("[]() ").lower().replace(",", " ").split()
+        return [] if words == ["none"] else words
+    if about.choices:
+        return text.strip().lower()
+    if key in ("step_size", "decay") or isinstance(getattr(DEFAULTS, key), float):
+        return read_number(text)
+    return text

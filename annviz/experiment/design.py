@@ -1,0 +1,143 @@
+"""The network that the settings ask for, with every auto resolved for the problem at hand."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from annviz.core.activations import ACTIVATIONS, OUTPUTS
+from annviz.core.initializers import INITIALIZERS
+from annviz.core.losses import LOSSES
+from annviz.core.network import Network, count_parameters
+from annviz.data.table import Problem
+from annviz.errors import InputError
+from annviz.experiment.settings import MAX_NEURONS, MAX_PARAMETERS, Settings
+from annviz.experiment.source import is_typed
+from annviz.experiment.streams import Stream
+
+
+@dataclass(frozen=True)
+class Design:
+    sizes: tuple[int, ...]
+    activation: tuple[str, ...]  # one for each hidden layer
+    output: str
+    loss: str
+    init: str
+    precision: str
+
+    @property
+    def hidden(self) -> tuple[int, ...]:
+        return self.sizes[1:-1]
+
+    @property
+    def shape(self) -> str:
+        """Such as 2-8-1."""
+        return "-".join(map(str, self.sizes))
+
+
+def choose_design(settings: Settings, problem: Problem, inputs: int) -> Design:
+    output, loss = _output_and_loss(settings, problem)
+    outputs = len(problem.classes or problem.targets)
+    if problem.classes and outputs == 2 and output != "softmax" and not _typed_one_hot(settings):
+        outputs = 1
+    hidden = settings.hidden
+    if hidden is None:
+        typed = settings.weights or settings.biases
+        hidden = tuple(map(len, typed[:-1])) if typed else _suitable_hidden(inputs, outputs)
+    sizes = (inputs, *hidden, outputs)
+    check_limits(sizes)
+    if output == "softmax" and outputs == 1:
+        raise InputError("A softmax over one output is always 1. Use output = sigmoid, or one-hot targets.")
+
+    activation = settings.activation * len(hidden) if len(settings.activation) == 1 else settings.activation
+    if len(activation) != len(hidden):
+        raise InputError(
+            f"activation names {len(activation)} activations for {len(hidden)} hidden layers. "
+            "Give one, or one for each layer."
+        )
+    rectified = any(ACTIVATIONS[name].rectifier for name in activation)
+    small = count_parameters(sizes) <= 20_000
+    return Design(
+        sizes,
+        activation,
+        output,
+        loss,
+        init=_or_auto(settings.init, "he" if rectified else "xavier"),
+        precision=_or_auto(settings.precision, "float64" if small else "float32"),
+    )
+
+
+def network_of(design: Design) -> Network:
+    """With every parameter 0."""
+    activations = (*(ACTIVATIONS[name] for name in design.activation), OUTPUTS[design.output])
+    return Network(design.sizes, activations, np.zeros(count_parameters(design.sizes), design.precision))
+
+
+def starting_network(settings: Settings, design: Design) -> Network:
+    network = network_of(design)
+    for layer, weights in enumerate(network.weights):
+        weights[:] = INITIALIZERS[design.init].draw(Stream.WEIGHTS.rng(settings.seed, layer), *weights.shape)
+    shape = design.shape
+    for key in ("weights", "biases"):
+        if (typed := getattr(settings, key)) is None:
+            continue
+        arrays = getattr(network, key)
+        if len(typed) != len(arrays):
+            raise InputError(f"{key} has {len(typed)} layers, but a {shape} network needs {len(arrays)}.")
+        for layer, (array, values) in enumerate(zip(arrays, typed, strict=True)):
+            if len(values) != len(array) or any(np.shape(row) != array.shape[1:] for row in values):
+                needed = " × ".join(map(str, array.shape))
+                raise InputError(f"{key}[{layer}] must be {needed} numbers for a {shape} network.")
+            array[:] = values
+    return network
+
+
+def _or_auto(value: str, automatic: str) -> str:
+    return automatic if value == "auto" else value
+
+
+def _typed_one_hot(settings: Settings) -> bool:
+    return bool(settings.targets and np.size(settings.targets[0]) > 1)
+
+
+def _output_and_loss(settings: Settings, problem: Problem) -> tuple[str, str]:
+    if problem.classes:
+        several = len(problem.classes) > 2 or _typed_one_hot(settings)
+        output = _or_auto(settings.output, "softmax" if several else "sigmoid")
+        loss = _or_auto(settings.loss, "cross-entropy" if output in LOSSES["cross-entropy"] else "squared")
+    else:
+        loss = _or_auto(settings.loss, "squared")
+        output = _or_auto(settings.output, "linear" if loss == "squared" else "sigmoid")
+        if not is_typed(settings) and (output == "softmax" or loss == "cross-entropy"):
+            wrong = "output = softmax" if output == "softmax" else "loss = cross-entropy"
+            raise InputError(
+                f"{wrong} is for classes, but '{problem.targets[0].name}' is a number to estimate."
+            )
+    if output not in LOSSES[loss]:
+        raise InputError(f"The {loss} loss needs a {' or '.join(LOSSES[loss])} output, not {output}.")
+    if loss == "cross-entropy" and not problem.classes:
+        y = np.column_stack([target.values for target in problem.targets])
+        if (
+            y.min() < 0
+            or y.max() > 1
+            or (output == "softmax" and not np.allclose(y.sum(axis=1), 1, rtol=1e-9))
+        ):
+            raise InputError(
+                "Cross-entropy needs targets from 0 to 1, which under softmax add up to 1 in each row."
+            )
+    return output, loss
+
+
+def _suitable_hidden(inputs: int, outputs: int) -> tuple[int, ...]:
+    """Small enough to read on the graph, and wide enough not to be what holds the learning back."""
+    if inputs > 200 or outputs > 16:
+        return (128, 64)
+    if inputs > 32 or outputs > 6:
+        return (16,)
+    return (6, 4) if inputs <= 7 and outputs == 1 else (8, 6)
+
+
+def check_limits(sizes: tuple[int, ...]) -> None:
+    if max(sizes) > MAX_NEURONS:
+        raise InputError(f"A layer of {max(sizes):,} neurons is past the limit of {MAX_NEURONS:,} a layer.")
+    if (count := count_parameters(sizes)) > MAX_PARAMETERS:
+        raise InputError(f"This network has {count:,} parameters, past the limit of {MAX_PARAMETERS:,}.")

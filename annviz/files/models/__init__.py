@@ -1,0 +1,1 @@
+"""Trained networks in other tools' terms: ONNX, both ways, and a NumPy script."""

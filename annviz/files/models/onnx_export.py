@@ -1,0 +1,158 @@
+"""A trained network as an ONNX graph, from the user's units to the user's units."""
+
+import json
+from itertools import zip_longest
+from typing import Any
+
+import msgspec
+import numpy as np
+from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
+
+from annviz.core.activations import Softmax
+from annviz.core.arrays import Array
+from annviz.data.encoding import ClassCode, InputCode, Number, ValueCode
+from annviz.errors import InputError
+from annviz.training.trainer import Trainer
+
+ENCODED, OUTPUTS = "encoded", "outputs"  # the tensors on either side of the layers
+# Each extra input's operator, and the positions of its operands.
+EXTRAS = {
+    "x1^2": ("Mul", (0, 0)),
+    "x2^2": ("Mul", (1, 1)),
+    "x1*x2": ("Mul", (0, 1)),
+    "sin(x1)": ("Sin", (0,)),
+    "sin(x2)": ("Sin", (1,)),
+}
+
+
+class Description(msgspec.Struct):
+    """What an export says of itself in its metadata, each entry as JSON."""
+
+    features: list[str]
+    inputs: list[str]  # the features, with categories one-hot
+    extra_inputs: list[str]
+    targets: list[str]
+    loss: str = "auto"
+    classes: list[str] = []
+    fills: dict[str, float | str] = {}  # what a feature's missing value is taken to be
+    missing: dict[str, list[float]] = {}  # a feature's codes that mean missing
+
+
+class GraphBuilder:
+    """Collects the nodes and constants of a graph. An operand is the name of a tensor, or else a constant."""
+
+    def __init__(self) -> None:
+        self.nodes: list[NodeProto] = []
+        self.constants: list[TensorProto] = []
+
+    def add(self, operator: str, *operands: Any, name: str = "", **attributes: Any) -> str:
+        """Adds a node, and returns the name of its output."""
+        name = name or f"{operator.lower()}{len(self.nodes)}"
+        inputs = [each if isinstance(each, str) else self.constant(each) for each in operands]
+        self.nodes.append(helper.make_node(operator, inputs, [name], **attributes))
+        return name
+
+    def constant(self, values: Any, name: str = "", dtype: type = np.float32) -> str:
+        """Stores an array, and returns its name."""
+        array: Array = np.asarray(values, dtype)
+        if np.isinf(array).any():
+            raise InputError("This network has numbers too large for ONNX's float32. Export it as .py.")
+        self.constants.append(numpy_helper.from_array(array, name or f"constant{len(self.constants)}"))
+        return self.constants[-1].name
+
+
+@np.errstate(all="ignore")
+def onnx_model(trainer: Trainer) -> ModelProto:
+    """Builds the model of a run's network as it stands, with its encoding."""
+    network, dataset, graph = trainer.learner.network, trainer.setup.dataset, GraphBuilder()
+    h = graph.add("Identity", _encode(graph, dataset.inputs), name=ENCODED)
+    for layer, activation in enumerate(network.activations):
+        weights = graph.constant(network.weights[layer], f"W{layer}")
+        z = graph.add("Gemm", h, weights, graph.constant(network.biases[layer], f"b{layer}"), transB=1)
+        h = graph.add(activation.onnx, z, name=OUTPUTS if layer == len(network.activations) - 1 else "")
+
+    description = _describe(trainer)
+    if isinstance(code := dataset.outputs, ClassCode):
+        shares = h if isinstance(network.activations[-1], Softmax) else _shares(graph, code)
+        output, width = graph.add("Identity", shares, name="probabilities"), len(code.classes)
+    else:
+        output, width = graph.add("Identity", _decode(graph, code), name="prediction"), len(code.targets)
+
+    ends = [
+        [helper.make_tensor_value_info(name, TensorProto.FLOAT, ["rows", size])]
+        for name, size in (("input", len(description.inputs)), (output, width))
+    ]
+    model = helper.make_model_gen_version(
+        helper.make_graph(graph.nodes, "network", ends[0], ends[1], graph.constants),
+        producer_name="annviz",
+        opset_imports=[helper.make_opsetid("", 13)],  # old enough for any runtime
+    )
+    entries = msgspec.structs.asdict(description)
+    if not description.classes:
+        del entries["classes"]
+    helper.set_model_props(model, {key: json.dumps(value) for key, value in entries.items()})
+    return model
+
+
+def _describe(trainer: Trainer) -> Description:
+    dataset = trainer.setup.dataset
+    features = dataset.inputs.features
+    return Description(
+        features=[feature.name for feature in features],
+        inputs=[name for feature in features for name in feature.names],
+        extra_inputs=list(dataset.inputs.extras),
+        targets=[target.name for target in dataset.problem.targets],
+        loss=trainer.setup.design.loss,
+        classes=list(dataset.problem.classes or ()),
+        fills={feature.name: feature.fill for feature in features},
+        missing={each.name: list(each.missing) for each in dataset.inputs.numbers if each.missing},
+    )
+
+
+def _encode(graph: GraphBuilder, code: InputCode) -> str:
+    """Adds the nodes that scale the inputs, fill their gaps and compute the extra ones."""
+    columns = []
+    for feature in code.features:
+        if isinstance(feature, Number):
+            columns.append((feature.centre, feature.spread, feature.fill))
+        else:
+            columns += [(0.0, 1.0, float(level == feature.fill)) for level in feature.levels]
+    centre, spread, fill = np.array(columns).T
+    x = "input"
+    if centre.any() or (spread != 1).any():
+        # What float32 rounds off a large centre can be much of the spread, so it is subtracted too.
+        rounded = centre.astype(np.float32)
+        x = graph.add("Sub", graph.add("Sub", x, rounded), centre - rounded)
+        x = graph.add("Div", x, spread)
+    x = graph.add("Where", _find_gaps(graph, code), (fill - centre) / spread, x)
+    if not code.extras:
+        return x
+    pair = [graph.add("Gather", x, graph.constant([at], dtype=np.int64), axis=1) for at in (0, 1)]
+    extras = [graph.add(EXTRAS[name][0], *(pair[at] for at in EXTRAS[name][1])) for name in code.extras]
+    return graph.add("Concat", x, *extras, axis=1)
+
+
+def _find_gaps(graph: GraphBuilder, code: InputCode) -> str:
+    """Adds the nodes that tell which inputs are NaN, or a code that means missing in their column."""
+    codes = [each.missing if isinstance(each, Number) else () for each in code.features for _ in each.names]
+    is_missing = graph.add("IsNaN", "input")
+    for row in zip_longest(*codes, fillvalue=np.nan):  # nothing equals NaN
+        is_missing = graph.add("Or", is_missing, graph.add("Equal", "input", row))
+    return is_missing
+
+
+def _shares(graph: GraphBuilder, code: ClassCode) -> str:
+    """Adds the nodes that turn outputs into probabilities that add up to 1."""
+    scores = graph.add("Div", graph.add("Sub", OUTPUTS, code.off), 1 - code.off) if code.off else OUTPUTS
+    scores = graph.add("Clip", scores, 1e-30, 1)
+    if code.single:
+        return graph.add("Concat", graph.add("Sub", 1, scores), scores, axis=1)
+    return graph.add("Div", scores, graph.add("ReduceSum", scores, graph.constant([1], dtype=np.int64)))
+
+
+def _decode(graph: GraphBuilder, code: ValueCode) -> str:
+    """Adds the nodes that bring outputs to the targets' units."""
+    spread, centre = np.array([(target.spread, target.centre) for target in code.targets]).T
+    if not centre.any() and (spread == 1).all():
+        return OUTPUTS
+    return graph.add("Add", graph.add("Mul", OUTPUTS, spread), centre)

@@ -1,0 +1,1 @@
+"""Saved runs: the .annviz format, and the migration of older ones."""

@@ -1,1 +1,0 @@
-"""An experiment and its training. Nothing here knows about a window."""

@@ -1,0 +1,80 @@
+"""A lesson: an experiment, steps of text, and goals that are checked against the real run."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+from annviz.experiment.settings import ABOUT
+
+Share = Annotated[float, Meta(le=1)]
+
+
+class Goal(Struct, frozen=True, forbid_unknown_fields=True):
+    """All that is given must hold at once."""
+
+    settings: dict[str, Any] = {}
+    epochs: int = 0
+    updates: int = 0
+    stage: str | None = None
+    accuracy_above: Share | None = None
+    accuracy_below: Share | None = None
+    train_loss_above: float | None = None
+    train_loss_below: float | None = None
+    test_loss_above: float | None = None
+    test_loss_below: float | None = None
+    finding: str | None = None
+    healthy: bool = False
+    ranking: list[dict[str, Any]] = []  # runs of a finished comparison, from the lowest training loss up
+
+
+class ShowMe(Struct, frozen=True, forbid_unknown_fields=True):
+    """What the app does for a student who is stuck, in this order."""
+
+    settings: dict[str, Any] = {}
+    run: Literal["train", "restart", "methods", "rules", "steps"] | None = None
+    stage: str | None = None
+
+
+class Step(Struct, frozen=True, forbid_unknown_fields=True):
+    text: str
+    goal: Goal | None = None
+    show_me: ShowMe | None = None
+    view: str | None = None  # a tab to open
+    axis: Literal["epochs", "updates", "samples", "seconds"] | None = None  # of the loss curves
+
+
+class Lesson(Struct, frozen=True, forbid_unknown_fields=True):
+    title: str
+    steps: Annotated[list[Step], Meta(min_length=1)]
+    experiment: dict[str, Any] = {}
+    show: list[str] | None = None  # the settings that have a control; all by default
+    lock: list[str] = []
+
+    @property
+    def fixed(self) -> set[str]:
+        """The settings that the student cannot change."""
+        return set(self.lock) | (set() if self.show is None else set(ABOUT) - set(self.show))
+
+
+@dataclass(frozen=True)
+class Course:
+    """How far a student has come. A goal that has been met stays met."""
+
+    lesson: Lesson
+    index: int = 0
+    reached: frozenset[int] = frozenset()
+
+    @property
+    def step(self) -> Step:
+        return self.lesson.steps[self.index]
+
+    @property
+    def is_reached(self) -> bool:
+        return self.step.goal is None or self.index in self.reached
+
+    def with_step_reached(self) -> "Course":
+        return replace(self, reached=self.reached | {self.index})
+
+    def turned(self, by: int) -> "Course":
+        return replace(self, index=min(max(self.index + by, 0), len(self.lesson.steps) - 1))

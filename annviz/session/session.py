@@ -1,0 +1,341 @@
+"""Everything that a user can do to a run, in the order that they do it. The window's worker owns one."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from annviz.analysis.comparison import RACES, Varied, advance_together, entries
+from annviz.core.arrays import Array, Indices
+from annviz.errors import InputError
+from annviz.experiment.changes import Changes, adapted, read_number
+from annviz.experiment.descent import choose_descent, keeping_the_rule
+from annviz.experiment.locations import Location
+from annviz.experiment.settings import ABOUT, differences
+from annviz.experiment.setup import prepare_after
+from annviz.session.drawing import redrawn
+from annviz.session.lesson import Course, Lesson
+from annviz.session.modes import Mode, Paused, Racing, Rushing, Scrubbing, Stepping, Training
+from annviz.session.pins import Pin, Pins
+from annviz.session.undo import Change, UndoStack
+from annviz.stepping import walkthrough
+from annviz.stepping.stages import INPUT, UPDATE, Grain, Stage, layer_stages
+from annviz.stepping.trace import follow
+from annviz.stepping.walkthrough import Walk
+from annviz.training.trainer import FOREVER, Trainer
+
+RACE_UPDATES = 1_500  # a comparison takes as long to watch as this many updates do
+BRANCH = 5  # updates ahead that make a future worth pinning, where stepping back has left one
+
+
+class Session:
+    def __init__(self, trainer: Trainer, pins: Sequence[Pin] = ()) -> None:
+        self.trainer = trainer
+        self.mode: Mode = Paused()
+        self.undo_stack = UndoStack()
+        self.pins = Pins(pins)
+        self.course: Course | None = None
+        self._race: float | None = None  # the share of its epochs that a comparison may have done by now
+        self._resume_race()
+
+    @property
+    def running(self) -> bool:
+        return isinstance(self.mode, Training | Rushing | Racing)
+
+    @property
+    def walk(self) -> Walk | None:
+        return self.mode.walk if isinstance(self.mode, Stepping) else None
+
+    @property
+    def is_comparing(self) -> bool:
+        """Whether a comparison has runs that have yet to end. Then playing is for those."""
+        return self._race is not None
+
+    # Training
+
+    def play(self) -> None:
+        if self.is_comparing:
+            self.mode = Racing()
+        elif not self.trainer.diverged:
+            self.trainer.carry_on()
+            self.mode = Training()
+
+    def pause(self) -> None:
+        if not self.walk:
+            self.mode = Paused()
+
+    def interrupt(self) -> None:
+        """Comes to rest after a job that was cancelled or failed, perhaps between two of its moves."""
+        self.mode = Paused()
+
+    def train(self, updates: int = FOREVER, deadline: float = math.inf) -> None:
+        """Trains the comparison, while there is one, and otherwise the run."""
+        if self._race is not None:
+            self._race += updates / RACE_UPDATES
+            runs = self.pins.compared
+            epoch = math.ceil(min(self._race, 1) * max((run.epochs for run in runs), default=0))
+            if advance_together(runs, epoch, deadline):
+                self._race = None
+                self.pause()
+            return
+        trainer = self.trainer
+        last_epoch = self.mode.epoch if isinstance(self.mode, Rushing) else FOREVER
+        trainer.advance(updates, min(last_epoch, trainer.epochs), deadline)
+        if (
+            isinstance(self.mode, Rushing)
+            and not trainer.stopped_early
+            and trainer.progress.epoch < last_epoch
+        ):
+            trainer.carry_on()
+        if trainer.has_ended or trainer.progress.epoch >= last_epoch:
+            self.pause()
+
+    def rewind(self, update: int, roughly: bool = False) -> None:
+        """Goes to any update that the run has reached; `roughly` to a nearby one, if that is much quicker."""
+        self.mode = Scrubbing() if roughly else Paused()
+        self.trainer.seek(min(max(update, 0), self.trainer.furthest), roughly)
+
+    # Changing
+
+    def change(self, changes: Changes, continued: bool = False, restart: bool = False) -> None:
+        """Changes settings. Live ones edit the run, and others replace it.
+
+        `continued` joins this change to the last one for undo, as in a drag.
+        """
+        old = self.trainer
+        if _changes_the_rule_unasked(old, changes):
+            changes = keeping_the_rule(old.learner.descent, changes)
+        keys = differences(old.settings, adapted(old.settings, changes))
+        if not keys and not restart:
+            return
+        if self.course and (fixed := self.course.lesson.fixed & keys.keys() & changes.keys()):
+            label = ABOUT[fixed.pop()].label.lower()
+            raise InputError(f"This lesson keeps the {label} fixed. Close it to change that.")
+        name = next((ABOUT[key].label.lower() for key in changes if key in keys), "restart")
+        is_live = all(ABOUT[key].live for key in keys)
+        if restart or not is_live:
+            setup = prepare_after(old.setup, adapted(old.chosen, changes))
+            self._show(Trainer(setup, old.starting_edits if is_live else ()), Change(name, old), continued)
+            return
+        self._branch(name, continued)
+        if self.walk:  # the change belongs before the update on show, even if that has been made
+            walkthrough.move_to(self.trainer, self.walk, INPUT)
+        self.trainer.edit(adapted(self.trainer.settings, changes))
+        self._retrace()
+
+    def set_parameter(self, location: Location, value: float | str, continued: bool = False) -> None:
+        try:
+            number = read_number(str(value))
+        except ValueError:
+            number = math.nan
+        if not abs(number) <= 1e30:
+            raise InputError(f"A weight or bias must be a number between −1e30 and 1e30, not '{value}'.")
+        sizes = self.trainer.setup.design.sizes
+        if location.exists_in(sizes):
+            self._branch("edit of a weight", continued)
+            self.trainer.edit(parameter=(location.position(sizes), number))
+            if self.walk and self.walk.stage != UPDATE:  # by then the weights on show are the new ones
+                self._retrace()
+
+    def restart(self) -> None:
+        self.change({}, restart=True)
+
+    def new_seed(self) -> None:
+        self.change({"seed": self.trainer.settings.seed + 1})
+
+    def draw(self, points: Array, labels: Indices) -> None:
+        self._show(Trainer(redrawn(self.trainer, points, labels)), Change("drawing", self.trainer))
+        self.course = None
+        self.play()
+
+    def open(self, trainer: Trainer, lesson: Lesson | None = None, pins: Sequence[Pin] = ()) -> None:
+        """Puts another run on show. Pins that were saved with it take the place of the present ones."""
+        if pins:
+            removed = list(self.pins)
+        elif lesson:  # it starts with a clear plot, but for runs that the user chose to keep
+            removed = [pin for pin in self.pins if not (pin.is_chosen or pin.name)]
+        else:
+            removed = []
+        self.pause()
+        self._show(trainer, Change("opening", self.trainer, removed, pins))
+        self.course = Course(lesson) if lesson else None
+        if pins:
+            self._resume_race()
+
+    def undo(self) -> None:
+        self._take_back(self.undo_stack.undo(self.trainer))
+
+    def redo(self) -> None:
+        self._take_back(self.undo_stack.redo(self.trainer))
+
+    # Comparing
+
+    def pin(self) -> None:
+        self.pins.check_room()
+        self.pins.exchange(added=[Pin(0, [self.trainer.copy()], is_chosen=True)])
+
+    def unpin(self, number: int | None = None) -> None:
+        """Removes one pin, or all."""
+        if pins := [pin for pin in self.pins if number in (None, pin.number)]:
+            self._record(Change("removal of pinned runs", self.trainer, removed_pins=pins))
+
+    def rename(self, number: int, name: str) -> None:
+        self.pins[number].name = name.strip()
+
+    def reopen(self, number: int) -> None:
+        self.pause()
+        self._show(self.pins[number].trainers[0].copy(), Change("reopening", self.trainer))
+
+    def try_fix(self, fix: Changes) -> None:
+        """Restarts with the fix, and pins the run that it is to mend beside the new one."""
+        old = self.trainer
+        self.pins.check_room()
+        self.change(fix, restart=True)
+        self.pins.exchange(added=[Pin(0, [old.copy()])])
+        self.play()
+
+    def compare(self, varied: Varied, seeds: int = 1, common: Changes | None = None) -> None:
+        """Starts a comparison in place of the last, but for those of its runs that the user has named."""
+        removed = [pin for pin in self.pins if pin.varied and not pin.name]
+        self.pins.check_room(math.prod(map(len, varied.values())), len(removed))
+        added = [
+            Pin(0, entry.trainers, entry.varied) for entry in entries(self.trainer, varied, seeds, common)
+        ]
+        self._record(Change("comparison", self.trainer, removed, added))
+        self._race, self.mode = 0.0, Racing()
+
+    def race(self, name: str) -> None:
+        self.compare(RACES[name].varied, common=RACES[name].common)
+
+    # Stepping
+
+    def step_on(self, grain: Grain) -> None:
+        if grain is not Grain.EPOCH:
+            self.pause()
+            self._step_to(walkthrough.step_on(self.trainer, self.walk, grain))
+        elif not self.trainer.diverged:
+            # Keys that come faster than epochs add up.
+            epoch = self.mode.epoch if isinstance(self.mode, Rushing) else self.trainer.progress.epoch
+            self.trainer.carry_on()
+            self._race, self.mode = None, Rushing(epoch + 1)
+
+    def step_back(self, grain: Grain) -> None:
+        self.pause()
+        if grain is Grain.EPOCH:
+            _, epoch, position, _ = self.trainer.progress
+            self.trainer.seek_epoch(max(0, epoch if position else epoch - 1))
+            self.mode = Paused()
+        else:
+            self._step_to(walkthrough.step_back(self.trainer, self.walk, grain))
+
+    def go_to(self, stage: Stage) -> None:
+        if stage.whole in layer_stages(self.trainer.setup.design.sizes):
+            self._step_to(walkthrough.move_to(self.trainer, self._walk_or_begin(), stage))
+
+    def follow_row(self, number: int) -> None:
+        """Follows any row of the data, in the batch or not. Looking at it changes nothing."""
+        row = self.trainer.setup.dataset.find([number])
+        walk = self._walk_or_begin()
+        self._step_to(replace(walk, row=follow(walk.trace.before, row)))
+
+    def stop_stepping(self) -> None:
+        if self.walk:
+            self.mode = Paused()
+
+    # Lessons
+
+    def turn_page(self, by: int) -> None:
+        if self.course:
+            self.course = self.course.turned(by)
+
+    def keep_course(self, course: Course | None) -> None:
+        """Takes a snapshot's course, so that a goal which has been met stays met."""
+        self.course = course
+
+    def close_lesson(self) -> None:
+        self.course = None
+
+    def show_me(self) -> None:
+        course, self.course = self.course, None  # a lesson's locks are for the student
+        try:
+            if course and (shown := course.step.show_me):
+                self.change(shown.settings, restart=shown.run == "restart")
+                if shown.run in RACES:
+                    self.race(shown.run)
+                elif shown.run:
+                    self.play()
+                for stage in layer_stages(self.trainer.setup.design.sizes):
+                    if stage.label == shown.stage:
+                        self.go_to(stage)
+        finally:
+            self.course = course
+
+    def _step_to(self, walk: Walk | None) -> None:
+        self.mode = Stepping(walk) if walk else Paused()
+
+    def _walk_or_begin(self) -> Walk:
+        return self.walk or walkthrough.begin(self.trainer, self.trainer.progress.updates)
+
+    def _retrace(self) -> None:
+        """Works the update on show out again, after an edit."""
+        if self.walk:
+            walk = walkthrough.begin(self.trainer, self.walk.origin, self.walk.row.part)
+            self._step_to(walkthrough.move_to(self.trainer, walk, self.walk.stage))
+
+    def _record(self, change: Change, continued: bool = False) -> None:
+        self.undo_stack.add(change, continued)
+        self.pins.exchange(change.removed_pins, change.added_pins)
+        if not self.pins.compared:
+            self._end_race()
+
+    def _show(self, trainer: Trainer, change: Change, continued: bool = False) -> None:
+        """Puts another run on show, which trains if the last one was training."""
+        self._record(change, continued)
+        self._end_race()
+        self.trainer, self.mode = trainer, Training() if self.running else Paused()
+
+    def _take_back(self, change: Change | None) -> None:
+        if change is None:
+            return
+        self.pins.exchange(removed=change.added_pins, added=change.removed_pins)
+        if any(pin.varied for pin in (*change.added_pins, *change.removed_pins)):
+            self._end_race()
+            self._resume_race()
+        old, walk, self.trainer = self.trainer, self.walk, change.trainer
+        if self.trainer is old:
+            return
+        if walk and self.trainer.setup is old.setup and self.trainer.progress == old.progress:
+            # An edit that was made while stepping is undone in place.
+            walkthrough.move_to(self.trainer, walk, INPUT)
+            self._retrace()
+        else:
+            self.mode = Paused()
+
+    def _end_race(self) -> None:
+        self._race = None
+        if isinstance(self.mode, Racing):
+            self.mode = Paused()
+
+    def _resume_race(self) -> None:
+        """Lets the next play go on with a comparison that was left unfinished."""
+        if unfinished := [run for run in self.pins.compared if not run.has_ended]:
+            self._race = min(run.progress.epoch / run.epochs for run in unfinished)
+            self.pause()
+
+    def _branch(self, name: str, continued: bool) -> None:
+        """Prepares for an edit. After a rewind, what lay ahead stays in sight as a pin."""
+        old = self.trainer
+        if old.furthest > old.progress.updates + BRANCH:
+            self.pins.check_room()
+            future = old.copy()
+            future.seek(old.furthest)
+            self.pins.exchange(added=[Pin(0, [future])])
+        self._record(Change(name, old), continued)
+        self.trainer = old.copy()
+
+
+def _changes_the_rule_unasked(trainer: Trainer, changes: Changes) -> bool:
+    settings = adapted(trainer.settings, changes)
+    keys = differences(trainer.settings, settings)
+    if "optimizer" in changes or not all(ABOUT[key].live for key in keys):
+        return False
+    return choose_descent(settings, trainer.learner.rows).optimizer != trainer.learner.descent.optimizer

@@ -1,0 +1,85 @@
+"""What the views need of a session at one moment. Nothing in it changes afterwards, so it can cross threads."""
+
+from dataclasses import dataclass
+
+from annviz.analysis.findings import Finding
+from annviz.core.arrays import Array
+from annviz.core.network import Network
+from annviz.experiment.settings import Settings
+from annviz.experiment.setup import Setup
+from annviz.session.lesson import Course
+from annviz.session.pin_summaries import RunSummary
+from annviz.stepping.walkthrough import Walk
+from annviz.training.evaluation import Fit
+from annviz.training.history import UPDATES
+from annviz.training.learner import Learner
+from annviz.training.trainer import Trainer
+
+
+@dataclass(frozen=True, eq=False)
+class Measured:
+    """The parts of a snapshot that only training or an edit can change."""
+
+    trainer: Trainer  # only to tell whether these are still its figures
+    state: Learner
+    train: Fit
+    test: Fit
+    curves: dict[str, Array]  # up to this moment
+    whole_curves: dict[str, Array]  # with what lies ahead after a rewind
+    marks: list[tuple[int, str]]
+    seconds: float
+    tips: dict[str, Array]  # the two fits' losses, as points of their curves
+    good_until: float
+    past: list[Learner]  # some earlier states
+
+    @property
+    def judged(self) -> Fit:
+        """The test rows, if there are any."""
+        return self.test if len(self.test.part) else self.train
+
+    @property
+    def is_estimate(self) -> bool:
+        """Whether the fits are of a sample of the rows."""
+        dataset = self.state.setup.dataset
+        return len(self.train.part) + len(self.test.part) < len(dataset.train) + len(dataset.test)
+
+    def is_of(self, trainer: Trainer) -> bool:
+        now = (trainer.progress, trainer.learner.edits_made)
+        is_fitted = self.tips["train"][0, UPDATES] == trainer.progress.updates
+        return trainer is self.trainer and is_fitted and now == (self.state.progress, self.state.edits_made)
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    measured: Measured
+    running: bool
+    finished: bool
+    diverged: bool
+    stopped_early: bool
+    furthest: int
+    findings: list[Finding]
+    findings_due: float  # during training, when to look again; 0 if these are of this very moment
+    walk: Walk | None
+    undo: str | None
+    redo: str | None
+    pin_summaries: list[RunSummary]
+    goal_loss: float
+    pin_summaries_due: float  # during training, when to work them out again
+    is_comparing: bool  # a comparison has runs that have yet to end
+    course: Course | None = None
+
+    @property
+    def state(self) -> Learner:
+        return self.measured.state
+
+    @property
+    def setup(self) -> Setup:
+        return self.state.setup
+
+    @property
+    def settings(self) -> Settings:
+        return self.state.settings
+
+    @property
+    def network(self) -> Network:
+        return self.state.network

@@ -1,0 +1,1 @@
+"""One update in slow motion: its numbers, its stages, their explanations, and a check of its gradient."""

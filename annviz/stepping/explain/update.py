@@ -1,0 +1,153 @@
+"""The update stage: from a parameter's gradient, through the rule's memory, to its new value."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from annviz.core.network import Network
+from annviz.core.schedules import SCHEDULES
+from annviz.experiment.locations import BIAS, Location
+from annviz.stepping.explain import batch
+from annviz.stepping.explain.equation import Equation, Explanation, Quantity, as_numpy
+from annviz.stepping.explain.losses import mean_loss
+from annviz.stepping.explain.maths import Atom, Node, letters
+from annviz.stepping.explain.sample import NO_MEAN, mean_gradient
+from annviz.stepping.explain.symbols import Notation, TraceSymbols
+
+Read = Callable[
+    [Node, Network], Quantity
+]  # one parameter, or one matrix, out of a vector in the network's shape
+
+
+def explain(symbols: TraceSymbols) -> Explanation:
+    trace, chosen = symbols.trace, _chosen(symbols)
+    rule = trace.before.optimizer.rule
+    equations = [_step_size(symbols)]
+    if symbols.notation is Notation.BATCH:
+        every = [Location(layer, 0, source) for layer in range(1, symbols.last + 1) for source in (0, BIAS)]
+        for location in every if symbols.is_exhaustive else [chosen]:
+            equations += _for_matrix(symbols, location.layer, location.source == BIAS)
+    elif symbols.is_exhaustive:
+        equations[:0] = [mean_loss(symbols)] * (symbols.rows > 1)
+        for layer, matrix in enumerate(trace.network.matrices, start=1):
+            for j, i in np.ndindex(matrix.shape):
+                location = Location(layer, j, i if i < symbols.sizes[layer - 1] else BIAS)
+                equations += [mean_gradient(symbols, location)] * (symbols.rows > 1) + _for_parameter(
+                    symbols, location
+                )
+    else:
+        equations += _for_parameter(symbols, chosen)
+    moves = rule.moves if trace.before.settings.l2 or not rule.decoupled else "as in Adam, since l2 is 0"
+    change = abs(chosen.value(trace.after.network) - chosen.value(trace.network))
+    decimals = min(1 - math.floor(math.log10(change)), 9) if 0 < change < 1 else 0
+    sentence = f"Each weight and bias moves {moves}.{symbols.outsider}"
+    return Explanation(sentence, equations, _code(symbols, chosen), parameter=chosen, least_decimals=decimals)
+
+
+def _chosen(symbols: TraceSymbols) -> Location:
+    """The parameter in focus, or else the weight that changes most."""
+    focus, trace = symbols.focus, symbols.trace
+    if focus and focus.is_parameter:
+        return focus
+    change = trace.network.holding(np.abs(trace.after.network.parameters - trace.network.parameters)).weights
+    if focus and focus.layer:
+        return focus._replace(source=int(change[focus.layer - 1][focus.neuron].argmax()))
+    index = int(np.argmax([weights.max() for weights in change]))
+    source, neuron = divmod(int(change[index].T.argmax()), len(change[index]))
+    return Location(index + 1, neuron, source)
+
+
+def _step_size(symbols: TraceSymbols) -> Equation:
+    learner, letter = symbols.trace.before, "α" if symbols.notation is Notation.BATCH else "η"
+    result, formula = (
+        Quantity(letters(letter), symbols.trace.step_size),
+        SCHEDULES[learner.descent.schedule].formula,
+    )
+    names = {
+        "eta": Quantity(letters(letter, 0), learner.descent.step_size),
+        "t": Quantity(Atom("epoch", "word"), learner.epochs_done),
+        "decay": Quantity(Atom("decay", "word"), learner.descent.decay),
+        "epochs": Quantity(Atom("epochs", "word"), learner.descent.epochs),
+    }
+    return Equation(result) if formula == "eta" else Equation(result, formula, names)
+
+
+def _formulas(symbols: TraceSymbols, is_bias: bool) -> list[str]:
+    settings, rule = symbols.trace.before.settings, symbols.trace.before.optimizer.rule
+    l1, l2 = (0.0, 0.0) if is_bias else (settings.l1, settings.l2)
+    penalties = " + l2 * theta" * bool(l2 and not rule.decoupled) + " + l1 * sign(theta)" * bool(l1)
+    old = "theta * (1 - eta * l2)" if l2 and rule.decoupled else "theta"
+    return [f"g = mean{penalties}", *(formula.replace("= theta", f"= {old}") for formula in rule.formulas)]
+
+
+def _equations(
+    symbols: TraceSymbols, read: Read, theta: Quantity, mean: Quantity, is_bias: bool
+) -> list[Equation]:
+    trace, settings = symbols.trace, symbols.trace.before.settings
+    memory = trace.before.optimizer.rule.memory
+    names = {
+        "theta": theta,
+        "mean": mean,
+        "eta": _step_size(symbols).result,
+        "t": Quantity(letters("t"), trace.after.optimizer.steps),
+        "l1": Quantity(letters("λ", 1), settings.l1),
+        "l2": Quantity(letters("λ", 2), settings.l2),
+    }
+    results = {
+        "g": replace(read(letters("g"), trace.total_gradient), is_backward=True),
+        "theta": read(theta.symbol, trace.after.network),
+    }
+    for name, old, new in zip(
+        memory, trace.before.optimizer.memory, trace.after.optimizer.memory, strict=True
+    ):
+        names[name] = read(letters(name), trace.network.holding(old))
+        results[name] = read(letters(name), trace.network.holding(new))
+    equations = []
+    for line in _formulas(symbols, is_bias):
+        name, formula = line.split(" = ")
+        equations.append(Equation(results[name], formula, dict(names), assigns=name != "g"))
+        names[name] = results[name]
+    return equations
+
+
+def _for_parameter(symbols: TraceSymbols, location: Location) -> list[Equation]:
+    def read(symbol: Node, network: Network) -> Quantity:
+        return Quantity(symbol, location.value(network), location)
+
+    trace, theta = symbols.trace, symbols.parameter(location.layer, location.neuron, location.source or 0)
+    old = location.value(trace.network)
+    change = location.value(trace.after.network) - old
+    common_mistakes = {"That has the wrong sign: a step goes against the gradient.": old - change}
+    if trace.step_size:
+        common_mistakes["That leaves out the step size."] = old + change / trace.step_size
+    if not trace.before.optimizer.rule.memory:
+        common_mistakes[NO_MEAN] = (
+            old + change - trace.step_size * (symbols.rows - 1) * location.value(trace.gradient)
+        )
+    equations = _equations(symbols, read, theta, symbols.gradient(location), location.source == BIAS)
+    return [
+        replace(each, common_mistakes=common_mistakes, change=change)
+        if each.result.symbol == theta.symbol
+        else each
+        for each in equations
+    ]
+
+
+def _for_matrix(symbols: TraceSymbols, layer: int, is_bias: bool) -> list[Equation]:
+    def read(symbol: Node, network: Network) -> Quantity:
+        return symbols.of_layer(symbol, network, layer, is_bias)
+
+    theta, mean = batch.parameters(symbols, layer - 1, is_bias), batch.gradients(symbols, layer - 1, is_bias)
+    return _equations(symbols, read, theta, mean, is_bias)
+
+
+def _code(symbols: TraceSymbols, location: Location) -> list[str]:
+    letter, settings = "b" if location.source == BIAS else "W", symbols.trace.before.settings
+    theta = f"{letter}[{location.layer - 1}]"
+    is_mean = symbols.notation is Notation.BATCH or symbols.rows == 1
+    mean = f"d{theta}" if is_mean else f"np.mean([d{theta} for d{letter} in each_rows_d{letter}], axis=0)"
+    names = {"theta": theta, "mean": mean, "l1": repr(settings.l1), "l2": repr(settings.l2)}
+    names["eta"] = "alpha" if symbols.notation is Notation.BATCH else "eta"
+    return [as_numpy(line, **names) for line in _formulas(symbols, location.source == BIAS)]
