@@ -25,7 +25,6 @@ from annviz.files.worksheet import DECIMALS, worksheet
 from annviz.session.pins import Pin
 from annviz.signals import is_main_thread
 from annviz.stepping.trace import trace_update
-from annviz.training.finishing import finish
 from annviz.training.trainer import Trainer
 
 if TYPE_CHECKING:
@@ -299,7 +298,7 @@ def train(source: object = None, /, **settings: Any) -> Run:
     """
     document = _open(source, settings)
     trainer = document.trainer
-    finish(trainer)
+    trainer.train()
     if trainer.diverged:
         warnings.warn(findings(trainer)[0].message, RuntimeWarning, stacklevel=2)
     return Run(trainer, document.pins)

@@ -8,6 +8,11 @@ ENDINGS = [
     ("sigmoid", "squared"),
     ("tanh", "squared"),
     ("softmax", "squared"),
+    ("relu", "squared"),
+    ("sigmoid", "sum-squared"),
+    ("softmax", "sum-squared"),
+    ("linear", "mean-squared"),
+    ("softmax", "mean-squared"),
     ("sigmoid", "cross-entropy"),
     ("softmax", "cross-entropy"),
 ]
@@ -25,12 +30,13 @@ def trained(source=None, updates=None, **settings):
 
 def state(trainer):
     """All that the future of a run depends on, to compare bit for bit."""
-    optimizer = trainer.learner.optimizer
-    arrays = (optimizer.network.parameters, *optimizer.memory)
-    return trainer.progress, optimizer.steps, [array.tobytes() for array in arrays]
+    learner = trainer.learner
+    arrays = (learner.network.parameters, *learner.memory)
+    return trainer.progress, learner.rule_steps, [array.tobytes() for array in arrays]
 
 
 def history(trainer):
     return {
-        name: np.delete(curve.points, SECONDS, axis=1).tobytes() for name, curve in trainer.curves.items()
+        name: np.delete(curve.points, SECONDS, axis=1).tobytes()
+        for name, curve in trainer.history.curves.items()
     }

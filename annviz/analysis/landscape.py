@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from annviz.core.arrays import Array
-from annviz.core.backprop import Backprop
 from annviz.data.dataset import Part
+from annviz.experiment.setup import Setup
 from annviz.training.blas import one_thread
-from annviz.training.evaluation import measure
+from annviz.training.evaluation import mean_losses
 from annviz.training.trainer import Trainer
 
 Pulse = Callable[[], None]  # called now and then, and may raise to give up
@@ -27,30 +27,29 @@ class Plane:
 
 def shares_a_landscape(run: Trainer, other: Trainer) -> bool:
     """Whether both descend the same function."""
-    ours, theirs = run.setup, other.setup
-    same_shape = all(
-        getattr(ours.design, key) == getattr(theirs.design, key)
-        for key in ("sizes", "activation", "output", "loss")
-    )
-    rows = (ours.dataset.train, theirs.dataset.train)
-    return same_shape and (
-        rows[0] is rows[1] or (np.array_equal(rows[0].x, rows[1].x) and np.array_equal(rows[0].y, rows[1].y))
-    )
+
+    def function(setup: Setup) -> object:
+        design = setup.design
+        return design.sizes, design.activation, design.output, design.loss, setup.settings.class_weights
+
+    ours, theirs = run.setup.dataset.train, other.setup.dataset.train
+    same_rows = ours is theirs or (np.array_equal(ours.x, theirs.x) and np.array_equal(ours.y, theirs.y))
+    return function(run.setup) == function(other.setup) and same_rows
 
 
 def path_of(run: Trainer, pulse: Pulse) -> Array:
     """A row of parameters for each of some updates: at first every one, replayed, so that a zigzag shows."""
-    now, most = run.progress.updates, min(max(2 * 10**6 // len(run.setup.start.parameters), 2), 1_000)
-    replay = run.copy()
-    replay.seek(0)
-    path = [replay.learner.network.parameters.copy()]
-    is_quick = replay.learner.descent.batch_size * len(path[0]) < 10**6
-    while replay.progress.updates < min(now, most * is_quick):
-        pulse()
-        replay.advance(1)
-        path.append(replay.learner.network.parameters.copy())
-    later = [state for state in run.checkpoints.sample(most) if len(path) <= state.progress.updates < now]
-    path += [state.network.parameters for state in later[:: len(later) // most + 1]]
+    now, size = run.progress.updates, len(run.setup.start.parameters)
+    most = min(max(2 * 10**6 // size, 2), 1_000)
+    start = run.copy()
+    start.seek(0)
+    path = [start.learner.network.parameters]
+    if start.learner.descent.batch_size * size < 10**6:  # then replaying is quick
+        for learner in run.learners_between(0, min(now, most), every=1):
+            pulse()
+            path.append(learner.network.parameters)
+    later = [each for each in run.checkpoints.sample(most) if len(path) <= each.progress.updates < now]
+    path += [each.network.parameters for each in later[:: len(later) // most + 1]]
     return np.array([*path, run.learner.network.parameters])
 
 
@@ -81,15 +80,17 @@ def rows_for(run: Trainer) -> Part:
 
 
 @one_thread
+@np.errstate(all="ignore")
 def losses_over(run: Trainer, plane: Plane, ranges: Array, side: int, pulse: Pulse) -> Array:
-    """On a grid of side × side points from corner to corner, row by row from the lowest."""
-    backprop, rows = Backprop(run.setup.start.copy()), rows_for(run)
-    losses = np.empty((side, side))
+    """The loss on a grid of side × side points from corner to corner, row by row from the lowest."""
+    network, rows = run.setup.start, rows_for(run)
     across, up = (np.linspace(low, high, side) for low, high in ranges)
-    for i, j in np.ndindex(side, side):
+    places = np.column_stack([np.tile(across, side), np.repeat(up, side)])
+    together = min(max(10**6 // len(network.parameters), 1), 8)
+    losses = []
+    for start in range(0, len(places), together):
         pulse()
-        backprop.network.parameters[:] = (
-            plane.origin + across[j] * plane.directions[0] + up[i] * plane.directions[1]
-        )
-        losses[i, j] = measure(run.setup, backprop, rows).loss
-    return losses
+        parameters = plane.origin + places[start : start + together] @ plane.directions
+        networks = network.holding(parameters.astype(network.parameters.dtype))
+        losses.append(mean_losses(run.setup.objective, networks, rows))
+    return np.concatenate(losses).reshape(side, side)

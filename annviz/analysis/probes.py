@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from annviz.core.arrays import Array
-from annviz.core.backprop import Pass
+from annviz.core.backprop import Backprop
 from annviz.core.network import Network
 from annviz.data.builtin.generated import REACH
 from annviz.data.table import Column
@@ -57,10 +57,11 @@ class Probe:
     """Runs a network over fixed inputs, frame after frame, in float32: twice as fast, and finer than a screen."""
 
     def __init__(self, network: Network, x: Array) -> None:
-        self._x = x
+        self._x = np.ascontiguousarray(x.T)
         self._network = network.holding(np.empty(len(network.parameters), np.float32))
-        self._pass = Pass(self._network, len(x))
+        self._backprop = Backprop(self._network)
         self._last: Network | None = None
+        self._activations: list[Array] = []
 
     def activations(self, network: Network) -> list[Array]:
         """For each layer from the input: a row for each neuron, and a column for each probe."""
@@ -68,5 +69,6 @@ class Probe:
             self._last = network
             with np.errstate(all="ignore"):
                 self._network.parameters[:] = network.parameters
-                self._pass.forward(self._x)
-        return [self._x.T, *(layer.h for layer in self._pass.layers)]
+                output = network.activations[-1](self._backprop.forward(self._x))
+            self._activations = [self._x, *(layer.h for layer in self._backprop.hidden), output]
+        return self._activations

@@ -30,7 +30,7 @@ def summarize(trainer: Trainer) -> dict[str, Any]:
         "epochs": progress.epoch,
         "updates": progress.updates,
         "samples": progress.samples,
-        "seconds": float(trainer.curves["validation"].points[-1, SECONDS])
+        "seconds": float(trainer.history["validation"].points[-1, SECONDS])
         if trainer.stopped_early
         else trainer.seconds,
         "train_loss": finite(train.loss),

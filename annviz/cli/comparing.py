@@ -6,7 +6,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-from annviz.analysis.comparison import entries, goal_loss, gradient_noise, reaching, read_varied
+from annviz.analysis.comparison import entries, read_varied
+from annviz.analysis.race import goal_loss, gradient_noise, reaching
 from annviz.analysis.summary import finite, summarize
 from annviz.cli.arguments import add_force, add_settings
 from annviz.cli.output import emit, say
@@ -83,7 +84,7 @@ def _summaries(pins: Pins) -> list[dict[str, Any]]:
         return summarize(run) | {
             "varied": varied,
             "seed": run.settings.seed,
-            "initial_loss": finite(run.initial_loss),
+            "initial_loss": finite(run.history.initial_loss),
             "gradient_noise": finite(gradient_noise(run)),
             "reached": reached and dict(zip((*AXES, "loss"), [*reached[:4], goal], strict=True)),
         }

@@ -4,12 +4,12 @@ from argparse import Namespace
 from collections.abc import Sequence
 from time import perf_counter
 
-from annviz.analysis.comparison import advance_together
 from annviz.cli.output import say
 from annviz.cli.progress import showing_progress
 from annviz.files.opening import Document, open_document
 from annviz.progress import listening
-from annviz.training.finishing import finish
+from annviz.training.pace import LONGEST_STRETCH
+from annviz.training.sweep import Sweep
 from annviz.training.trainer import Trainer
 
 DONE, DIVERGED, BAD_INPUT = 0, 1, 2
@@ -28,17 +28,13 @@ def open_named(options: Namespace) -> Document:
 
 def train_with_progress(trainers: Sequence[Trainer], stops: Sequence[int]) -> None:
     """Trains until every run has ended, or `stops` holds a signal. The update in hand is always completed."""
-    with showing_progress("Training") as meter:
+    with showing_progress("Training") as meter, Sweep(trainers) as sweep:
         has_ended = False
         while not (stops or has_ended):
             done = sum(trainer.learner.epochs_done for trainer in trainers)
             total = sum(each.learner.epochs_done if each.has_ended else each.epochs for each in trainers)
             meter.tell(done / total if total else 1, f"epoch {done:,.1f} of {total:,.0f}")
-            deadline = perf_counter() + 0.1
-            if len(trainers) == 1:
-                has_ended = finish(trainers[0], deadline)
-            else:
-                has_ended = advance_together(trainers, deadline=deadline)
+            has_ended = sweep.advance(deadline=perf_counter() + LONGEST_STRETCH)
 
 
 def exit_status(trainer: Trainer, stops: Sequence[int]) -> int:

@@ -1,5 +1,6 @@
 """The nonlinearities, each beside its slope."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -7,27 +8,34 @@ import numpy as np
 
 from annviz.core.arrays import Array
 
+LEAK = 0.01  # leaky ReLU's slope below zero
+
 
 @dataclass(frozen=True)
 class Activation:
-    """A nonlinearity h = σ(z) and its slope σ′(z): as code for training, and as formulas for explaining."""
+    """A nonlinearity h = σ(z) and its slope σ′(z): as code for training, and as formulas to explain and export."""
 
     label: str
-    apply: Callable[[Array, Array], Array]  # takes z and the array to write h into
-    slope: Callable[[Array, Array], Array]  # takes z and h: most slopes are cheaper from h
+    apply: Callable[[Array], Array]
+    slope: Callable[[Array, Array], Array]  # takes z and h, since most slopes are cheaper from h
     formula: str
     slope_formula: str
     onnx: str  # the ONNX operator that computes it, with that operator's default attributes
     span: tuple[float, float] | None = None  # the values that h stays between, if any
-    rectifier: bool = False  # one of the ReLU family, which passes on about half of its input
-    kinked: bool = False  # its slope jumps at z = 0
+    is_rectifier: bool = False  # one of the ReLU family, which passes on about half of its input
+    has_kink: bool = False  # its slope jumps at z = 0
 
     def __call__(self, z: Array) -> Array:
-        return self.apply(z, np.empty_like(z))
+        return self.apply(z)
 
     def backward(self, z: Array, h: Array, grad_h: Array) -> Array:
         """The chain rule, from ∂Q/∂h to ∂Q/∂z."""
-        return grad_h * self.slope(z, h)
+        return self.slope(z, h) * grad_h
+
+    @property
+    def target_span(self) -> tuple[float, float] | None:
+        """Where targets must lie for an output with this activation to reach them."""
+        return (0, 1) if self.is_rectifier else self.span
 
 
 class Softmax(Activation):
@@ -37,14 +45,30 @@ class Softmax(Activation):
         return h * (grad_h - (grad_h * h).sum(axis=-2, keepdims=True))
 
 
-def sigmoid(z: Array, h: Array) -> Array:
+def sigmoid(z: Array) -> Array:
     # Far below zero the exponential overflows, and 1/∞ = 0 is still the right answer.
-    return np.reciprocal(np.exp(-z) + 1.0, out=h)
+    return 1.0 / (1.0 + np.exp(-z))
 
 
-def softmax(z: Array, h: Array) -> Array:
+def softmax(z: Array) -> Array:
     powers = np.exp(z - z.max(axis=-2, keepdims=True))  # the shift cancels, and keeps the powers finite
-    return np.divide(powers, powers.sum(axis=-2, keepdims=True), out=h)
+    return powers / powers.sum(axis=-2, keepdims=True)
+
+
+def is_positive(z: Array) -> Array:
+    """1 where z > 0, and 0 elsewhere."""
+    return (z > 0).astype(z.dtype)
+
+
+def normal_cdf(z: Array) -> Array:
+    """Φ(z), the share of a standard normal distribution that lies below z."""
+    from scipy.special import ndtr  # NumPy has no erf, and SciPy is slow to import
+
+    return ndtr(z)
+
+
+def normal_density(z: Array) -> Array:
+    return np.exp(-z * z / 2) / math.sqrt(2 * math.pi)
 
 
 ACTIVATIONS = {
@@ -68,45 +92,63 @@ ACTIVATIONS = {
     ),
     "relu": Activation(
         "ReLU",
-        apply=lambda z, h: np.maximum(z, 0.0, out=h),
-        slope=lambda z, h: np.sign(h),
+        apply=lambda z: np.maximum(z, 0.0),
+        slope=lambda z, h: is_positive(z),
         formula="max(0, z)",
         slope_formula="1 if z > 0 else 0",
         onnx="Relu",
-        rectifier=True,
-        kinked=True,
+        is_rectifier=True,
+        has_kink=True,
     ),
     "leaky-relu": Activation(
         "leaky ReLU",
-        apply=lambda z, h: np.maximum(z, 0.01 * z, out=h),
-        slope=lambda z, h: np.maximum(z > 0.0, 0.01, dtype=z.dtype),
-        formula="max(0.01 * z, z)",
-        slope_formula="1 if z > 0 else 0.01",
+        apply=lambda z: np.maximum(z, LEAK * z),
+        slope=lambda z, h: np.maximum(is_positive(z), LEAK),
+        formula=f"max({LEAK} * z, z)",
+        slope_formula=f"1 if z > 0 else {LEAK}",
         onnx="LeakyRelu",
-        rectifier=True,
-        kinked=True,
+        is_rectifier=True,
+        has_kink=True,
     ),
     "elu": Activation(
         "ELU",
-        apply=lambda z, h: np.maximum(z, np.expm1(np.minimum(z, 0.0)), out=h),
+        apply=lambda z: np.maximum(z, np.expm1(np.minimum(z, 0.0))),
         slope=lambda z, h: np.minimum(h + 1.0, 1.0),
         formula="z if z > 0 else exp(z) - 1",
         slope_formula="1 if z > 0 else exp(z)",
         onnx="Elu",
-        rectifier=True,
+        is_rectifier=True,
+    ),
+    "gelu": Activation(
+        "GELU",
+        apply=lambda z: z * normal_cdf(z),
+        slope=lambda z, h: normal_cdf(z) + z * normal_density(z),
+        formula="z * (1 + erf(z / sqrt(2))) / 2",
+        slope_formula="(1 + erf(z / sqrt(2))) / 2 + z * exp(-z**2 / 2) / sqrt(2 * pi)",
+        onnx="Gelu",
+        is_rectifier=True,
+    ),
+    "silu": Activation(
+        "SiLU",
+        apply=lambda z: z * sigmoid(z),
+        slope=lambda z, h: h + (1.0 - h) * sigmoid(z),
+        formula="z / (1 + exp(-z))",
+        slope_formula="h + (1 - h) / (1 + exp(-z))",
+        onnx="Swish",
+        is_rectifier=True,
     ),
     "softplus": Activation(
         "softplus",
-        apply=lambda z, h: np.logaddexp(z, 0.0, out=h),
-        slope=lambda z, h: -np.expm1(-h),
+        apply=lambda z: np.logaddexp(z, 0.0),
+        slope=lambda z, h: -np.expm1(-h),  # which equals sigmoid(z)
         formula="log(1 + exp(z))",
         slope_formula="1 / (1 + exp(-z))",
         onnx="Softplus",
-        rectifier=True,
+        is_rectifier=True,
     ),
     "linear": Activation(
         "linear",
-        apply=np.positive,
+        apply=lambda z: z,
         slope=lambda z, h: np.ones_like(z),
         formula="z",
         slope_formula="1",
@@ -115,7 +157,7 @@ ACTIVATIONS = {
 }
 
 OUTPUTS = {
-    **{name: ACTIVATIONS[name] for name in ("linear", "sigmoid", "tanh")},
+    **{name: ACTIVATIONS[name] for name in ("linear", "sigmoid", "tanh", "relu")},
     "softmax": Softmax(
         "softmax",
         apply=softmax,

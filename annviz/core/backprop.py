@@ -1,114 +1,53 @@
 """The forward and the backward pass. Training, stepping and drawing all use these two."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from itertools import pairwise
+from collections.abc import Sequence
 
 import numpy as np
 
-from annviz.core.activations import Activation
 from annviz.core.arrays import Array
-from annviz.core.losses import Loss
+from annviz.core.layers import Dense, Dropout, Layer, Nonlinearity
 from annviz.core.network import Network
-
-BLOCK_CELLS = 2**20  # rows × neurons that go through in one piece, which bounds the memory of a pass
-
-
-@dataclass(slots=True)
-class Layer:
-    """One layer's part in a pass. The arrays are made once and reused, which is most of the speed."""
-
-    activation: Activation
-    matrix: Array  # [W | b]
-    transposed: Array  # Wᵀ
-    inputs: Array  # h of the layer before, above a row of ones for the bias
-    gradient: Array  # [∂/∂W | ∂/∂b]ᵀ
-    z: Array
-    h: Array
-    grad_h: Array  # ∂Q/∂h
-    delta: Array  # ∂Q/∂z
-
-
-class Pass:
-    """Takes a fixed number of rows through a network, and keeps every number on the way."""
-
-    def __init__(self, network: Network, rows: int) -> None:
-        dtype = network.parameters.dtype
-        self.gradient = np.empty_like(network.parameters)
-        gradients = network.holding(self.gradient).matrices
-        inputs: Array = np.ones((rows, network.sizes[0] + 1), dtype).T
-        self.x = inputs[:-1].T
-        self.layers: list[Layer] = []
-        for activation, matrix, gradient in zip(
-            network.activations, network.matrices, gradients, strict=True
-        ):
-            outputs = np.ones((len(matrix) + 1, rows), dtype)
-            z, grad_h, delta = np.empty((3, len(matrix), rows), dtype)
-            self.layers.append(
-                Layer(
-                    activation, matrix, matrix[:, :-1].T, inputs, gradient.T, z, outputs[:-1], grad_h, delta
-                )
-            )
-            inputs = outputs
-        self.output = self.layers[-1]
-        self._backwards = list(pairwise(reversed(self.layers)))
-
-    def forward(self, x: Array) -> None:
-        """From rows of inputs to the output: z = W h + b, then h = σ(z), layer by layer."""
-        self.x[...] = x
-        for layer in self.layers:
-            layer.matrix.dot(layer.inputs, layer.z)
-            layer.activation.apply(layer.z, layer.h)
-
-    def backward(self, loss: Loss, y: Array) -> None:
-        """From columns of targets to `gradient`, the sum of the samples' gradients."""
-        output = self.output
-        output.delta = loss.delta(output.activation, output.z, output.h, y)
-        for after, layer in self._backwards:  # δ = σ′(z) ⊙ (Wᵀ δ of the layer after)
-            after.transposed.dot(after.delta, layer.grad_h)
-            np.multiply(layer.activation.slope(layer.z, layer.h), layer.grad_h, layer.delta)
-        for layer in self.layers:  # ∂Q/∂W = δ hᵀ
-            layer.inputs.dot(layer.delta.T, layer.gradient)
 
 
 class Backprop:
-    """Passes over any number of rows, which go through in blocks when they are many."""
+    """A network as a chain of layers, from the inputs to the output layer's sums.
 
-    def __init__(self, network: Network) -> None:
-        self.network = network
-        self.block = max(256, BLOCK_CELLS // sum(network.sizes))
-        self._passes: dict[int, Pass] = {}
+    The output's activation belongs to the objective, because its slope may cancel against the loss.
+    """
 
-    def forward(self, x: Array) -> Pass:
-        """The pass over one block. It is overwritten by the next one of its size."""
-        done = self._passes.get(len(x))
-        if done is None:
-            if len(self._passes) >= 8:
-                self._passes.clear()
-            done = self._passes[len(x)] = Pass(self.network, len(x))
-        done.forward(x)
-        return done
+    def __init__(self, network: Network, has_dropout: bool = False) -> None:
+        self.gradient = np.zeros(network.parameters.shape, network.parameters.dtype)
+        gradients = network.holding(self.gradient)
+        self.dense = [
+            Dense(W, b[..., None] if network.has_biases else None, grad_W, grad_b[..., None])
+            for W, b, grad_W, grad_b in zip(
+                network.weights, network.biases, gradients.weights, gradients.biases, strict=True
+            )
+        ]
+        self.hidden = [Nonlinearity(activation) for activation in network.activations[:-1]]
+        self.dropouts = [Dropout() for _ in self.hidden] if has_dropout else []
 
-    def sums(self, x: Array, between_blocks: Callable[[], None] = lambda: None) -> Array:
-        """The output layer's z, with a column for each row of x. `between_blocks` may raise, to give up."""
-        z = np.empty((self.network.sizes[-1], len(x)), self.network.parameters.dtype)
-        for block in self.blocks(len(x)):
-            between_blocks()
-            z[:, block] = self.forward(x[block]).output.z
-        return z
+        self.layers: list[Layer] = [self.dense[0]]
+        for i, nonlinearity in enumerate(self.hidden):
+            self.layers.append(nonlinearity)
+            if has_dropout:
+                self.layers.append(self.dropouts[i])
+            self.layers.append(self.dense[i + 1])
 
-    def gradient(self, loss: Loss, x: Array, y: Array, z: Array) -> Array:
-        """The gradient of the mean loss of rows x against columns y. Writes the output's sums into z."""
-        if len(x) <= self.block:
-            done = self.forward(x)
-            done.backward(loss, y)
-            z[...] = done.output.z
-            done.gradient *= 1 / len(x)
-            return done.gradient
-        mean = np.zeros_like(self.network.parameters)
-        for block in self.blocks(len(x)):
-            mean += len(x[block]) / len(x) * self.gradient(loss, x[block], y[:, block], z[:, block])
-        return mean
+    def use_masks(self, masks: Sequence[Array]) -> None:
+        """Sets which neurons of each hidden layer the next pass drops."""
+        for dropout, mask in zip(self.dropouts, masks, strict=True):
+            dropout.mask = mask
 
-    def blocks(self, rows: int) -> Iterator[slice]:
-        return (slice(start, start + self.block) for start in range(0, rows, self.block))
+    def forward(self, x: Array) -> Array:
+        """Takes columns of inputs to the output layer's sums z."""
+        for layer in self.layers:
+            x = layer.forward(x)
+        return x
+
+    def backward(self, delta: Array) -> None:
+        """Takes the output layer's δ = ∂Q/∂z back through the layers, which fill in `gradient` on the way."""
+        gradient = delta
+        for layer in reversed(self.layers[1:]):
+            gradient = layer.backward(gradient)
+        self.dense[0].find_gradients(gradient)  # the inputs need no gradient of their own

@@ -1,33 +1,37 @@
-"""How wrong an output is. Each function takes a column for each sample."""
+"""How wrong an output is: each loss as code for training, and as formulas for explaining."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
-from annviz.core.activations import Activation
+from annviz.core.activations import OUTPUTS
 from annviz.core.arrays import Array
+
+Terms = Callable[[Array, Array, Array], Array]  # a number for each output, from z, h and y
+
+
+class LossFormula(NamedTuple):
+    """A loss as a textbook writes it."""
+
+    words: str
+    formula: str  # in which n is the number of outputs, and a capital letter is one of `sums`
+    sums: Mapping[str, tuple[str, Terms]]  # the term of each sum over the outputs, and its values
+    code: str  # NumPy, for one row or for a matrix of them
 
 
 @dataclass(frozen=True)
 class Loss:
-    """One sample's loss Q and its derivatives."""
+    """One sample's loss Q and its gradient."""
 
-    terms: Callable[[Array, Array, Array], Array]  # each output's share of Q, from z, h and y
+    terms: Terms  # each output's share of Q
     gradient: Callable[[Array, Array], Array]  # ∂Q/∂h, from h and y
-    cancels: bool = False  # whether the output's slope cancels against the gradient, which leaves δ = h − y
-
-    def __call__(self, z: Array, h: Array, y: Array) -> Array:
-        """Q for each sample."""
-        return self.terms(z, h, y).sum(axis=-2)
-
-    def of_sums(self, output: Activation, z: Array, y: Array) -> Array:
-        """The same from z alone, which is all that a loss that cancels looks at."""
-        return self(z, z if self.cancels else output(z), y)
-
-    def delta(self, output: Activation, z: Array, h: Array, y: Array) -> Array:
-        """δ = ∂Q/∂z of the output layer."""
-        return h - y if self.cancels else output.backward(z, h, self.gradient(h, y))
+    gradient_formula: str
+    written: LossFormula
+    written_from_sums: LossFormula | None = None  # for an h that is too near 0 or 1 to take its log
+    cancels: bool = False  # the output's slope cancels against the gradient, which leaves δ = h − y
+    mistakes: Mapping[str, float] = field(default_factory=dict)  # the multiple of Q that each one gives
 
 
 def log_softmax(z: Array) -> Array:
@@ -35,27 +39,87 @@ def log_softmax(z: Array) -> Array:
     return shifted - np.log(np.exp(shifted).sum(axis=-2, keepdims=True))
 
 
-def share(y: Array, h: Array) -> Array:
+def ratio(y: Array, h: Array) -> Array:
     """y / h, where a term with y = 0 is absent even if h has been rounded to 0."""
     return np.divide(y, h, out=np.zeros_like(h), where=y != 0)
 
 
-SQUARED = Loss(terms=lambda z, h, y: 0.5 * (h - y) ** 2, gradient=lambda h, y: h - y)
+SQUARES = {"S": ("(h - y)**2", lambda z, h, y: (h - y) ** 2)}
+SQUARES_CODE = "np.sum(({h} - {y}) ** 2, axis=-1)"
+
+SQUARED = Loss(
+    terms=lambda z, h, y: (h - y) ** 2 / 2,
+    gradient=lambda h, y: h - y,
+    gradient_formula="h - y",
+    written=LossFormula(
+        "half the squared distance from the output to the target", "1 / 2 * S", SQUARES, f"{SQUARES_CODE} / 2"
+    ),
+    mistakes={"That leaves out the ½.": 2},
+)
+SUM_SQUARED = Loss(
+    terms=lambda z, h, y: (h - y) ** 2,
+    gradient=lambda h, y: 2 * (h - y),
+    gradient_formula="2 * (h - y)",
+    written=LossFormula("the squared distance from the output to the target", "S", SQUARES, SQUARES_CODE),
+    mistakes={"This loss has no ½.": 0.5},
+)
+MEAN_SQUARED = Loss(
+    terms=lambda z, h, y: (h - y) ** 2 / h.shape[-2],
+    gradient=lambda h, y: 2 * (h - y) / h.shape[-2],
+    gradient_formula="2 * (h - y) // n",
+    written=LossFormula(
+        "the mean of the n outputs' squared misses", "S // n", SQUARES, "np.mean(({h} - {y}) ** 2, axis=-1)"
+    ),
+    mistakes={"This loss has no ½.": 0.5},
+)
 
 # Both cross-entropies are computed from z, since log h is −∞ once h has been rounded to 0.
+SURPRISE = "how surprised the network is by the target: minus the log of the probability that it gave it"
+FROM_SUMS = "the cross-entropy, here computed from z because h is too near 0 or 1 to take its log"
+
 CROSS_ENTROPY = Loss(
     terms=lambda z, h, y: -y * log_softmax(z),
-    gradient=lambda h, y: -share(y, h),
+    gradient=lambda h, y: -ratio(y, h),
+    gradient_formula="-y / h",
+    written=LossFormula(
+        SURPRISE,
+        "-S",
+        {"S": ("y * log(h)", lambda z, h, y: y * np.log(h))},
+        "-np.sum({y} * np.log({h}), axis=-1)",
+    ),
+    written_from_sums=LossFormula(
+        FROM_SUMS,
+        "log(P) - S",
+        {"P": ("exp(z)", lambda z, h, y: np.exp(z)), "S": ("y * z", lambda z, h, y: y * z)},
+        "np.logaddexp.reduce({z}, axis=-1) - np.sum({y} * {z}, axis=-1)",
+    ),
     cancels=True,
+    mistakes={"That has the wrong sign.": -1},
 )
 BINARY_CROSS_ENTROPY = Loss(
-    terms=lambda z, h, y: np.maximum(z, 0.0) - y * z + np.log1p(np.exp(-np.abs(z))),
-    gradient=lambda h, y: share(1.0 - y, 1.0 - h) - share(y, h),
+    terms=lambda z, h, y: np.maximum(z, 0.0) + np.log1p(np.exp(-np.abs(z))) - y * z,
+    gradient=lambda h, y: ratio(1.0 - y, 1.0 - h) - ratio(y, h),
+    gradient_formula="(1 - y) / (1 - h) - y / h",
+    written=LossFormula(
+        SURPRISE,
+        "-S",
+        {"S": ("y * log(h) + (1 - y) * log(1 - h)", lambda z, h, y: y * np.log(h) + (1 - y) * np.log(1 - h))},
+        "-np.sum({y} * np.log({h}) + (1 - {y}) * np.log(1 - {h}), axis=-1)",
+    ),
+    written_from_sums=LossFormula(
+        FROM_SUMS,
+        "S",
+        {"S": ("log(1 + exp(z)) - y * z", lambda z, h, y: np.logaddexp(0, z) - y * z)},
+        "np.sum(np.logaddexp(0, {z}) - {y} * {z}, axis=-1)",
+    ),
     cancels=True,
+    mistakes={"That has the wrong sign.": -1},
 )
 
 # For each name, the loss that goes with each output.
 LOSSES = {
-    "squared": dict.fromkeys(("linear", "sigmoid", "tanh", "softmax"), SQUARED),
+    "squared": dict.fromkeys(OUTPUTS, SQUARED),
+    "sum-squared": dict.fromkeys(OUTPUTS, SUM_SQUARED),
+    "mean-squared": dict.fromkeys(OUTPUTS, MEAN_SQUARED),
     "cross-entropy": {"sigmoid": BINARY_CROSS_ENTROPY, "softmax": CROSS_ENTROPY},
 }

@@ -1,8 +1,6 @@
-"""An update rule at work on one network: its memory, and the penalties on the weights."""
+"""An update rule at work on a network, with the penalties on its weights."""
 
-from copy import copy
-from functools import cached_property
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,45 +9,52 @@ from annviz.core.network import Network
 from annviz.core.rules import Rule
 
 
+@dataclass(frozen=True, eq=False)
+class Penalties:
+    """l1 · Σ|W| + l2/2 · ΣW², as a strength for each parameter: 0 for a bias, and None if it is 0 for all."""
+
+    l1: Array | None
+    l2: Array | None
+
+    @classmethod
+    def on_weights(cls, network: Network, l1: Array, l2: Array) -> "Penalties":
+        """Takes one strength of each kind, or a column of them for a stack."""
+        return cls(
+            l1 * network.weight_mask() if l1.any() else None,
+            l2 * network.weight_mask() if l2.any() else None,
+        )
+
+    def added_to(self, gradient: Array, theta: Array, rule: Rule) -> Array:
+        """The gradient of the loss and the penalties together."""
+        if self.l2 is not None and not rule.is_decoupled:
+            gradient = gradient + self.l2 * theta
+        if self.l1 is not None:
+            gradient = gradient + self.l1 * np.sign(theta)
+        return gradient
+
+
+@dataclass
 class Optimizer:
-    def __init__(self, network: Network, rule: Rule) -> None:
-        self.network = network
-        self.rule = rule
-        self.memory = [np.zeros_like(network.parameters) for _ in rule.memory]
-        self.steps = 0
+    """Changes `theta` and `memory` in place."""
 
-    @cached_property
-    def _is_weight(self) -> Array:
-        return self.network.weight_mask()
+    rule: Rule
+    momentum: float
+    penalties: Penalties
+    theta: Array
+    memory: list[Array]
+    steps: int
 
-    def penalty(self, l1: float, l2: float) -> Array:
-        """The gradient of l1 · Σ|W| + l2/2 · ΣW². Biases go free."""
-        weights = self.network.parameters * self._is_weight
-        gradient = (0.0 if self.rule.decoupled else l2) * weights
-        return gradient + l1 * np.sign(weights) if l1 else gradient
-
-    def step(self, gradient: Array, step_size: float, l1: float = 0.0, l2: float = 0.0) -> None:
-        theta = self.network.parameters
-        if l1 or l2:
-            gradient = gradient + self.penalty(l1, l2)
-            if self.rule.decoupled:
-                theta -= step_size * l2 * self._is_weight * theta
+    def step(self, gradient: Array, step_size: Array) -> None:
+        theta, rule = self.theta, self.rule
+        gradient = self.penalties.added_to(gradient, theta, rule)
+        if rule.is_decoupled and self.penalties.l2 is not None:
+            theta -= step_size * self.penalties.l2 * theta
         self.steps += 1
-        self.rule.update(theta, gradient, step_size, self.steps, *self.memory)
+        rule.update(theta, gradient, step_size, self.momentum, self.steps, *self.memory)
         if self.steps % 100 == 0:
-            self._forget_the_tiny()
+            self._forget_tiny_values()
 
-    def _forget_the_tiny(self) -> None:
+    def _forget_tiny_values(self) -> None:
         """The memory of a dead neuron fades for ever, into numbers so small that processors crawl on them."""
         for values in self.memory:
             values[np.abs(values) < 1e5 * np.finfo(values.dtype).tiny] = 0
-
-    def is_finite(self) -> bool:
-        return all(np.isfinite(values).all() for values in (self.network.parameters, *self.memory))
-
-    def copy(self) -> Self:
-        """A twin with a network of its own."""
-        twin = copy(self)
-        twin.network = self.network.copy()
-        twin.memory = [values.copy() for values in self.memory]
-        return twin

@@ -1,7 +1,7 @@
 """The update rules, with the definitions and constants of torch.optim.
 
-Each moves the parameters θ in place, given their gradient g, the step size η, the number t of this update
-(from 1) and what the rule remembers of earlier ones.
+Each function moves the parameters θ in place. It is given their gradient g, the step size η, the momentum β, the
+number t of this update (from 1), and what the rule remembers of earlier updates.
 """
 
 from collections.abc import Callable
@@ -11,115 +11,150 @@ import numpy as np
 
 from annviz.core.arrays import Array
 
+EPSILON = 1e-8  # keeps a gradient of 0 from dividing by 0
+ADAGRAD_EPSILON = 1e-10
+ADADELTA_EPSILON = 1e-6
+RMSPROP_RHO = 0.99  # how much of a running mean is kept at each update
+ADADELTA_RHO = 0.9
+ADAM_BETA_2 = 0.999
+
 
 @dataclass(frozen=True)
 class Rule:
     """One way to turn a gradient into a step."""
 
     label: str
-    step_size: float  # one that suits it
     update: Callable[..., None]
+    step_size: float  # one that suits it
     moves: str  # completes "each parameter moves ..."
     formulas: tuple[str, ...]  # the same update as a textbook has it
-    decoupled: bool = False  # whether l2 shrinks the weights directly instead of entering the gradient
-
-    @property
-    def memory(self) -> list[str]:
-        """What it keeps for each parameter, all starting at 0."""
-        assigned = (formula.split()[0] for formula in self.formulas)
-        return [name for name in assigned if name != "theta"]
+    memory: tuple[str, ...] = ()  # the names of what it keeps for each parameter, all starting at 0
+    has_momentum: bool = False
+    is_decoupled: bool = False  # l2 shrinks the weights directly, instead of entering the gradient
 
 
-def plain(theta: Array, g: Array, eta: float, t: int) -> None:
+def plain(theta: Array, g: Array, eta: Array, beta: float, t: int) -> None:
     theta -= eta * g
 
 
-def momentum(theta: Array, g: Array, eta: float, t: int, v: Array) -> None:
-    v *= 0.9
+def momentum(theta: Array, g: Array, eta: Array, beta: float, t: int, v: Array) -> None:
+    v *= beta
     v += g
     theta -= eta * v
 
 
-def nesterov(theta: Array, g: Array, eta: float, t: int, v: Array) -> None:
-    v *= 0.9
+def nesterov(theta: Array, g: Array, eta: Array, beta: float, t: int, v: Array) -> None:
+    v *= beta
     v += g
-    theta -= eta * (g + 0.9 * v)
+    theta -= eta * (g + beta * v)
 
 
-def adagrad(theta: Array, g: Array, eta: float, t: int, s: Array) -> None:
+def adagrad(theta: Array, g: Array, eta: Array, beta: float, t: int, s: Array) -> None:
     s += g * g
-    theta -= eta * g / (np.sqrt(s) + 1e-10)
+    theta -= eta * g / (np.sqrt(s) + ADAGRAD_EPSILON)
 
 
-def rmsprop(theta: Array, g: Array, eta: float, t: int, s: Array) -> None:
-    s += 0.01 * (g * g - s)
-    theta -= eta * g / (np.sqrt(s) + 1e-8)
+def rmsprop(theta: Array, g: Array, eta: Array, beta: float, t: int, s: Array) -> None:
+    s += (1 - RMSPROP_RHO) * (g * g - s)
+    theta -= eta * g / (np.sqrt(s) + EPSILON)
 
 
-def adadelta(theta: Array, g: Array, eta: float, t: int, s: Array, u: Array) -> None:
-    s += 0.1 * (g * g - s)
-    d = np.sqrt((u + 1e-6) / (s + 1e-6)) * g
-    u += 0.1 * (d * d - u)
-    theta -= eta * d
+def adadelta(theta: Array, g: Array, eta: Array, beta: float, t: int, s: Array, u: Array) -> None:
+    s += (1 - ADADELTA_RHO) * (g * g - s)
+    step = np.sqrt((u + ADADELTA_EPSILON) / (s + ADADELTA_EPSILON)) * g
+    u += (1 - ADADELTA_RHO) * (step * step - u)
+    theta -= eta * step
 
 
-def adam(theta: Array, g: Array, eta: float, t: int, m: Array, v: Array) -> None:
-    m += 0.1 * (g - m)
-    v += 0.001 * (g * g - v)
-    # Both averages start at 0, so early on they are too small by 1 − 0.9ᵗ and 1 − 0.999ᵗ.
-    root = (1 - 0.999**t) ** 0.5
-    theta -= m / (np.sqrt(v) + 1e-8 * root) * (eta * root / (1 - 0.9**t))
+def adam(theta: Array, g: Array, eta: Array, beta: float, t: int, m: Array, v: Array) -> None:
+    m += (1 - beta) * (g - m)
+    v += (1 - ADAM_BETA_2) * (g * g - v)
+    # Both means start at 0, so early on they are too small. As in the paper, η and ε make up for that.
+    m_share, root_v_share = 1 - beta**t, (1 - ADAM_BETA_2**t) ** 0.5
+    theta -= eta * (root_v_share / m_share) * m / (np.sqrt(v) + EPSILON * root_v_share)
 
 
+def running_mean(name: str, kept: float, of: str) -> str:
+    return f"{name} = {kept} * {name} + {1 - kept:g} * {of}"
+
+
+VELOCITY = "v = beta * v + g"
 ADAM = (
-    "m = 0.9 * m + 0.1 * g",
-    "v = 0.999 * v + 0.001 * g**2",
-    "theta = theta - eta * (m / (1 - 0.9**t) / (sqrt(v / (1 - 0.999**t)) + 1e-8))",
+    "m = beta * m + (1 - beta) * g",
+    running_mean("v", ADAM_BETA_2, "g**2"),
+    f"theta = theta - eta * (m / (1 - beta**t) / (sqrt(v / (1 - {ADAM_BETA_2}**t)) + {EPSILON}))",
 )
 
 RULES = {
-    "plain": Rule("Plain", 0.05, plain, "against its gradient", ("theta = theta - eta * g",)),
+    "plain": Rule(
+        "Plain", plain, step_size=0.05, moves="against its gradient", formulas=("theta = theta - eta * g",)
+    ),
     "momentum": Rule(
         "Momentum",
-        0.01,
         momentum,
-        "against its velocity v, a fading sum of its gradients",
-        ("v = 0.9 * v + g", "theta = theta - eta * v"),
+        step_size=0.01,
+        moves="against its velocity v, a fading sum of its gradients",
+        formulas=(VELOCITY, "theta = theta - eta * v"),
+        memory=("v",),
+        has_momentum=True,
     ),
     "nesterov": Rule(
         "Nesterov",
-        0.01,
         nesterov,
-        "against its gradient and the velocity v that it is about to have",
-        ("v = 0.9 * v + g", "theta = theta - eta * (g + 0.9 * v)"),
+        step_size=0.01,
+        moves="against its gradient and the velocity v that it is about to have",
+        formulas=(VELOCITY, "theta = theta - eta * (g + beta * v)"),
+        memory=("v",),
+        has_momentum=True,
     ),
     "adagrad": Rule(
         "AdaGrad",
-        0.1,
         adagrad,
-        "against its gradient, slowed by s, the sum of its squared gradients so far",
-        ("s = s + g**2", "theta = theta - eta * (g / (sqrt(s) + 1e-10))"),
+        step_size=0.1,
+        moves="against its gradient, slowed by s, the sum of its squared gradients so far",
+        formulas=("s = s + g**2", f"theta = theta - eta * (g / (sqrt(s) + {ADAGRAD_EPSILON}))"),
+        memory=("s",),
     ),
     "rmsprop": Rule(
         "RMSProp",
-        0.003,
         rmsprop,
-        "against its gradient, scaled by s, the recent mean of its squared gradients",
-        ("s = 0.99 * s + 0.01 * g**2", "theta = theta - eta * (g / (sqrt(s) + 1e-8))"),
+        step_size=0.003,
+        moves="against its gradient, scaled by s, the recent mean of its squared gradients",
+        formulas=(
+            running_mean("s", RMSPROP_RHO, "g**2"),
+            f"theta = theta - eta * (g / (sqrt(s) + {EPSILON}))",
+        ),
+        memory=("s",),
     ),
     "adadelta": Rule(
         "AdaDelta",
-        1.0,
         adadelta,
-        "against its gradient, scaled by its recent squared steps u over its recent squared gradients s",
-        (
-            "s = 0.9 * s + 0.1 * g**2",
-            "theta = theta - eta * (sqrt(u + 1e-6) / sqrt(s + 1e-6)) * g",
-            "u = 0.9 * u + 0.1 * ((u + 1e-6) / (s + 1e-6)) * g**2",
+        step_size=1.0,
+        moves="against its gradient, scaled by its recent squared steps u over its recent squared gradients s",
+        formulas=(
+            running_mean("s", ADADELTA_RHO, "g**2"),
+            f"theta = theta - eta * (sqrt(u + {ADADELTA_EPSILON}) / sqrt(s + {ADADELTA_EPSILON})) * g",
+            running_mean("u", ADADELTA_RHO, f"((u + {ADADELTA_EPSILON}) / (s + {ADADELTA_EPSILON})) * g**2"),
         ),
+        memory=("s", "u"),
     ),
     "adam": Rule(
-        "Adam", 0.003, adam, "against its recent mean gradient m, scaled by the mean square v", ADAM
+        "Adam",
+        adam,
+        step_size=0.003,
+        moves="against its recent mean gradient m, scaled by the mean square v",
+        formulas=ADAM,
+        memory=("m", "v"),
+        has_momentum=True,
     ),
-    "adamw": Rule("AdamW", 0.003, adam, "towards 0, and then as in Adam", ADAM, decoupled=True),
+    "adamw": Rule(
+        "AdamW",
+        adam,
+        step_size=0.003,
+        moves="towards 0, and then as in Adam",
+        formulas=ADAM,
+        memory=("m", "v"),
+        has_momentum=True,
+        is_decoupled=True,
+    ),
 }

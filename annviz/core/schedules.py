@@ -1,32 +1,32 @@
 """What the step size is multiplied by after t epochs, where t counts fractions of an epoch too."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
+
+import numpy as np
+
+from annviz.core.arrays import Array
 
 
 @dataclass(frozen=True)
 class Schedule:
     label: str
-    factor: Callable[[float, float, int], float]  # takes t, the decay, and the epochs in all
+    factor: Callable[[Array, float, int], Array]  # takes the times t, the decay, and the epochs in all
     formula: str
-
-    @property
-    def uses_decay(self) -> bool:
-        return "decay" in self.formula
+    uses_decay: bool = False
 
 
 SCHEDULES = {
-    "constant": Schedule("Constant", lambda t, decay, epochs: 1.0, "eta"),
+    "constant": Schedule("Constant", lambda t, decay, epochs: np.ones_like(t), "eta"),
     "inverse-time": Schedule(
-        "Inverse time", lambda t, decay, epochs: 1 / (1 + decay * t), "eta / (1 + decay * t)"
+        "Inverse time", lambda t, decay, epochs: 1 / (1 + decay * t), "eta / (1 + decay * t)", uses_decay=True
     ),
     "exponential": Schedule(
-        "Exponential", lambda t, decay, epochs: math.exp(-decay * t), "eta * exp(-decay * t)"
+        "Exponential", lambda t, decay, epochs: np.exp(-decay * t), "eta * exp(-decay * t)", uses_decay=True
     ),
     "cosine": Schedule(
         "Cosine",
-        lambda t, decay, epochs: (1 + math.cos(math.pi * t / max(epochs, 1))) / 2,
+        lambda t, decay, epochs: (1 + np.cos(np.pi * t / max(epochs, 1))) / 2,
         "eta * (1 + cos(pi * t / epochs)) / 2",
     ),
 }

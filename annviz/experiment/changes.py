@@ -48,8 +48,12 @@ def adapted(settings: Settings, changes: Mapping[str, Any]) -> Settings:
     outdated: set[str] = set()
     if keys & {"data", "hidden", "extra_inputs", "output", "seed", "task", "classes", "group", *COLUMN_LISTS}:
         outdated |= {"weights", "biases"}
+    if "init_scale" in keys:
+        outdated |= {"weights", "biases"}
+    if "use_bias" in keys:
+        outdated.add("biases")
     if keys & {"data", "inputs", "targets", "task", "target"}:
-        outdated |= {"output", "loss"}
+        outdated |= {"output", "loss", "class_weights"}
     if keys & {"data", "inputs"} and not new.data == settings.data == DRAWN:
         outdated |= {"task", "scale", "missing", "group", *COLUMN_LISTS, *READING}
         if new.data not in GENERATED or new.data == "wave" or new.inputs:

@@ -19,10 +19,12 @@ class Descent(NamedTuple):
     shuffle: bool
     optimizer: str
     step_size: float
+    momentum: float
     schedule: str
     decay: float
     l1: float
     l2: float
+    dropout: float
     epochs: int
 
 
@@ -50,10 +52,12 @@ def choose_descent(settings: Settings, rows: int) -> Descent:
         shuffle=shuffle if settings.shuffle is None else settings.shuffle,
         optimizer=optimizer,
         step_size=settings.step_size or RULES[optimizer].step_size,
+        momentum=settings.momentum,
         schedule=schedule if settings.schedule == "auto" else settings.schedule,
         decay=decay if settings.decay is None else settings.decay,
         l1=settings.l1,
         l2=settings.l2,
+        dropout=settings.dropout,
         epochs=_enough_epochs(rows) if settings.epochs is None else settings.epochs,
     )
 

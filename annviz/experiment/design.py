@@ -1,10 +1,13 @@
 """The network that the settings ask for, with every auto resolved for the problem at hand."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from annviz.core.activations import ACTIVATIONS, OUTPUTS
+from annviz.core.arrays import Array
 from annviz.core.initializers import INITIALIZERS
 from annviz.core.losses import LOSSES
 from annviz.core.network import Network, count_parameters
@@ -54,7 +57,7 @@ def choose_design(settings: Settings, problem: Problem, inputs: int) -> Design:
             f"activation names {len(activation)} activations for {len(hidden)} hidden layers. "
             "Give one, or one for each layer."
         )
-    rectified = any(ACTIVATIONS[name].rectifier for name in activation)
+    rectified = any(ACTIVATIONS[name].is_rectifier for name in activation)
     small = count_parameters(sizes) <= 20_000
     return Design(
         sizes,
@@ -66,29 +69,38 @@ def choose_design(settings: Settings, problem: Problem, inputs: int) -> Design:
     )
 
 
-def network_of(design: Design) -> Network:
-    """With every parameter 0."""
+def network_of(design: Design, has_biases: bool) -> Network:
+    """Makes the network with every parameter 0."""
     activations = (*(ACTIVATIONS[name] for name in design.activation), OUTPUTS[design.output])
-    return Network(design.sizes, activations, np.zeros(count_parameters(design.sizes), design.precision))
+    return Network(
+        design.sizes, activations, np.zeros(count_parameters(design.sizes), design.precision), has_biases
+    )
 
 
 def starting_network(settings: Settings, design: Design) -> Network:
-    network = network_of(design)
-    for layer, weights in enumerate(network.weights):
-        weights[:] = INITIALIZERS[design.init].draw(Stream.WEIGHTS.rng(settings.seed, layer), *weights.shape)
-    shape = design.shape
-    for key in ("weights", "biases"):
-        if (typed := getattr(settings, key)) is None:
-            continue
-        arrays = getattr(network, key)
-        if len(typed) != len(arrays):
-            raise InputError(f"{key} has {len(typed)} layers, but a {shape} network needs {len(arrays)}.")
-        for layer, (array, values) in enumerate(zip(arrays, typed, strict=True)):
-            if len(values) != len(array) or any(np.shape(row) != array.shape[1:] for row in values):
-                needed = " × ".join(map(str, array.shape))
-                raise InputError(f"{key}[{layer}] must be {needed} numbers for a {shape} network.")
-            array[:] = values
+    """Makes the network with its starting weights: those that were typed, or else random ones."""
+    network = network_of(design, settings.use_bias)
+    if settings.weights is None:
+        for layer, weights in enumerate(network.weights):
+            rng = Stream.WEIGHTS.rng(settings.seed, layer)
+            weights[:] = settings.init_scale * INITIALIZERS[design.init].draw(rng, *weights.shape)
+    else:
+        _fill_in("weights", settings.weights, network.weights, design)
+    if settings.biases is not None:
+        _fill_in("biases", settings.biases, network.biases, design)
+        if not settings.use_bias and any(biases.any() for biases in network.biases):
+            raise InputError("biases are given, but use_bias is false. Leave one of the two out.")
     return network
+
+
+def _fill_in(key: str, typed: Sequence[Sequence[Any]], arrays: list[Array], design: Design) -> None:
+    if len(typed) != len(arrays):
+        raise InputError(f"{key} has {len(typed)} layers, but a {design.shape} network needs {len(arrays)}.")
+    for layer, (array, values) in enumerate(zip(arrays, typed, strict=True)):
+        if len(values) != len(array) or any(np.shape(row) != array.shape[1:] for row in values):
+            needed = " × ".join(map(str, array.shape))
+            raise InputError(f"{key}[{layer}] must be {needed} numbers for a {design.shape} network.")
+        array[:] = values
 
 
 def _or_auto(value: str, automatic: str) -> str:
@@ -106,11 +118,15 @@ def _output_and_loss(settings: Settings, problem: Problem) -> tuple[str, str]:
         loss = _or_auto(settings.loss, "cross-entropy" if output in LOSSES["cross-entropy"] else "squared")
     else:
         loss = _or_auto(settings.loss, "squared")
-        output = _or_auto(settings.output, "linear" if loss == "squared" else "sigmoid")
+        output = _or_auto(settings.output, "sigmoid" if loss == "cross-entropy" else "linear")
         if not is_typed(settings) and (output == "softmax" or loss == "cross-entropy"):
             wrong = "output = softmax" if output == "softmax" else "loss = cross-entropy"
             raise InputError(
                 f"{wrong} is for classes, but '{problem.targets[0].name}' is a number to estimate."
+            )
+        if settings.class_weights != "none":
+            raise InputError(
+                f"class_weights is for classes, but '{problem.targets[0].name}' is a number to estimate."
             )
     if output not in LOSSES[loss]:
         raise InputError(f"The {loss} loss needs a {' or '.join(LOSSES[loss])} output, not {output}.")

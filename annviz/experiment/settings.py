@@ -150,6 +150,21 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     loss: Annotated[str, About(
         "Loss", "The measure of error that training makes smaller.", choices=plain_labels(LOSSES),
     )] = "auto"
+    reduction: Annotated[str, About(
+        "Reduction", "Whether a batch's loss and gradient are the mean over its rows, or their sum.",
+        choices={"mean": "Mean", "sum": "Sum"},
+    )] = "mean"
+    class_weights: Annotated[str, About(
+        "Class weights", "Balanced weights make a rare class count as much in the loss as a common one.",
+        choices={"none": "None", "balanced": "Balanced"},
+    )] = "none"
+    use_bias: Annotated[bool, About(
+        "Biases", "Whether each neuron adds a bias to its sum; some textbook exercises have none.", "true or false",
+    )] = True
+    init_scale: Annotated[float, Meta(gt=0, le=1e6), About(
+        "Start scale", "Multiplies the starting weights, to see what tiny or huge ones do.",
+        "a number above 0, up to a million",
+    )] = 1.0
     init: Annotated[str, About(
         "Start weights", "How the starting weights are drawn; zeros and constant fail on purpose.",
         choices=labelled(INITIALIZERS, auto=True),
@@ -159,7 +174,7 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
         "a matrix of numbers for each layer", nested=True,
     )] = None
     biases: Annotated[tuple[Vector, ...] | None, About(
-        "Biases", "Starting biases, layer by layer.", "a list of numbers for each layer", nested=True,
+        "Start biases", "Starting biases, layer by layer.", "a list of numbers for each layer", nested=True,
     )] = None
     input_order: Annotated[str | tuple[str | int, ...] | None, About(
         "Input order", "An ONNX model's inputs in order, with commas; 'pandas' is the order of pandas.get_dummies.",
@@ -189,6 +204,10 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     step_size: Annotated[Annotated[float, Meta(gt=0, le=1e300)] | None, About(
         "Step size", "The learning rate: too small crawls, too large overshoots.", "a number above 0", live=True,
     )] = None
+    momentum: Annotated[float, Meta(ge=0, lt=1), About(
+        "Momentum", "How much of its past direction the rule keeps at each update; for Adam this is β₁.",
+        "a number from 0 to below 1", live=True,
+    )] = 0.9
     schedule: Annotated[str, About(
         "Schedule", "How the step size shrinks, which lets a noisy descent settle.",
         choices=labelled(SCHEDULES, auto=True), live=True,
@@ -204,6 +223,10 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     l2: Annotated[Amount, About(
         "L2 penalty", "A cost on the square of each weight, which keeps the fit smooth.",
         "a number, 0 or more", live=True,
+    )] = 0.0
+    dropout: Annotated[float, Meta(ge=0, le=0.9), About(
+        "Dropout", "The chance that a hidden neuron is silenced for a training row, so that none leans on another.",
+        "a number from 0 to 0.9", live=True,
     )] = 0.0
 
     epochs: Annotated[Count | None, About(

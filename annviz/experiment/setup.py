@@ -2,13 +2,16 @@
 
 import dataclasses
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 from msgspec.structs import replace
 
-from annviz.core.losses import LOSSES, Loss
+from annviz.core.losses import LOSSES
 from annviz.core.network import Network
+from annviz.core.objective import Objective, balanced_weights
+from annviz.core.rules import RULES
 from annviz.data.dataset import Dataset, Part, encode
 from annviz.data.encoding import (
     Category,
@@ -41,7 +44,18 @@ from annviz.experiment.source import (
 from annviz.experiment.streams import Stream
 
 VALIDATION_SHARE = 0.15
-NETWORK_KEYS = {"hidden", "activation", "init", "weights", "biases", "loss"}
+NETWORK_KEYS = {
+    "hidden",
+    "activation",
+    "init",
+    "weights",
+    "biases",
+    "loss",
+    "init_scale",
+    "use_bias",
+    "reduction",
+    "class_weights",
+}
 # After a change of one of these, the starting weights no longer go with the encoding that they had.
 ENCODING_KEYS = {"weights", "data", "extra_inputs", "output", "task", "classes", *COLUMN_LISTS}
 ORDER_KEYS = {"input_order", "class_order"}  # opening an ONNX model uses them up
@@ -58,23 +72,23 @@ class Setup:
     columns: tuple[str, ...]  # of the source, those that are left out too
     copies: Rows  # the problem's rows that the starting weights have learnt
 
-    @property
-    def loss(self) -> Loss:
-        return LOSSES[self.design.loss][self.design.output]
+    @cached_property
+    def objective(self) -> Objective:
+        design, weights = self.design, None
+        if self.settings.class_weights == "balanced":
+            classes = self.dataset.outputs.decode(self.dataset.train.y).astype(int)
+            counts = np.bincount(classes, minlength=len(self.dataset.problem.classes or ()))
+            weights = balanced_weights(counts).astype(design.precision)[:, None]
+        loss = LOSSES[design.loss][design.output]
+        return Objective(
+            self.start.activations[-1], loss, weights, is_summed=self.settings.reduction == "sum"
+        )
 
     @property
     def notes(self) -> list[str]:
         """What was done to the data, or left undone, that the user did not ask for."""
         problem = self.dataset.problem
-        notes = list(problem.notes)
-        given = differences(DEFAULTS, self.settings).keys()
-        descent = choose_descent(self.settings, len(self.dataset.train))
-        if "decay" in given and self.settings.schedule == "auto" and descent.schedule == "constant":
-            notes.append("decay has no effect until schedule is inverse-time or exponential.")
-        if idle := sorted(unused(self.settings) & given):
-            notes.append(f"Not used with this data: {', '.join(idle)}.")
-        if idle := sorted(ORDER_KEYS & given):
-            notes.append(f"Used only in opening an ONNX model on a table: {', '.join(idle)}.")
+        notes = [*problem.notes, *self._idle_settings()]
         if self.settings.weights and not self.settings.test_share and not is_typed(self.settings):
             notes.append(
                 "There are no test rows, since the starting weights may have been trained on any of these "
@@ -87,6 +101,24 @@ class Setup:
         )
         if missing:
             notes.append(f"Missing inputs ({missing:,}) take the training rows' mean or commonest value.")
+        return notes
+
+    def _idle_settings(self) -> list[str]:
+        """A sentence for each setting that was given and has no effect."""
+        given, notes = differences(DEFAULTS, self.settings).keys(), []
+        descent = choose_descent(self.settings, len(self.dataset.train))
+        if "decay" in given and self.settings.schedule == "auto" and descent.schedule == "constant":
+            notes.append("decay has no effect until schedule is inverse-time or exponential.")
+        if "momentum" in given and not RULES[descent.optimizer].has_momentum:
+            notes.append("momentum has no effect until optimizer is momentum, nesterov, adam or adamw.")
+        if "dropout" in given and not self.design.hidden:
+            notes.append("dropout has no effect without a hidden layer.")
+        if "init_scale" in given and self.settings.weights:
+            notes.append("init_scale has no effect on weights that are given.")
+        if idle := sorted(unused(self.settings) & given):
+            notes.append(f"Not used with this data: {', '.join(idle)}.")
+        if idle := sorted(ORDER_KEYS & given):
+            notes.append(f"Used only in opening an ONNX model on a table: {', '.join(idle)}.")
         return notes
 
 
@@ -128,7 +160,7 @@ def prepare(
         raise InputError(f"Encoded, this data has {cells:,} cells, past the limit of {MAX_CELLS:,}.")
     start = starting_network(settings, design)
 
-    span = start.activations[-1].span
+    span = start.activations[-1].target_span
     outputs: ClassCode | ValueCode
     if inherited and inherited.scale and inherited.outputs:
         outputs = inherited.outputs

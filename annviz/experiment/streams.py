@@ -10,6 +10,7 @@ class Stream(IntEnum):
     SPLIT = 1
     WEIGHTS = 2
     ORDER = 3
+    DROPOUT = 4
 
     def rng(self, seed: int, part: int = 0) -> np.random.Generator:
         return np.random.default_rng([int(self), part, seed])

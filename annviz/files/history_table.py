@@ -44,11 +44,11 @@ def history_csv(trainer: Trainer) -> str:
 
 def _recorded_rows(trainer: Trainer) -> dict[int, Row]:
     dataset = trainer.setup.dataset
-    parts = zip(("train", "test"), trainer.watched, (dataset.train, dataset.test), strict=True)
-    sampled = {name: len(watched) for name, watched, whole in parts if len(watched) < len(whole)}
+    watched = {name: len(part) for name, part in trainer.watched.parts.items()}
+    sampled = {name: rows for name, rows in watched.items() if rows < len(getattr(dataset, name))}
     rows: dict[int, Row] = {}
     for name in ("train", "test", "batch"):
-        for point in trainer.curves[name].until(trainer.progress.updates).tolist():
+        for point in trainer.history[name].until(trainer.progress.updates).tolist():
             row = rows.setdefault(int(point[UPDATES]), dict(zip(WHEN, point[: len(AXES)], strict=True)))
             if name in sampled:
                 row[f"{name}_loss_estimate"] = point[LOSS]

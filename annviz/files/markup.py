@@ -20,6 +20,7 @@ from annviz.stepping.explain.maths import (
 BELOW = str.maketrans("0123456789ijkr", "₀₁₂₃₄₅₆₇₈₉ᵢⱼₖᵣ")
 ABOVE = str.maketrans("0123456789()T", "⁰¹²³⁴⁵⁶⁷⁸⁹⁽⁾ᵀ")
 COMMANDS = {
+    "β": r"\beta ", "≥": r"\geq ", "≤": r"\leq ", "≠": r"\neq ",
     "α": r"\alpha ", "δ": r"\delta ", "η": r"\eta ", "λ": r"\lambda ", "π": r"\pi ", "σ": r"\sigma ", "Δ": r"\Delta ",
     "∂": r"\partial ", "∑": r"\sum\nolimits", "·": r"\cdot ", "⊙": r"\odot ", "←": r"\leftarrow ", "×": r"\times ",
     "∞": r"\infty ", "−": "-", "′": "'",

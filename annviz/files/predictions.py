@@ -12,7 +12,6 @@ from typing import Any
 
 import numpy as np
 
-from annviz.core.backprop import Backprop
 from annviz.data import numerals
 from annviz.data.encoding import Category, ClassCode, Number, Values
 from annviz.data.readers.decoding import CODE_PAGES
@@ -21,6 +20,7 @@ from annviz.errors import InputError
 from annviz.experiment.source import reading_of
 from annviz.files.matching import feature_columns
 from annviz.training.blas import one_thread
+from annviz.training.evaluation import output_sums
 from annviz.training.trainer import Trainer
 
 SHORT_FILE_BYTES = 20_000
@@ -40,7 +40,7 @@ def predict(trainer: Trainer, table: Table) -> Predictions:
     columns, notes = feature_columns(trainer.setup, table)
     with np.errstate(all="ignore"):
         x = dataset.inputs.encode(columns, slice(None), network.parameters.dtype)
-        outputs = network.activations[-1](Backprop(network).sums(x)).T.astype(float)
+        outputs = network.activations[-1](output_sums(network, x)).T.astype(float)
         decoded = dataset.outputs.decode(outputs)
     if (lost := ~np.isfinite(outputs).all(axis=1)).any():
         raise InputError(

@@ -18,7 +18,18 @@ from annviz.files.matching import feature_columns, label_positions, match_names
 from annviz.training.trainer import Trainer
 
 # A new value for one of these asks for another network than the run's.
-NEW_NETWORK_KEYS = {"hidden", "activation", "output", "extra_inputs", "scale", "seed", "weights", "biases"}
+NEW_NETWORK_KEYS = {
+    "hidden",
+    "activation",
+    "output",
+    "extra_inputs",
+    "scale",
+    "seed",
+    "use_bias",
+    "init_scale",
+    "weights",
+    "biases",
+}
 
 
 def reuse_run(run: Trainer, changes: Mapping[str, Any], table: Table | None = None) -> Trainer:

@@ -7,18 +7,18 @@ import numpy as np
 from annviz.analysis.summary import finite
 from annviz.core.arrays import Array
 from annviz.stepping.gradient_check import Checker
-from annviz.stepping.trace import Trace, follow
+from annviz.stepping.trace import Trace
 
 
 def trace_as_json(trace: Trace) -> dict[str, Any]:
-    flow, rows = follow(trace.before, trace.batch), len(trace.batch)
+    flow = trace.flow()
     gradient, new = trace.total_gradient, trace.after.network
     layers = [
         {
             "z": flow.z[i + 1],
             "a": flow.h[i + 1],
-            "grad_a": flow.grad_h[i + 1] / rows,
-            "grad_z": flow.delta[i + 1] / rows,
+            "grad_a": flow.grad_h[i + 1] * trace.share,
+            "grad_z": flow.delta[i + 1] * trace.share,
             "grad_w": gradient.weights[i],
             "grad_b": gradient.biases[i],
             "new_w": new.weights[i],
@@ -26,6 +26,9 @@ def trace_as_json(trace: Trace) -> dict[str, Any]:
         }
         for i in range(len(new.weights))
     ]
+    for layer, mask in zip(layers, flow.masks[1:], strict=True):
+        if mask is not None:
+            layer["mask"] = mask
     return {
         "rows": trace.batch.rows.tolist(),
         "step_size": trace.step_size,

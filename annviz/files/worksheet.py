@@ -9,7 +9,7 @@ from annviz.stepping.explain import Explanation, Notation, TraceSymbols, batch, 
 from annviz.stepping.explain.equation import Equation, Quantity
 from annviz.stepping.explain.maths import BECOMES, EQUALS, Atom, Grid, Node, Numeral, letters
 from annviz.stepping.stages import UPDATE, layer_stages
-from annviz.stepping.trace import Trace, follow
+from annviz.stepping.trace import Trace
 
 DECIMALS = 6
 MOST_GRADIENTS = 20_000  # rows × parameters that the per-sample notation will write out
@@ -130,7 +130,7 @@ def _lines(page: Text, trace: Trace, notation: Notation, answers: bool) -> Itera
         if explanation.code:
             yield page.code(explanation.code)
 
-    flow = follow(trace.before, trace.batch.take(slice(None if notation is Notation.SAMPLE else 64)))
+    flow = trace.flow(most=None if notation is Notation.SAMPLE else 64)
     symbols = TraceSymbols(trace, flow, flow, notation, is_exhaustive=True, most_terms=16)
     yield page.heading(
         f"Update {trace.before.progress.updates + 1:,} on {symbols.setup.dataset.problem.name}", 0
@@ -139,7 +139,7 @@ def _lines(page: Text, trace: Trace, notation: Notation, answers: bool) -> Itera
     by_row = notation is Notation.SAMPLE
     for r in range(len(trace.batch) if by_row else 1):
         if by_row:
-            symbols = replace(symbols, row=follow(trace.before, trace.batch.take(slice(r, r + 1))))
+            symbols = replace(symbols, row=trace.flow(first=r, most=1))
         yield page.heading(f"Row {trace.batch.rows[r]:,}" if by_row else "The batch", 1)
         for stage in layer_stages(symbols.sizes)[:-1]:
             yield from section(stage.label, 2, explain(symbols, stage))
@@ -153,32 +153,51 @@ def _is_given(equation: Equation) -> bool:
 
 
 def _given(symbols: TraceSymbols) -> Explanation:
-    """All that it takes to work the update out by hand."""
-    learner, design = symbols.trace.before, symbols.setup.design
-    settings, optimizer = learner.settings, learner.optimizer
+    """Gathers all that it takes to work the update out by hand."""
+    learner, descent = symbols.trace.before, symbols.trace.before.descent
     given = [symbols.of_rows(letters("X"), symbols.batch.h[0], 0), batch.targets(symbols)]
+    if symbols.is_weighted:
+        given.append(symbols.of_rows(letters("w"), symbols.batch.weights[:, None], None))
     for layer in range(1, symbols.last + 1):
-        for is_bias in (False, True):
-            letter = "b" if is_bias else "W"
-            index = ("", f"({layer - 1})") if symbols.notation is Notation.SAMPLE else (layer - 1, "")
-            symbol = letters(letter, *index)
-            given.append(symbols.of_layer(symbol, learner.network, layer, is_bias))
-            for name, values in zip(optimizer.rule.memory, optimizer.memory, strict=True):
-                if optimizer.steps:
-                    owned = (letters(name), Atom(" of ", "word"), symbol)
-                    given.append(symbols.of_layer(owned, learner.network.holding(values), layer, is_bias))
-    given += [Quantity(letters("λ", i), value) for i, value in ((1, settings.l1), (2, settings.l2)) if value]
+        given += _given_parameters(symbols, layer, is_bias=False)
+        if symbols.has_biases:
+            given += _given_parameters(symbols, layer, is_bias=True)
+        if mask := batch.masks(symbols, layer):
+            given.append(mask)
+    given += [Quantity(letters("λ", i), value) for i, value in ((1, descent.l1), (2, descent.l2)) if value]
+    if learner.rule.has_momentum:
+        given.append(Quantity(letters("β"), descent.momentum))
+
+    design = symbols.setup.design
     layers = ", ".join(activation.label for activation in learner.network.activations)
     sentence = (
-        f"A {design.shape} network ({layers}) with the {design.loss} loss, and a batch of "
-        f"m = {symbols.rows:,}: the rows of X, with the targets Y. The update rule is {optimizer.rule.label}, with a "
-        f"step size of {learner.descent.step_size:g}"
+        f"A {design.shape} network ({layers}{'' if symbols.has_biases else '; no biases'}) with the {design.loss} "
+        f"loss, and a batch of m = {symbols.rows:,}: the rows of X, with the targets Y. The update rule is "
+        f"{learner.rule.label}, with a step size of {descent.step_size:g}"
     )
-    if optimizer.rule.memory:
-        sentence += f"; this is its step t = {optimizer.steps + 1:,}" + ", so its memory is 0" * (
-            not optimizer.steps
-        )
+    if learner.rule.memory:
+        sentence += f"; this is its step t = {learner.rule_steps + 1:,}"
+        sentence += "" if learner.rule_steps else ", so its memory is 0"
+    if symbols.objective.is_summed:
+        sentence += ". The rows' losses are summed"
+    if symbols.is_weighted:
+        sentence += ". Each row's loss is multiplied by the weight w of its class"
+    if any(mask is not None for mask in symbols.batch.masks):
+        sentence += ". Each D holds dropout's factor d for each row and neuron of a hidden layer"
     return Explanation(f"{sentence}.", [Equation(each) for each in given], [])
+
+
+def _given_parameters(symbols: TraceSymbols, layer: int, is_bias: bool) -> list[Quantity]:
+    """A layer's weights or biases, and what the rule remembers of them."""
+    learner = symbols.trace.before
+    index = ("", f"({layer - 1})") if symbols.notation is Notation.SAMPLE else (layer - 1, "")
+    symbol = letters("b" if is_bias else "W", *index)
+    given = [symbols.of_layer(symbol, learner.network, layer, is_bias)]
+    if learner.rule_steps:
+        for name, values in zip(learner.rule.memory, learner.memory, strict=True):
+            owned = (letters(name), Atom(" of ", "word"), symbol)
+            given.append(symbols.of_layer(owned, learner.network.holding(values), layer, is_bias))
+    return given
 
 
 def _equation(page: Text, equation: Equation, with_answer: bool) -> Iterator[str]:

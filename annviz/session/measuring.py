@@ -13,8 +13,7 @@ from annviz.session.pin_summaries import RunSummary, summarize_pins
 from annviz.session.session import Session
 from annviz.session.snapshot import Measured, Snapshot
 from annviz.training.evaluation import Fit
-from annviz.training.history import UPDATES
-from annviz.training.points import point
+from annviz.training.history import UPDATES, point
 from annviz.training.trainer import Trainer
 
 SPARING = 20  # during training, what took some time to work out serves for this many times as long
@@ -65,7 +64,7 @@ def take_snapshot(
         trainer.finished,
         trainer.diverged,
         trainer.stopped_early,
-        trainer.furthest,
+        trainer.history.furthest,
         found,
         due,
         session.walk,
@@ -98,15 +97,15 @@ def _measure(trainer: Trainer, fits: tuple[Fit, Fit] | None, recent: Measured | 
         tips = {
             name: point(learner, trainer.seconds, fit.loss)[: len(fit.part)] for name, fit in named.items()
         }
-    curves = {name: curve.until(learner.progress.updates) for name, curve in trainer.curves.items()}
+    curves = {name: curve.until(learner.progress.updates) for name, curve in trainer.history.curves.items()}
     for name, tip in tips.items():
         # The curve is carried up to this moment for show; the history holds only its own regular points.
-        curves[name] = np.concatenate([trainer.curves[name].until(tips["train"][0, UPDATES] - 1), tip])
-    whole = {name: curve.points for name, curve in trainer.curves.items()}
+        curves[name] = np.concatenate([trainer.history[name].until(tips["train"][0, UPDATES] - 1), tip])
+    whole = {name: curve.points for name, curve in trainer.history.curves.items()}
     past = trainer.checkpoints.sample(80)
     return Measured(
         trainer,
-        learner.copy(),
+        learner,
         train,
         test,
         curves,

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from annviz.analysis.comparison import goal_loss, gradient_noise, reaching
+from annviz.analysis.race import goal_loss, gradient_noise, reaching
 from annviz.analysis.wording import in_words, marks
 from annviz.core.arrays import Array
 from annviz.experiment.settings import ABOUT
@@ -93,7 +93,7 @@ def _summary(pin: Pin, label: str, goal: float) -> RunSummary:
     runs = pin.trainers
     known = [_brought_up_to_date(run, goal) for run in runs]
     reached = [each.reached[goal] for each in known if goal in each.reached]
-    updates = sum(run.furthest for run in runs)
+    updates = sum(run.history.furthest for run in runs)
     return RunSummary(
         number=pin.number,
         label=label,
@@ -101,7 +101,9 @@ def _summary(pin: Pin, label: str, goal: float) -> RunSummary:
         curves={name: _band(runs, name) for name in ("train", "test")},
         diverged=sum(run.diverged for run in runs),
         updates_per_epoch=runs[0].learner.updates_per_epoch,
-        seconds_per_update=sum(run.working_seconds for run in runs) / updates if updates else math.nan,
+        seconds_per_update=sum(run.history.working_seconds for run in runs) / updates
+        if updates
+        else math.nan,
         noise=fmean(each.noise for each in known),
         reached=np.mean(reached, axis=0).tolist() if len(reached) == len(runs) else None,
         score=fmean(each.score for each in known),
@@ -117,7 +119,7 @@ def _brought_up_to_date(run: Trainer, goal: float) -> _Known:
         known.reached[goal] = point
     if known.scored_at != run.progress:
         rows = dataset.test if len(dataset.test) else dataset.train
-        known.score, known.scored_at = measure(run.setup, run.learner.backprop, rows).score, run.progress
+        known.score, known.scored_at = measure(run.setup, run.learner.network, rows).score, run.progress
     return known
 
 
@@ -130,7 +132,7 @@ def _value(run: Trainer, key: str) -> object:
 
 def _band(runs: list[Trainer], name: str) -> Array:
     """One curve for several seeds, as far as the shortest goes: the mean, the lowest and the highest loss."""
-    curves = [run.curves[name].until(run.progress.updates) for run in runs]
+    curves = [run.history[name].until(run.progress.updates) for run in runs]
     shortest = min(curves, key=lambda curve: curve[-1, EPOCHS] if len(curve) else 0)
     points = thin(shortest, 128)
     if not len(points):

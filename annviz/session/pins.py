@@ -8,7 +8,7 @@ from typing import Any
 from annviz.errors import InputError
 from annviz.training.trainer import Trainer
 
-MOST_PINS = 24
+MOST_PINS = 100
 
 
 @dataclass(eq=False)

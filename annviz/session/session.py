@@ -4,26 +4,25 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from annviz.analysis.comparison import RACES, Varied, advance_together, entries
+from annviz.analysis.comparison import RACES, Varied, entries
 from annviz.core.arrays import Array, Indices
 from annviz.errors import InputError
 from annviz.experiment.changes import Changes, adapted, read_number
 from annviz.experiment.descent import choose_descent, keeping_the_rule
-from annviz.experiment.locations import Location
+from annviz.experiment.locations import BIAS, Location
 from annviz.experiment.settings import ABOUT, differences
 from annviz.experiment.setup import prepare_after
 from annviz.session.drawing import redrawn
 from annviz.session.lesson import Course, Lesson
 from annviz.session.modes import Mode, Paused, Racing, Rushing, Scrubbing, Stepping, Training
+from annviz.session.paced_sweep import PacedSweep
 from annviz.session.pins import Pin, Pins
 from annviz.session.undo import Change, UndoStack
 from annviz.stepping import walkthrough
 from annviz.stepping.stages import INPUT, UPDATE, Grain, Stage, layer_stages
-from annviz.stepping.trace import follow
 from annviz.stepping.walkthrough import Walk
 from annviz.training.trainer import FOREVER, Trainer
 
-RACE_UPDATES = 1_500  # a comparison takes as long to watch as this many updates do
 BRANCH = 5  # updates ahead that make a future worth pinning, where stepping back has left one
 
 
@@ -34,7 +33,7 @@ class Session:
         self.undo_stack = UndoStack()
         self.pins = Pins(pins)
         self.course: Course | None = None
-        self._race: float | None = None  # the share of its epochs that a comparison may have done by now
+        self._race: PacedSweep | None = None
         self._resume_race()
 
     @property
@@ -67,19 +66,19 @@ class Session:
         """Comes to rest after a job that was cancelled or failed, perhaps between two of its moves."""
         self.mode = Paused()
 
-    def train(self, updates: int = FOREVER, deadline: float = math.inf) -> None:
-        """Trains the comparison, while there is one, and otherwise the run."""
-        if self._race is not None:
-            self._race += updates / RACE_UPDATES
-            runs = self.pins.compared
-            epoch = math.ceil(min(self._race, 1) * max((run.epochs for run in runs), default=0))
-            if advance_together(runs, epoch, deadline):
-                self._race = None
-                self.pause()
+    def train(self, updates: int = FOREVER, deadline: float = math.inf, waited: float = 0.0) -> None:
+        """Trains the comparison, while there is one, and otherwise the run.
+
+        `waited` is the time since the last call. Drawing and waiting count as the run's time too.
+        """
+        if self._race:
+            if self._race.advance(updates, deadline):
+                self._end_race()
             return
         trainer = self.trainer
+        trainer.seconds += waited
         last_epoch = self.mode.epoch if isinstance(self.mode, Rushing) else FOREVER
-        trainer.advance(updates, min(last_epoch, trainer.epochs), deadline)
+        trainer.train(updates, last_epoch, deadline)
         if (
             isinstance(self.mode, Rushing)
             and not trainer.stopped_early
@@ -89,10 +88,14 @@ class Session:
         if trainer.has_ended or trainer.progress.epoch >= last_epoch:
             self.pause()
 
+    def close(self) -> None:
+        """Ends any processes that a comparison has started."""
+        self._end_race()
+
     def rewind(self, update: int, roughly: bool = False) -> None:
         """Goes to any update that the run has reached; `roughly` to a nearby one, if that is much quicker."""
         self.mode = Scrubbing() if roughly else Paused()
-        self.trainer.seek(min(max(update, 0), self.trainer.furthest), roughly)
+        self.trainer.seek(min(max(update, 0), self.trainer.history.furthest), roughly)
 
     # Changing
 
@@ -130,7 +133,8 @@ class Session:
         if not abs(number) <= 1e30:
             raise InputError(f"A weight or bias must be a number between −1e30 and 1e30, not '{value}'.")
         sizes = self.trainer.setup.design.sizes
-        if location.exists_in(sizes):
+        is_absent_bias = location.source == BIAS and not self.trainer.setup.start.has_biases
+        if location.exists_in(sizes) and not is_absent_bias:
             self._branch("edit of a weight", continued)
             self.trainer.edit(parameter=(location.position(sizes), number))
             if self.walk and self.walk.stage != UPDATE:  # by then the weights on show are the new ones
@@ -201,7 +205,8 @@ class Session:
             Pin(0, entry.trainers, entry.varied) for entry in entries(self.trainer, varied, seeds, common)
         ]
         self._record(Change("comparison", self.trainer, removed, added))
-        self._race, self.mode = 0.0, Racing()
+        self._resume_race()
+        self.mode = Racing() if self._race else Paused()
 
     def race(self, name: str) -> None:
         self.compare(RACES[name].varied, common=RACES[name].common)
@@ -216,7 +221,8 @@ class Session:
             # Keys that come faster than epochs add up.
             epoch = self.mode.epoch if isinstance(self.mode, Rushing) else self.trainer.progress.epoch
             self.trainer.carry_on()
-            self._race, self.mode = None, Rushing(epoch + 1)
+            self._end_race()
+            self.mode = Rushing(epoch + 1)
 
     def step_back(self, grain: Grain) -> None:
         self.pause()
@@ -235,7 +241,7 @@ class Session:
         """Follows any row of the data, in the batch or not. Looking at it changes nothing."""
         row = self.trainer.setup.dataset.find([number])
         walk = self._walk_or_begin()
-        self._step_to(replace(walk, row=follow(walk.trace.before, row)))
+        self._step_to(replace(walk, row=walk.trace.flow_of_row(row)))
 
     def stop_stepping(self) -> None:
         if self.walk:
@@ -284,8 +290,11 @@ class Session:
     def _record(self, change: Change, continued: bool = False) -> None:
         self.undo_stack.add(change, continued)
         self.pins.exchange(change.removed_pins, change.added_pins)
-        if not self.pins.compared:
-            self._end_race()
+        if self._race and change.removed_pins:  # the runs that are left race on
+            was_racing = isinstance(self.mode, Racing)
+            self._resume_race()
+            if was_racing and self._race:
+                self.mode = Racing()
 
     def _show(self, trainer: Trainer, change: Change, continued: bool = False) -> None:
         """Puts another run on show, which trains if the last one was training."""
@@ -298,7 +307,6 @@ class Session:
             return
         self.pins.exchange(removed=change.added_pins, added=change.removed_pins)
         if any(pin.varied for pin in (*change.added_pins, *change.removed_pins)):
-            self._end_race()
             self._resume_race()
         old, walk, self.trainer = self.trainer, self.walk, change.trainer
         if self.trainer is old:
@@ -311,23 +319,26 @@ class Session:
             self.mode = Paused()
 
     def _end_race(self) -> None:
+        if self._race:
+            self._race.close()
         self._race = None
         if isinstance(self.mode, Racing):
             self.mode = Paused()
 
     def _resume_race(self) -> None:
         """Lets the next play go on with a comparison that was left unfinished."""
-        if unfinished := [run for run in self.pins.compared if not run.has_ended]:
-            self._race = min(run.progress.epoch / run.epochs for run in unfinished)
+        self._end_race()
+        if not all(run.has_ended for run in self.pins.compared):
+            self._race = PacedSweep(self.pins.compared)
             self.pause()
 
     def _branch(self, name: str, continued: bool) -> None:
         """Prepares for an edit. After a rewind, what lay ahead stays in sight as a pin."""
         old = self.trainer
-        if old.furthest > old.progress.updates + BRANCH:
+        if old.history.furthest > old.progress.updates + BRANCH:
             self.pins.check_room()
             future = old.copy()
-            future.seek(old.furthest)
+            future.seek(old.history.furthest)
             self.pins.exchange(added=[Pin(0, [future])])
         self._record(Change(name, old), continued)
         self.trainer = old.copy()

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from annviz.session.pins import Pin
+from annviz.training.checkpoints import bytes_of
 from annviz.training.trainer import Trainer
 
 DEPTH, BYTES = 30, 2**30
@@ -19,7 +20,7 @@ class Change(NamedTuple):
 
     @property
     def holds_work(self) -> bool:
-        return bool(self.trainer.furthest or self.removed_pins)
+        return bool(self.trainer.history.furthest or self.removed_pins)
 
 
 class UndoStack:
@@ -61,7 +62,7 @@ class UndoStack:
         datasets = {trainer.setup.dataset for trainer in trainers}
         states = {state for trainer in trainers for state in trainer.checkpoints.sample(1024)}
         data = sum(dataset.train.x.nbytes + dataset.test.x.nbytes for dataset in datasets)
-        return data + sum(5 * state.network.parameters.nbytes for state in states)
+        return data + sum(map(bytes_of, states))
 
 
 def _move(source: list[Change], destination: list[Change], present: Trainer) -> Change | None:

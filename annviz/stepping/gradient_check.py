@@ -1,11 +1,13 @@
 """Backpropagation's gradients beside finite differences, which need nothing but forward passes."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from annviz.core.backprop import Backprop
 from annviz.stepping.trace import Trace
+from annviz.training.stack import PASS_CELLS
 
 NUDGE = 1e-6
 
@@ -28,56 +30,57 @@ class Check:
 
 
 class Checker:
-    """Always in float64: in float32 the rounding would drown the nudge."""
+    """Checks a trace's gradient, always in float64: in float32 the rounding would drown the nudge."""
 
     def __init__(self, trace: Trace) -> None:
         self.trace = trace
-        self._backprop = Backprop(trace.network.holding(trace.network.parameters.astype(float)))
+        self._network = trace.network.holding(trace.network.parameters.astype(float))
+        self._backprop = Backprop(self._network, has_dropout=bool(trace.masks(0, 1)))
         self._is_weight = trace.network.weight_mask()
 
-    def check(self, index: int) -> Check:
-        """For the parameter at that position, and the batch's mean loss with its penalties."""
-        parameters = self._backprop.network.parameters
-        value = parameters[index]
+    def check(self, position: int) -> Check:
+        """Checks the parameter at that position, for the batch's loss with its penalties."""
+        value = self._network.parameters[position]
         nudge = NUDGE * max(1.0, abs(value))
         with np.errstate(all="ignore"):
-            (above, sides_above), (below, sides_below) = (
-                self._loss(index, value + d) for d in (nudge, -nudge)
-            )
+            above, sides_above = self._loss(position, value + nudge)
+            below, sides_below = self._loss(position, value - nudge)
             numeric = float((above - below) / (2 * nudge))
-        parameters[index] = value
-        noise = (1e-8 + 10 * float(np.finfo(self.trace.network.parameters.dtype).eps)) * max(
-            1.0, float(above)
-        )
-        return Check(
-            float(self.trace.total_gradient.parameters[index]),
-            numeric,
-            sides_above != sides_below,
-            noise,
-        )
+        self._network.parameters[position] = value
+        rounding = 1e-8 + 10 * float(np.finfo(self.trace.network.parameters.dtype).eps)
+        backprop = float(self.trace.total_gradient.parameters[position])
+        return Check(backprop, numeric, sides_above != sides_below, rounding * max(1.0, float(above)))
 
     def largest_error(self) -> float:
-        """Over all parameters; in a large network, over an even spread of each layer's weights and biases."""
+        """Checks all parameters or, in a large network, an even spread of each layer's weights and biases."""
         network = self.trace.network
         count = len(network.parameters)
-        most = min(max(10**9 // (count * len(self.trace.batch)), 4), 1_000) // (2 * len(network.weights)) + 1
+        affordable = min(max(10**9 // (count * len(self.trace.batch)), 4), 1_000)
         positions = network.holding(np.arange(count, dtype=float))
-        groups = [group.ravel() for group in (*positions.weights, *positions.biases)]
-        checks = [self.check(int(index)) for group in groups for index in group[:: -(-len(group) // most)]]
+        groups = [*positions.weights, *(positions.biases if network.has_biases else ())]
+        checks = []
+        for group in groups:
+            stride = math.ceil(group.size / (affordable // len(groups) + 1))
+            checks += [self.check(int(position)) for position in group.ravel()[::stride]]
         return float(np.max([check.error for check in checks if not check.at_kink], initial=0.0))
 
-    def _loss(self, index: int, value: float) -> tuple[float, list[bytes]]:
+    def _loss(self, position: int, value: float) -> tuple[float, list[bytes]]:
         """The loss with one parameter changed, and which side of each corner it was computed on."""
-        learner, batch = self.trace.before, self.trace.batch
-        self._backprop.network.parameters[index] = value
+        learner, batch, backprop = self.trace.before, self.trace.batch, self._backprop
+        objective, size = learner.setup.objective, max(256, PASS_CELLS // sum(self._network.sizes))
+        self._network.parameters[position] = value
         total, sides = 0.0, []
-        for block in self._backprop.blocks(len(batch)):
-            done = self._backprop.forward(batch.x[block])
-            total += learner.setup.loss(done.output.z, done.output.h, batch.y[block].T).sum()
-            sides += [np.packbits(layer.z > 0).tobytes() for layer in done.layers if layer.activation.kinked]
-        total /= len(batch)
-        if self._is_weight[index]:  # the other weights' penalties are the same on both sides
-            l1, l2 = learner.settings.l1, 0.0 if learner.optimizer.rule.decoupled else learner.settings.l2
+        for first in range(0, len(batch), size):
+            part = batch.take(slice(first, first + size))
+            backprop.use_masks(self.trace.masks(first, len(part)))
+            z = backprop.forward(part.x.T)
+            total += objective.losses(z, part.y.T).sum() * self.trace.share
+            sums = [*(layer.z for layer in backprop.hidden), z]
+            for layer_sums, activation in zip(sums, self._network.activations, strict=True):
+                if activation.has_kink:
+                    sides.append(np.packbits(layer_sums > 0).tobytes())
+        if self._is_weight[position]:  # the other weights' penalties are the same on both sides
+            l1, l2 = learner.descent.l1, 0.0 if learner.rule.is_decoupled else learner.descent.l2
             total += l1 * abs(value) + l2 / 2 * value**2
             sides.append(bytes([bool(l1 and value > 0)]))
         return total, sides

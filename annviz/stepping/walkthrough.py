@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from annviz.data.dataset import Part
 from annviz.stepping.stages import INPUT, UPDATE, Grain, Phase, Stage, neighbour
-from annviz.stepping.trace import Flow, Trace, follow, trace_update
+from annviz.stepping.trace import Flow, Trace, trace_update
 from annviz.training.trainer import Trainer
 
 SHOWN_ROWS = 200
@@ -32,8 +32,8 @@ class Walk:
 def begin(trainer: Trainer, origin: int, row: Part | None = None) -> Walk:
     """At the input of the next update."""
     trace = trace_update(trainer.next_learner())
-    batch = follow(trace.before, trace.batch.take(slice(SHOWN_ROWS)))
-    return Walk(trace, INPUT, batch, follow(trace.before, row or trace.batch.take(slice(1))), origin)
+    followed = trace.flow_of_row(row) if row else trace.flow(most=1)
+    return Walk(trace, INPUT, trace.flow(most=SHOWN_ROWS), followed, origin)
 
 
 def move_to(trainer: Trainer, walk: Walk, stage: Stage) -> Walk:

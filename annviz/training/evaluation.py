@@ -1,7 +1,6 @@
 """How well a network does on some rows."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,10 +8,15 @@ import numpy as np
 
 from annviz.core.arrays import Array
 from annviz.core.backprop import Backprop
+from annviz.core.network import Network
+from annviz.core.objective import Objective
 from annviz.data.dataset import Part
 from annviz.data.encoding import ClassCode
 from annviz.experiment.setup import Setup
+from annviz.progress import report
 from annviz.training.blas import one_thread
+
+CACHED_CELLS = 2**15  # rows × neurons that go through together, so that they stay in the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,13 +48,9 @@ class Fit:
             return float((self.predicted == self.true).mean())
         y = self.part.y.astype(float)
         with np.errstate(all="ignore"):
-            return float(
-                1
-                - (
-                    ((self.outputs - y) ** 2).mean(axis=0)
-                    / np.where(np.ptp(y, axis=0), y.var(axis=0), np.nan)
-                ).mean()
-            )
+            squared_error = ((self.outputs - y) ** 2).mean(axis=0)
+            variance = np.where(np.ptp(y, axis=0), y.var(axis=0), np.nan)  # a constant has none to explain
+            return float(1 - (squared_error / variance).mean())
 
     @cached_property
     def beats_guessing(self) -> bool:
@@ -61,11 +61,36 @@ class Fit:
 
 
 @one_thread
-def measure(
-    setup: Setup, backprop: Backprop, part: Part, between_blocks: Callable[[], None] = lambda: None
-) -> Fit:
+def measure(setup: Setup, network: Network, part: Part) -> Fit:
     with np.errstate(all="ignore"):
-        z = backprop.sums(part.x, between_blocks)
-        h = backprop.network.activations[-1](z)
-        losses = setup.loss(z, h, part.y.T)
-        return Fit(setup, part, h.T, losses, float(losses.sum(dtype=float) / len(part)))
+        z = output_sums(network, part.x)
+        losses = setup.objective.losses(z, part.y.T)
+        return Fit(
+            setup, part, setup.objective.output(z).T, losses, float(losses.sum(dtype=float) / len(part))
+        )
+
+
+def output_sums(network: Network, x: Array) -> Array:
+    """The output layer's z, with a column for each row of x."""
+    backprop, block = Backprop(network), _block_size(network)
+    z = np.empty((*network.parameters.shape[:-1], network.sizes[-1], len(x)), network.parameters.dtype)
+    for start in range(0, len(x), block):
+        if start:
+            report(start / len(x))
+        z[..., start : start + block] = backprop.forward(x[start : start + block].T)
+    return z
+
+
+def mean_losses(objective: Objective, networks: Network, part: Part) -> Array:
+    """The mean loss on some rows of each of a stack of networks, such as one run's at several moments."""
+    rows = min(len(part), _block_size(networks))
+    together = max(1, CACHED_CELLS // (rows * max(networks.sizes[1:])))
+    y, totals = np.ascontiguousarray(part.y.T), []
+    for start in range(0, len(networks.parameters), together):
+        some = networks.holding(networks.parameters[start : start + together])
+        totals.append(objective.losses(output_sums(some, part.x), y).sum(axis=-1, dtype=float))
+    return np.concatenate(totals) / len(part)
+
+
+def _block_size(network: Network) -> int:
+    return max(256, CACHED_CELLS // max(network.sizes[1:]))

@@ -1,54 +1,67 @@
 """A run. Its weights are a pure function of the setup and the edits, however it is paced, paused or rewound."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator
 from copy import copy
 from time import perf_counter
 from typing import Self
 
-import numpy as np
 from msgspec.structs import replace
 
-from annviz.core.arrays import Array
 from annviz.experiment.descent import choose_descent
 from annviz.experiment.settings import Settings, differences
 from annviz.experiment.setup import Setup
 from annviz.progress import report
-from annviz.training.blas import one_thread
-from annviz.training.checkpoints import Checkpoints
+from annviz.training.checkpoints import BUDGET, Checkpoints
+from annviz.training.edits import Edit, chosen_settings
 from annviz.training.evaluation import Fit, measure
-from annviz.training.history import EPOCHS, LOSS, SECONDS, UPDATES, Curve
-from annviz.training.learner import Edit, Learner, Progress
-from annviz.training.points import batch_points, flow_point, point
+from annviz.training.history import History, point
+from annviz.training.learner import Learner, Progress
+from annviz.training.pace import Pace
+from annviz.training.stack import Stack
+from annviz.training.stopping import find_early_stop, updates_to_explosion
+from annviz.training.stretch import Stretch, Watched, replay, train_stretch, updates_until
 
 FOREVER = 2**62
-EXPLOSION = 1e9  # a loss this many times the starting one has diverged, though floats could count on
+REPLAY_TURN = 0.03  # seconds between the checkpoints that a replay leaves, and its reports
 
 
 class Trainer:
-    """The command line, the Python API and the window's thread all drive this one."""
+    """The command line, the Python API and the window's worker all drive this one."""
 
-    def __init__(self, setup: Setup, edits: Iterable[Edit] = ()) -> None:
+    def __init__(self, setup: Setup, edits: Iterable[Edit] = (), checkpoint_bytes: int = BUDGET) -> None:
         self.setup = setup
         self.edits = tuple(edits)
-        self.learner = Learner(setup)
-        self.checkpoints = Checkpoints(self.learner.copy())
-        self.curves = {name: Curve() for name in ("train", "test", "validation", "batch")}
-        self.curves["flow"] = Curve(2 * len(setup.start.matrices))
-        self.seconds = self.working_seconds = 0.0  # the latter without drawing and waiting
+        self.learner = Learner.at_start(setup)
+        self.checkpoints = Checkpoints(self.learner, checkpoint_bytes)
+        self.history = History(len(setup.start.matrices))
+        self.watched = _watched(setup)
+        self.pace = Pace.guessed(self.learner)
+        self.seconds = 0.0  # up to this moment, with drawing and waiting
         self.best_update: int | None = None  # where patience has sent the run back to
         self.diverged_with: Settings | None = None
-        self._update_time = 1e9  # in seconds, as last measured: how many updates fit before a deadline
-        self.furthest = 0  # updates up to here are in the curves already
-        # Large data is followed on a fixed sample of its rows, so that the curves cost little.
-        most = min(max(10**8 // len(setup.start.parameters), 500), 2_000)
-        self.watched = (setup.dataset.train.sample(most), setup.dataset.test.sample(most))
-        self._record_fits(self.fits())
+        self._measure_here()
         self._make_edits()
+
+    # Where it stands
 
     @property
     def settings(self) -> Settings:
         return self.learner.settings
+
+    @property
+    def chosen(self) -> Settings:
+        """The settings to start again with, which leave out the epochs that training on has added."""
+        return chosen_settings(self.setup.settings, self.edits[: self.learner.edits_made])
+
+    @property
+    def starting_edits(self) -> list[Edit]:
+        """Weights that were set by hand before the first update, and so belong to the start."""
+        return [edit for edit in self.edits if edit.update == 0 and edit.parameter]
+
+    @property
+    def progress(self) -> Progress:
+        return self.learner.progress
 
     @property
     def epochs(self) -> int:
@@ -56,26 +69,12 @@ class Trainer:
         return self.learner.descent.epochs
 
     @property
-    def chosen(self) -> Settings:
-        """The settings without the epochs that training on has added: those to start again with."""
-        epochs, settings = self.setup.settings.epochs, self.setup.settings
-        for edit in self.edits[: self.learner.edits_made]:
-            if edit.settings:
-                epochs = (
-                    epochs
-                    if edit.carries_on or edit.settings.epochs == settings.epochs
-                    else edit.settings.epochs
-                )
-                settings = edit.settings
-        return replace(self.settings, epochs=epochs)
-
-    @property
     def diverged(self) -> bool:
         return self.diverged_with is not None
 
     @property
-    def progress(self) -> Progress:
-        return self.learner.progress
+    def stopped_early(self) -> bool:
+        return self.progress.updates == self.best_update
 
     @property
     def finished(self) -> bool:
@@ -85,218 +84,210 @@ class Trainer:
     def has_ended(self) -> bool:
         return self.finished or self.diverged
 
-    @property
-    def starting_edits(self) -> list[Edit]:
-        """Weights that were set by hand before the first update, and so belong to the start."""
-        return [edit for edit in self.edits if edit.update == 0 and edit.parameter]
+    def fits(self, whole: bool = False) -> tuple[Fit, Fit]:
+        """Measures the training and the test rows: the watched ones, or the whole sets."""
+        dataset, watched = self.setup.dataset, {} if whole else self.watched.parts
+        train, test = watched.get("train", dataset.train), watched.get("test", dataset.test)
+        return measure(self.setup, self.learner.network, train), measure(
+            self.setup, self.learner.network, test
+        )
 
-    @property
-    def stopped_early(self) -> bool:
-        return self.progress.updates == self.best_update
+    def next_learner(self) -> Learner:
+        """The learner that will make the next update, after the last epoch too: a schedule may depend on it."""
+        if not self.finished:
+            return self.learner
+        return self.learner.edited(Edit(self.progress.updates, self._with_more_epochs()))
 
-    def fits(self, whole: bool = False, between_blocks: Callable[[], None] = lambda: None) -> tuple[Fit, Fit]:
-        """For the training and the test rows: the watched ones, or the whole sets."""
-        parts = (self.setup.dataset.train, self.setup.dataset.test) if whole else self.watched
-        train, test = (measure(self.setup, self.learner.backprop, part, between_blocks) for part in parts)
-        return train, test
+    # Moving
+
+    def train(self, updates: int = FOREVER, epoch: int = FOREVER, deadline: float = math.inf) -> bool:
+        """Advances, but not past the run's last epoch, which an edit may move. Returns whether the run has ended."""
+        goal = self.progress.updates + updates
+        while not self.has_ended and self.progress.updates < goal and self.progress.epoch < epoch:
+            self.advance(
+                min(goal, self._next_edit(self.learner)) - self.progress.updates,
+                min(epoch, self.epochs),
+                deadline,
+            )
+            if perf_counter() >= deadline - 0.001:
+                break
+        return self.has_ended
 
     def advance(self, updates: int = FOREVER, epoch: int = FOREVER, deadline: float = math.inf) -> None:
-        """Trains for that many updates, until that epoch, past the deadline, or until it diverges or stops early."""
-        if self.best_update is None:
-            self._go(self.progress.updates + updates, epoch, deadline)
-        elif self.progress.updates <= self.best_update:
-            self._go(min(self.progress.updates + updates, self.best_update), epoch, deadline)
-        else:  # among the updates that were taken back
-            self._go(min(self.progress.updates + updates, self.furthest), epoch, deadline)
-        if self.best_update is not None and self.progress.updates == self.furthest:
-            self.seek(self.best_update)
+        """Trains for that many updates, until that epoch or the deadline, or until it diverges or stops early."""
+        goal = self.progress.updates + updates
+        while count := min(goal - self.progress.updates, self.updates_ahead(epoch)):
+            count = min(count, self.pace.updates_within(deadline - perf_counter()))
+            if self.progress.updates < self.history.furthest:
+                self._move_to(self._replayed(self.learner, count, count)[-1])
+            elif self.best_update is None:
+                self.accept(self._next_stretch(count))
+            if self.progress.updates == self.history.furthest and self.best_update is not None:
+                self.seek(self.best_update)
+            if perf_counter() >= deadline - 0.001:
+                break
+
+    def updates_ahead(self, epoch: int = FOREVER) -> int:
+        """How many updates can be made in one go, before that epoch or anything else that needs attention."""
+        if self.diverged or self.stopped_early:
+            return 0
+        now, learner = self.progress.updates, self.learner
+        if self.settings.patience:  # what comes after an early stop is thrown away
+            epoch = min(epoch, self.progress.epoch + max(self.settings.patience, 5))
+        marks = [self.history.furthest, self.best_update or 0, self._next_edit(learner)]
+        to_the_epoch = updates_until(self.progress, epoch, learner.rows, learner.descent.batch_size)
+        return min([to_the_epoch, *(mark - now for mark in marks if mark > now)])
+
+    def accept(self, stretch: Stretch) -> None:
+        """Goes on through a stretch that began at this moment, or as far into it as the run lasts."""
+        if suspects := updates_to_explosion(stretch, self.history.initial_loss):
+            self._go_up_to_explosion(suspects)
+            return
+        self.pace = Pace(stretch.seconds / stretch.updates)
+        *on_the_way, end = (self.learner.in_state(state) for state in stretch.states)
+        stop = None
+        if self.settings.patience and "validation" in stretch.curves:
+            earlier, new = self.history["validation"].points, stretch.curves["validation"]
+            stop = find_early_stop(earlier, new, self.settings.patience, self.edits)
+        last_update = stop.update if stop else end.progress.updates
+        self.history.extend(stretch.curves, self.seconds, last_update)
+        self.history.working_seconds += stretch.seconds
+        for learner in (self.learner, *on_the_way):
+            if learner.progress.updates <= last_update:
+                self.checkpoints.add(learner)
+        if stop:
+            self.best_update = stop.best_update
+            self.seek(stop.best_update)
+        else:
+            self.learner, self.seconds = end, self.seconds + stretch.seconds
+            self._make_edits()
 
     def seek(self, update: int, roughly: bool = False) -> None:
-        """Goes to the state after that many updates; `roughly` stops short of it rather than take long."""
-        twin = copy(self)  # so that cancelling leaves the run where it was
-        twin._restore(lambda state: state.progress.updates <= update)
-        first = twin.progress.updates
-        while twin.progress.updates < update and not twin.diverged:
-            twin._go(update, FOREVER, perf_counter() + 0.03)
+        """Goes to the moment after that many updates; `roughly` stops short of it rather than take long."""
+        learner = self._with_edits(self.checkpoints.at_or_before(update))
+        first = learner.progress.updates
+        while learner.progress.updates < update:
+            count = min(update - learner.progress.updates, self.pace.updates_within(REPLAY_TURN))
+            learner = self._replayed(learner, count, count)[-1]
             if roughly:
                 break
-            report((twin.progress.updates - first) / (update - first))
-        vars(self).update(vars(twin))
+            report((learner.progress.updates - first) / (update - first))  # cancelled, it stays where it was
+        self.diverged_with = None
+        self._move_to(learner)
 
     def seek_epoch(self, epoch: int) -> None:
-        self._restore(lambda state: state.epochs_done <= epoch)
-        self._go(self.furthest, epoch, math.inf)
+        """Goes back to the start of that epoch."""
+        self._move_to(self._with_edits(self.checkpoints.at_or_before_epoch(epoch)))
+        self.diverged_with = None
+        while count := updates_until(
+            self.progress, epoch, self.learner.rows, self.learner.descent.batch_size
+        ):
+            self.seek(min(self.progress.updates + count, self._next_edit(self.learner)))
 
-    @one_thread
-    def _go(self, goal: int, epoch: int, deadline: float) -> None:
-        stop = self.best_update
-        with np.errstate(all="ignore"):
-            while self.progress.updates < goal and self.progress.epoch < epoch and not self.diverged:
-                began, before = perf_counter(), self.progress.updates
-                edits = self.learner.edits_made
-                self._stretch(int(min(goal - before, max(1, (deadline - began) / self._update_time))))
-                if self.learner.edits_made == edits:
-                    self._update_time = (perf_counter() - began) / max(1, self.progress.updates - before)
-                if perf_counter() >= deadline - 0.001 or self.best_update != stop:
-                    break
+    def learners_between(self, first: int, last: int, every: int) -> Iterator[Learner]:
+        """Replays a part of the run's past, and yields the learner after about each `every` updates."""
+        twin = self.copy()
+        twin.seek(first)
+        learner = twin.learner
+        while learner.progress.updates < last:
+            count = min(last - learner.progress.updates, max(every, self.pace.updates_within(REPLAY_TURN)))
+            learners = twin._replayed(learner, count, every)
+            yield from learners
+            learner = learners[-1]
+
+    # Changing
 
     def edit(self, settings: Settings | None = None, parameter: tuple[int, float] | None = None) -> None:
         """Changes the run from here on. Whatever lay ahead, after a rewind, is no longer its future."""
-        keys = differences(self.settings, settings or self.settings).keys()
+        could_help = parameter or differences(self.settings, settings or self.settings).keys() - {"epochs"}
         self._add(Edit(self.progress.updates, settings, parameter))
         # A new setting cannot mend weights that have exploded already.
-        if (
-            self.diverged_with
-            and (parameter or keys - {"epochs"})
-            and self.fits()[0].loss <= 100 * self._usual_loss
-        ):
+        if self.diverged and could_help and self.fits()[0].loss <= 100 * max(1.0, self.history.initial_loss):
             self.diverged_with = None
 
     def carry_on(self) -> None:
         """After the last epoch, adds as many again. After an early stop, goes on without patience."""
         if self.finished:
-            self._add(
-                Edit(self.progress.updates, self._extended(), carries_on=True, overrules=self.stopped_early)
-            )
-
-    def next_learner(self) -> Learner:
-        """The state that will make the next update, after the last epoch too: a schedule may depend on it."""
-        if not self.finished:
-            return self.learner
-        learner = self.learner.copy()
-        learner.apply(Edit(self.progress.updates, self._extended()))
-        return learner
-
-    def resume(
-        self, states: list[Learner], curves: dict[str, Array], seconds: float, furthest: int, diverged: bool
-    ) -> None:
-        """Takes up a saved run at the last of those states."""
-        *earlier, self.learner = states
-        for state in earlier:
-            self.checkpoints.add(state)
-        for name, points in curves.items():
-            self.curves[name] = self.curves[name].cut(-1)
-            self.curves[name].add(points)
-        self.seconds, self.working_seconds, self.furthest = seconds, seconds, furthest
-        self.diverged_with = self.settings if diverged else None
+            settings = self._with_more_epochs()
+            self._add(Edit(self.progress.updates, settings, carries_on=True, overrules=self.stopped_early))
 
     def copy(self) -> Self:
         twin = copy(self)
-        twin.learner = self.learner.copy()
-        twin._cut(self.furthest)
+        twin._cut(self.history.furthest)
         return twin
 
-    def _extended(self) -> Settings:
+    def _with_more_epochs(self) -> Settings:
         again = replace(self.settings, epochs=self.chosen.epochs or None)
         more = choose_descent(again, self.learner.rows).epochs
         return replace(self.settings, epochs=self.progress.epoch + more)
 
-    @property
-    def _usual_loss(self) -> float:
-        return max(1.0, self.initial_loss)
-
     def _add(self, edit: Edit) -> None:
         self.edits = (*self.edits[: self.learner.edits_made], edit)
-        self._cut(edit.update)
         self.best_update = None
+        self._cut(edit.update)
         self._make_edits()
 
     def _cut(self, update: int) -> None:
-        self.checkpoints = self.checkpoints.cut(update)
-        self.curves = {name: curve.cut(update) for name, curve in self.curves.items()}
-        self.furthest = update
+        self.checkpoints, self.history = self.checkpoints.cut(update), self.history.cut(update)
 
-    def _restore(self, fits: Callable[[Learner], bool]) -> None:
-        self.learner = self.checkpoints.latest(fits).copy()
-        self.diverged_with = None
-        self._make_edits()
-        self._recall_seconds()
+    def _next_edit(self, learner: Learner) -> int:
+        ahead = self.edits[learner.edits_made :]
+        return ahead[0].update if ahead else FOREVER
+
+    def _with_edits(self, learner: Learner) -> Learner:
+        """The learner with the edits made that are due at its moment."""
+        while self._next_edit(learner) <= learner.progress.updates:
+            learner = learner.edited(self.edits[learner.edits_made])
+        return learner
 
     def _make_edits(self) -> None:
-        for edit in self.edits[self.learner.edits_made :]:
-            if edit.update > self.progress.updates:
-                break
-            self.learner.apply(edit)
-            self._update_time = 1e9
-            if edit.parameter and edit.update == self.furthest:
-                self._measure_again()
+        """Makes the edits that are due at the end of the history."""
+        before, self.learner = self.learner, self._with_edits(self.learner)
+        if self.learner.descent.batch_size != before.descent.batch_size:
+            self.pace = Pace.guessed(self.learner)
+        if self.learner.network is not before.network:  # a weight was set by hand
+            self._measure_here()
 
-    def _measure_again(self) -> None:
-        """A weight that is set by hand changes the losses at this update."""
-        for name in ("train", "test", "validation"):
-            self.curves[name] = self.curves[name].cut(self.progress.updates - 1)
-        self._record_fits(self.fits())
+    def _measure_here(self) -> None:
+        is_epochs_end = self.progress.epoch and not self.progress.position
+        for name, part in self.watched.parts.items():
+            if name != "validation" or is_epochs_end:
+                loss = measure(self.setup, self.learner.network, part).loss
+                self.history.rewrite(name, point(self.learner, self.seconds, loss))
 
-    def _stretch(self, most: int) -> None:
-        """A few updates in one go. Checking and recording them together keeps each one cheap."""
-        began, before = perf_counter(), self.learner.copy()
-        now = before.progress.updates
-        is_replay = now < self.furthest
-        stops = [now + most, self.furthest if is_replay else self._next_measurement()]
-        stops += [edit.update for edit in self.edits[before.edits_made : before.edits_made + 1]]
-        losses = self.learner.descend(min(stops) - now)
-        if is_replay:
-            self._recall_seconds()
-        else:
-            fits = self.fits() if self.progress.updates == stops[1] or not self.progress.position else None
-            if self._has_exploded(losses, fits):
-                self._find_last_good_update(before, len(losses))
-                return
-            earlier, self.seconds = self.seconds, self.seconds + perf_counter() - began
-            self.working_seconds += self.seconds - earlier
-            self.curves["batch"].add(batch_points(before, self.learner, (earlier, self.seconds), losses))
-            if fits:
-                self._record_fits(fits)
-                self.curves["flow"].add(flow_point(self.learner, self.seconds))
-            self.furthest = self.progress.updates
-        self.checkpoints.add(before)
-        self._make_edits()
-        if len(self.setup.dataset.validation) and not (is_replay or self.progress.position):
-            self._check_patience()
+    def _next_stretch(self, updates: int) -> Stretch:
+        return train_stretch(Stack([self.learner]), [self.watched], updates)[0]
 
-    def _next_measurement(self) -> int:
-        """Besides each epoch's end: often at first, when the loss falls fast, and now and then in a long epoch."""
-        now = self.progress.updates
-        every = math.ceil(24 * len(self.watched[0]) / self.learner.descent.batch_size)
-        within_epoch = (
-            (now // every + 1) * every if self.learner.rows > 24 * len(self.watched[0]) else FOREVER
-        )
-        return min(1 << now.bit_length(), within_epoch)
+    def _replayed(self, learner: Learner, updates: int, every: int) -> list[Learner]:
+        """Replays up to that many updates, stopping at an edit, and keeps the start as a checkpoint."""
+        self.checkpoints.add(learner)
+        updates = min(updates, self._next_edit(learner) - learner.progress.updates)
+        *on_the_way, end = replay(learner, updates, every)
+        return [*on_the_way, self._with_edits(end)]
 
-    def _has_exploded(self, losses: Array, fits: tuple[Fit, Fit] | None) -> bool:
-        ceiling = min(1e300, EXPLOSION * self._usual_loss)
-        is_tame = losses.max() <= ceiling and (fits is None or fits[0].loss <= ceiling)  # NaN is not
-        return not (is_tame and self.learner.optimizer.is_finite())
+    def _move_to(self, learner: Learner) -> None:
+        self.learner, self.seconds = learner, self.history.seconds_at(learner.progress.updates)
 
-    def _find_last_good_update(self, before: Learner, count: int) -> None:
-        self.learner = before
-        self.diverged_with = self.settings if count == 1 else None
-        for _ in range(count):
-            if not self.diverged:
-                self._stretch(1)
+    def _go_up_to_explosion(self, suspects: int) -> None:
+        """Halves the updates that the fatal one is among, and keeps those before it."""
+        end = self.progress.updates + suspects
+        while self.progress.updates < end and not (self.diverged or self.stopped_early):
+            stretch = self._next_stretch(max(1, (end - self.progress.updates) // 2))
+            if not updates_to_explosion(stretch, self.history.initial_loss):
+                self.accept(stretch)
+            elif stretch.updates == 1:
+                self.diverged_with = self.settings
+            else:
+                end = self.progress.updates + stretch.updates
 
-    def _record_fits(self, fits: tuple[Fit, Fit]) -> None:
-        if not self.progress.updates:
-            self.initial_loss = fits[0].loss
-        for name, fit in zip(("train", "test"), fits, strict=True):
-            if len(fit.part):
-                self.curves[name].add(point(self.learner, self.seconds, fit.loss))
-        if len(self.setup.dataset.validation) and self.progress.epoch and not self.progress.position:
-            loss = measure(self.setup, self.learner.backprop, self.setup.dataset.validation).loss
-            self.curves["validation"].add(point(self.learner, self.seconds, loss))
 
-    def _check_patience(self) -> None:
-        """At an epoch's end. An edit here or later shows that the user has chosen to go on."""
-        points = self.curves["validation"].points
-        best = points[np.nan_to_num(points[:, LOSS], nan=np.inf).argmin()]
-        is_overruled = any(edit.overrules or edit.update >= self.progress.updates for edit in self.edits)
-        if self.progress.epoch - best[EPOCHS] >= (self.settings.patience or FOREVER) and not is_overruled:
-            self.best_update = int(best[UPDATES])
-
-    def _recall_seconds(self) -> None:
-        """A replay takes the time that it took at first."""
-        points = self.curves["batch"].points
-        if len(points):
-            self.seconds = float(
-                np.interp(self.progress.updates, points[:, UPDATES], points[:, SECONDS], left=0)
-            )
+def _watched(setup: Setup) -> Watched:
+    """Large data is followed on a fixed sample of its rows, so that the curves cost little."""
+    dataset = setup.dataset
+    most = min(max(10**8 // len(setup.start.parameters), 500), 2_000)
+    parts = {
+        "train": dataset.train.sample(most),
+        "test": dataset.test.sample(most),
+        "validation": dataset.validation,
+    }
+    return Watched(setup.objective, {name: part for name, part in parts.items() if len(part)})

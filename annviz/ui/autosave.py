@@ -113,7 +113,7 @@ class Autosave(QObject):
             return perf_counter() - began
 
     def _write(self, trainer: Trainer, pins: Sequence[Pin]) -> None:
-        if not (trainer.furthest or trainer.edits or pins or is_typed(trainer.settings)):
+        if not (trainer.history.furthest or trainer.edits or pins or is_typed(trainer.settings)):
             return  # a run with no work in it does not replace one that has some
         seconds: dict[Setup, float] = {}
         for run in (trainer, *(run for pin in pins for run in pin.trainers)):
@@ -176,7 +176,7 @@ def _contents(snapshot: Snapshot) -> object:
 
 def _seconds(trainer: Trainer) -> float:
     """What it would cost to make the run again. Watching counts a little, since it can be made flat out."""
-    return max(trainer.working_seconds, trainer.seconds / 30)
+    return max(trainer.history.working_seconds, trainer.seconds / 30)
 
 
 def _source(trainer: Trainer) -> Hashable:

@@ -87,7 +87,7 @@ class Workbench(QObject):
         network, walk = self.network, self.snapshot.walk
         if self.quantity == "weight":
             return network
-        step = walk.trace.after.last_step if walk else self.snapshot.state.last_step
+        step = walk.trace.after.last_update if walk else self.snapshot.state.last_update
         if step is None:
             return network.holding(np.zeros_like(network.parameters))
         return network.holding(step.gradient if self.quantity == "gradient" else step.change)

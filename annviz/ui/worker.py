@@ -37,10 +37,6 @@ class Job(NamedTuple):
     about: str = ""  # the setting to show a refusal beside
 
 
-class Wanted(Exception):
-    """A job has come, and work that was only filling the time must stop."""
-
-
 class Worker(QThread):
     produced = Signal(object, object)  # a snapshot, and how many jobs it reflects
     refused = Signal(str, str)  # what the job was about, and the message
@@ -83,6 +79,7 @@ class Worker(QThread):
             except Exception:
                 self._fail()
         self._do_jobs(0)  # a last-moment save may be waiting for its copy of the run
+        self.session.close()
 
     def _fail(self) -> None:
         self.session.interrupt()
@@ -120,8 +117,8 @@ class Worker(QThread):
         has_trained = session.running and self._train()
         whole_fits = None
         if not (had_jobs or was_running):
-            with suppress(Wanted):
-                whole_fits = session.trainer.fits(whole=True, between_blocks=self._give_way)
+            with suppress(Cancelled), listening(self._give_way):
+                whole_fits = session.trainer.fits(whole=True)
         if had_jobs or has_trained or whole_fits:
             self._send(whole_fits)
 
@@ -133,9 +130,10 @@ class Worker(QThread):
         if not self.isInterruptionRequested():
             self.painted.wait(0.25)
 
-    def _give_way(self) -> None:
+    def _give_way(self, _share: float) -> None:
+        """Stops work that was only filling the time, once a job has come."""
         if not self.jobs.empty():
-            raise Wanted
+            raise Cancelled
 
     def _do_jobs(self, patience: float | None) -> bool:
         """Waits that long for a job, then does all that have come."""
@@ -175,10 +173,9 @@ class Worker(QThread):
             updates = int(self._owed)
         before = trainer.progress.updates
         is_comparing = isinstance(self.session.mode, Racing)
-        if not is_comparing:
-            trainer.seconds += now - self._stopped  # drawing and waiting count as the run's time too
+        deadline = max(self._stopped + LONGEST_FRAME, now + SHORTEST_TURN)
         with self._working():
-            self.session.train(updates, deadline=max(self._stopped + LONGEST_FRAME, now + SHORTEST_TURN))
+            self.session.train(updates, deadline, waited=now - self._stopped)
         self._owed = max(
             0, self._owed - (updates if is_comparing else abs(trainer.progress.updates - before))
         )

@@ -6,7 +6,7 @@ from PIL import Image
 
 import annviz
 from annviz.analysis import landscape
-from annviz.analysis.comparison import gradient_noise, reaching
+from annviz.analysis.race import gradient_noise, reaching
 from annviz.analysis.summary import summarize
 from annviz.cli import main
 from annviz.files.saved.saved_run import load_run, save_run
@@ -80,7 +80,7 @@ def test_a_run_that_diverges_does_not_stop_the_others(capsys, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "vary", ["optimiser=adam", "optimizer", "optimizer=adam,sdg", "seed=" + ",".join(map(str, range(201)))]
+    "vary", ["optimiser=adam", "optimizer", "optimizer=adam,sdg", "seed=" + ",".join(map(str, range(1001)))]
 )
 def test_a_bad_comparison_is_refused(capsys, vary):
     assert main(["compare", "--vary", vary]) == 2
@@ -129,7 +129,7 @@ def test_a_change_after_a_rewind_is_a_branch_beside_the_old_run():
     session.change({"step_size": 0.3})
     session.train(10)
     [old] = take_snapshot(session).pin_summaries
-    assert (old.label, old.curves["train"][-1, 0] >= 180, session.trainer.furthest) == (
+    assert (old.label, old.curves["train"][-1, 0] >= 180, session.trainer.history.furthest) == (
         "step size 0.05",
         True,
         90,
@@ -140,7 +140,7 @@ def test_a_change_after_a_rewind_is_a_branch_beside_the_old_run():
 
 def test_patience_restores_the_best_weights_and_never_looks_at_the_test_rows(tmp_path):
     trainer = trained(patience=15, epochs=500, **OVERFIT)
-    dataset, losses, summary = trainer.setup.dataset, trainer.curves["validation"].points, summarize(trainer)
+    dataset, losses, summary = trainer.setup.dataset, trainer.history["validation"].points, summarize(trainer)
     best = losses[losses[:, LOSS].argmin(), EPOCHS]
     assert (summary["status"], summary["epochs"], losses[-1, EPOCHS]) == ("stopped-early", best, best + 15)
     assert state(trainer) == state(trained(patience=10**6, epochs=int(best), **OVERFIT))
@@ -163,7 +163,7 @@ def test_the_flow_holds_each_layers_gradient_and_update_ratio():
         0.05 * size / np.linalg.norm(np.c_[layer["new_w"], layer["new_b"]])
         for size, layer in zip(sizes, layers, strict=True)
     ]
-    assert trained(updates=30, hidden=[3]).curves["flow"].points[-1, LOSS + 1 :] == pytest.approx(
+    assert trained(updates=30, hidden=[3]).history["flow"].points[-1, LOSS + 1 :] == pytest.approx(
         [*sizes, *ratios]
     )
 

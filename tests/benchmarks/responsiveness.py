@@ -109,7 +109,7 @@ def long_run():
     trainer.advance(1)
     trainer.edit(parameter=(0, 0.0))
     trainer.advance(7_000_000)
-    points = trainer.curves["batch"].points
+    points = trainer.history["batch"].points
     with open_window(trainer) as (window, frames):
         window.bench.toggle()
         wait(2)

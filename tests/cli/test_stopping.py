@@ -10,7 +10,7 @@ import threading
 import pytest
 
 import annviz
-from annviz.cli import main, progress, running, training
+from annviz.cli import main, progress, training
 from annviz.signals import noting_stops
 from annviz.training.trainer import Trainer
 
@@ -28,7 +28,7 @@ def test_a_run_is_saved_after_a_signal_and_through_another(run, tmp_path, monkey
 
         return call
 
-    monkeypatch.setattr(Trainer, "advance", signalling(Trainer.advance))
+    monkeypatch.setattr(Trainer, "accept", signalling(Trainer.accept))
     monkeypatch.setattr(training, "save_run", signalling(training.save_run))
     previous = signal.signal(number, lambda *_: pytest.fail("annviz did not take the signal"))
     try:
@@ -98,14 +98,14 @@ class Terminal(io.StringIO):
 
 
 @pytest.mark.parametrize(
-    ("stage", "text"), [("open_document", "Reading [00:0"), ("finish", "epoch 0.0 of 2")]
+    ("stage", "text"), [("open_document", "Reading [00:0"), ("Sweep.advance", "epoch 0.0 of 2")]
 )
 def test_a_slow_stage_shows_on_a_terminal_and_can_be_cancelled(monkeypatch, stage, text):
-    def slow(*_given):
+    def slow(*_given, **_named):
         assert sys.stderr.seen.wait(30)
         signal.raise_signal(signal.SIGINT)
 
     monkeypatch.setattr(sys, "stderr", Terminal(text))
     monkeypatch.setattr(progress, "DELAY", 0.01)
-    monkeypatch.setattr(running, stage, slow)
+    monkeypatch.setattr(f"annviz.cli.running.{stage}", slow)
     assert main(["train", "--epochs", "2"]) == 130

@@ -1,13 +1,11 @@
 from itertools import pairwise
+from statistics import NormalDist
 
 import numpy as np
 import pytest
 
 import annviz
-from annviz.core.activations import ACTIVATIONS, OUTPUTS
-from annviz.core.backprop import Backprop
-from annviz.core.losses import LOSSES
-from annviz.core.network import Network, count_parameters
+from annviz.core.activations import ACTIVATIONS
 from annviz.files.opening import WORKED_EXAMPLE
 from tests.helpers import ENDINGS
 
@@ -18,17 +16,20 @@ FUNCTIONS = {
     "relu": lambda z: np.where(z > 0, z, 0),
     "leaky-relu": lambda z: np.where(z > 0, z, z / 100),
     "elu": lambda z: np.where(z > 0, z, np.exp(z) - 1),
+    "gelu": lambda z: z * np.vectorize(NormalDist().cdf)(z),
+    "silu": lambda z: z / (1 + np.exp(-z)),
     "softplus": lambda z: np.log(1 + np.exp(z)),
     "linear": lambda z: z,
     "softmax": lambda z: np.exp(z) / np.exp(z).sum(axis=1, keepdims=True),
 }
+SQUARES = {"squared": 1 / 2, "sum-squared": 1, "mean-squared": 1 / 3}  # of three outputs
 
 
 def textbook_loss(weights, biases, names, loss, x, y):
     for w, b, name in zip(weights, biases, names, strict=True):
         x = FUNCTIONS[name](x @ w.T + b)
-    if loss == "squared":
-        return ((x - y) ** 2).sum() / 2 / len(x)
+    if loss in SQUARES:
+        return ((x - y) ** 2).sum() * SQUARES[loss] / len(x)
     others = (1 - y) * np.log(1 - x) if names[-1] == "sigmoid" else 0
     return -(y * np.log(x) + others).sum() / len(x)
 
@@ -74,8 +75,9 @@ def test_gradients_agree_with_finite_differences(activation, output, loss, hidde
         def from_a(a=a, i=i):
             if i == len(hidden):  # only the loss is left, which still needs to know the output's kind
                 is_binary = output == "sigmoid"
-                entropy = -(y * np.log(np.abs(a)) + is_binary * (1 - y) * np.log(np.abs(1 - a))).sum()
-                return (((a - y) ** 2).sum() / 2 if loss == "squared" else entropy) / len(a)
+                if loss in SQUARES:
+                    return ((a - y) ** 2).sum() * SQUARES[loss] / len(a)
+                return -(y * np.log(a) + is_binary * (1 - y) * np.log(1 - a)).sum() / len(a)
             return textbook_loss(weights[i + 1 :], biases[i + 1 :], names[i + 1 :], loss, a, y)
 
         np.testing.assert_allclose(layer["grad_a"], slopes(from_a, a), atol=1e-6, rtol=1e-5)
@@ -100,16 +102,10 @@ def test_cross_entropy_stays_finite_at_extreme_sums(output, expected):
     assert run.trace()["layers"][0]["grad_z"] == [[1, -1]]
 
 
-def test_a_batch_too_large_for_one_pass_has_the_same_gradient():
-    rng, sizes = np.random.default_rng(0), (3, 5, 2)
-    network = Network(
-        sizes, (ACTIVATIONS["elu"], OUTPUTS["softmax"]), rng.normal(size=count_parameters(sizes))
-    )
-    x, y, loss = rng.normal(size=(23, 3)), rng.dirichlet([1, 1], 23).T, LOSSES["cross-entropy"]["softmax"]
-    whole, in_blocks = Backprop(network), Backprop(network)
-    in_blocks.block = 5
-    z, block_z = np.empty((2, 2, 23))
-    np.testing.assert_allclose(
-        in_blocks.gradient(loss, x, y, block_z), whole.gradient(loss, x, y, z), atol=1e-14
-    )
-    np.testing.assert_allclose(block_z, z, atol=1e-14)
+def test_a_batch_too_large_for_one_pass_has_the_same_gradient(monkeypatch):
+    run = annviz.train(samples=900, method="batch", dropout=0.3, epochs=0)
+    whole = run.trace()
+    monkeypatch.setattr("annviz.training.stack.PASS_CELLS", 1)
+    in_parts = run.trace()
+    assert in_parts["loss"] == pytest.approx(whole["loss"], rel=1e-14)
+    np.testing.assert_allclose(in_parts["layers"][0]["grad_w"], whole["layers"][0]["grad_w"], atol=1e-14)

@@ -48,7 +48,7 @@ def test_batch_descent_follows_scikit_learn(rule, momentum):
     peer.intercepts_ = [biases.copy() for biases in network.biases]
     peer.set_params(warm_start=True, max_iter=20, n_iter_no_change=20).fit(train.x, train.y.argmax(axis=1))
     trainer.advance(20)
-    for ours, theirs in zip(network.weights, peer.coefs_, strict=True):
+    for ours, theirs in zip(trainer.learner.network.weights, peer.coefs_, strict=True):
         np.testing.assert_allclose(ours, theirs.T, atol=1e-10)
 
 

@@ -12,6 +12,7 @@ from annviz.errors import InputError
 from annviz.files.experiments.reading import read_experiment
 from annviz.files.exports import EXPORTS
 from annviz.files.predictions import predict, table_for_prediction
+from annviz.training.evaluation import output_sums
 from annviz_resources import resource
 from tests.helpers import start, state, trained
 
@@ -77,7 +78,7 @@ def test_weights(tmp_path):
     with np.load(export(trainer, tmp_path / "net.npz")) as saved:
         assert list(saved) == ["W0", "b0", "W1", "b1"]
         z = np.tanh(part.x @ saved["W0"].T + saved["b0"]) @ saved["W1"].T + saved["b1"]
-    np.testing.assert_allclose(z.T, trainer.learner.backprop.sums(part.x))
+    np.testing.assert_allclose(z.T, output_sums(trainer.learner.network, part.x))
 
 
 def test_the_history_ends_where_the_run_stands(tmp_path):
@@ -95,7 +96,7 @@ def test_the_history_keeps_estimates_apart_and_ends_with_the_summary(tmp_path):
     trainer = trained("moons", samples=4000, batch_size=100, epochs=2)
     history, summary = pd.read_csv(export(trainer, tmp_path / "loss.csv")), summarize(trainer)
     assert history["train_loss"][:-1].isna().all()
-    assert set(history["train_estimate_rows"].dropna()) == {len(trainer.watched[0])}
+    assert set(history["train_estimate_rows"].dropna()) == {len(trainer.watched.parts["train"])}
     assert history["train_loss_estimate"].iloc[-1] == pytest.approx(trainer.fits()[0].loss)
     assert "test_loss_estimate" not in history  # the test rows are few enough to measure whole
     for name in ("train_loss", "test_loss", "seconds"):

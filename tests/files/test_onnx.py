@@ -187,7 +187,7 @@ def test_logits_get_a_softmax_and_train(tmp_path, ending):
     trainer = open_model(path, {"data": "iris", "step_size": 0.01})
     assert_close(answers(trainer, X), powers / powers.sum(axis=1, keepdims=True))
     trainer.advance(epoch=3)
-    assert trainer.fits()[0].loss < trainer.initial_loss
+    assert trainer.fits()[0].loss < trainer.history.initial_loss
 
 
 def test_stated_classes_are_put_in_the_datas_order(tmp_path):

@@ -7,6 +7,7 @@ import pytest
 
 from annviz.errors import InputError
 from annviz.files.predictions import predict, predictions_csv, table_for_prediction
+from annviz.training.evaluation import output_sums
 from annviz_resources import resource
 from tests.helpers import trained
 
@@ -74,7 +75,7 @@ def test_gaps_take_the_training_fill_and_unseen_categories_set_no_input(cars, tm
     told = ask(cars, file(tmp_path, "id,size,doors\na,,\nb,,9\n"))
     np.testing.assert_allclose(told.probabilities[0], ask(cars, [3.25, "4"]).probabilities[0])
     np.testing.assert_allclose(
-        told.probabilities[1, 1], 1 / (1 + np.exp(-cars.learner.backprop.sums(np.zeros((1, 4)))[0, 0]))
+        told.probabilities[1, 1], 1 / (1 + np.exp(-output_sums(cars.learner.network, np.zeros((1, 4)))[0, 0]))
     )
     assert [note.split(",")[0] for note in told.notes] == [
         "'size' is missing in 2 rows",

@@ -111,7 +111,7 @@ def test_version_1_opens_whole_and_for_good():
         (35, "batch size 7, Momentum"),
         (47, "weights edited"),
     ]
-    assert len(trainer.curves["batch"].points) == 56
+    assert len(trainer.history["batch"].points) == 56
     saved = trainer.learner.network.parameters
     trainer.checkpoints = trainer.checkpoints.cut(0)  # so that the whole run is replayed
     trainer.seek(56)
@@ -188,11 +188,11 @@ def test_a_large_run_that_took_long_is_saved_with_checkpoints(tmp_path):
     trainer = trained("digits", 0, hidden=[256, 256], optimizer="adam", batch_size=700)
     for _ in range(24):
         trainer.advance(1)
-    trainer.working_seconds = 80
+    trainer.history.working_seconds = 80
     save_run(trainer, tmp_path / "run.annviz")
     checkpoints = load_run(tmp_path / "run.annviz").checkpoints
     for update in (23, 12):
-        nearest = checkpoints.latest(lambda each, update=update: each.progress.updates <= update)
+        nearest = checkpoints.at_or_before(update)
         assert update - nearest.progress.updates <= 1
 
 

@@ -31,6 +31,10 @@ VALUES = {key: list(about.choices) for key, about in ABOUT.items() if about.choi
     "decay": [None, 0.5],
     "l1": [0, 0.01],
     "l2": [0, 0.01],
+    "momentum": [0, 0.5],
+    "dropout": [0, 0.3],
+    "use_bias": [True, False],
+    "init_scale": [0.1, 1],
     "epochs": [0, 2, 9],
     "patience": [None, 1, 2],
     "seed": [0, 1, 2],
@@ -76,7 +80,7 @@ class AnySession(RuleBasedStateMachine):
 
     @rule(share=st.sampled_from([0, 0.3, 0.7, 0.95, 1]), plays_on=st.booleans())
     def rewind(self, share, plays_on):
-        self.session.rewind(round(share * self.session.trainer.furthest))
+        self.session.rewind(round(share * self.session.trainer.history.furthest))
         if plays_on:
             self.train(1000)
 

@@ -181,8 +181,8 @@ def test_a_replay_stops_where_patience_stopped_the_run():
     for update in (
         0,
         session.trainer.progress.updates - 1,
-        session.trainer.furthest - 1,
-        session.trainer.furthest,
+        session.trainer.history.furthest - 1,
+        session.trainer.history.furthest,
     ):
         session.rewind(update)
         play_out(session)

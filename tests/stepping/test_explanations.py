@@ -13,11 +13,12 @@ from annviz.experiment.locations import BIAS, Location
 from annviz.files.markup import as_text
 from annviz.files.opening import WORKED_EXAMPLE
 from annviz.stepping.explain import Notation, TraceSymbols, explain
+from annviz.stepping.explain.equation import Equation, Quantity
 from annviz.stepping.explain.maths import Atom, Fraction, Grid, Numeral, Power, Root, Term
 from annviz.stepping.explain.practice import mark
 from annviz.stepping.gradient_check import Checker
 from annviz.stepping.stages import UPDATE, Phase, Stage, layer_stages
-from annviz.stepping.trace import follow, trace_update
+from annviz.stepping.trace import trace_update
 from tests.helpers import ENDINGS, start, trained
 
 FUNCTIONS = {
@@ -27,16 +28,21 @@ FUNCTIONS = {
     "sqrt": math.sqrt,
     "cos": math.cos,
     "sign": np.sign,
+    "erf": math.erf,
 }
 
 
-def random_trace(activation, ending, rule, seed, schedule="constant"):
+def random_trace(activation, ending, rule, seed, schedule="constant", **settings):
     rng = np.random.default_rng(seed)
     rows, inputs, outputs = rng.integers(1, 8), rng.integers(1, 8), rng.integers(2, 8)
+    targets = rng.dirichlet(np.ones(outputs), rows)
+    if settings.get("class_weights") == "balanced":
+        targets = np.eye(outputs)[targets.argmax(axis=1)]
     trainer = trained(
+        **settings,
         updates=seed % 3,
         inputs=rng.normal(size=(rows, inputs)),
-        targets=rng.dirichlet(np.ones(outputs), rows),
+        targets=targets,
         hidden=rng.integers(1, 8, seed // 5 % 3),
         activation=activation,
         output=ending[0],
@@ -51,8 +57,7 @@ def random_trace(activation, ending, rule, seed, schedule="constant"):
 
 
 def symbols_of(trace, row=0, **ways):
-    flow = follow(trace.before, trace.batch)
-    return TraceSymbols(trace, flow, follow(trace.before, trace.batch.take([row])), **ways)
+    return TraceSymbols(trace, trace.flow(), trace.flow(row, 1), **ways)
 
 
 def calculate(node):
@@ -91,7 +96,7 @@ def calculate_matrices(node, elementwise):
         assert not isinstance(node, Fraction)
         return python(node.inside) if isinstance(node, Term) else "".join(map(python, node))
 
-    return eval(python(node), names)
+    return eval(re.sub(r"(?<![m\d])(\d+)@", r"\1*", python(node)), names)  # 2·(A − Y) is no matrix product
 
 
 def check_formulas(trace):
@@ -110,14 +115,19 @@ def check_formulas(trace):
                     assert calculate(equation.working) == pytest.approx(value, rel=1e-6, abs=1e-9), (
                         equation.formula
                     )
-    assert checked > 10
+    assert checked > 8
 
 
 def run_code(trace, notation, row=0, **given):
     network, last = trace.network, len(trace.network.sizes) - 1
-    names = {"np": np, "W": [w.copy() for w in network.weights], "b": [b.copy() for b in network.biases]}
+    names = {
+        "np": np,
+        "math": math,
+        "W": [w.copy() for w in network.weights],
+        "b": [b.copy() for b in network.biases],
+    }
     names |= {
-        name: [None] * (last + 1) for name in ("h", "z", "delta", "A", "Z", "Delta", "G", "dW", "db")
+        name: [None] * (last + 1) for name in ("h", "a", "z", "delta", "A", "Z", "Delta", "G", "dW", "db")
     } | given
     for stage in layer_stages(network.sizes)[:-1]:
         exec("\n".join(explain(symbols_of(trace, row, notation=notation), stage).code), names)
@@ -125,9 +135,14 @@ def run_code(trace, notation, row=0, **given):
 
 
 def check_code(trace):
-    batch, flow, m = trace.batch, follow(trace.before, trace.batch), len(trace.batch)
-    rows = [run_code(trace, Notation.SAMPLE, r, x=batch.x[r], y=batch.y[r]) for r in range(m)]
-    whole = run_code(trace, Notation.BATCH, X=batch.x, Y=batch.y, m=m)
+    batch, flow, m = trace.batch, trace.flow(), len(trace.batch)
+    rows = []
+    for r in range(m):
+        masks = [None if mask is None else mask[r] for mask in flow.masks]
+        rows.append(
+            run_code(trace, Notation.SAMPLE, r, x=batch.x[r], y=batch.y[r], w=flow.weights[r], d=masks)
+        )
+    whole = run_code(trace, Notation.BATCH, X=batch.x, Y=batch.y, m=m, w=flow.weights, D=flow.masks)
 
     def same(found, expected):
         np.testing.assert_allclose(found, expected, rtol=1e-8, atol=1e-11)
@@ -137,16 +152,19 @@ def check_code(trace):
     for layer in range(1, len(flow.h)):
         for name, arrays in (("z", flow.z), ("h", flow.h), ("delta", flow.delta)):
             same([names[name][layer] for names in rows], arrays[layer])
-        same(whole["Delta"][layer], flow.grad_h[layer] / m)
-        for letter, source, kind in (("W", 0, "weights"), ("b", BIAS, "biases")):
+        same(
+            whole["Delta"][layer], flow.grad_h[layer] / (1 if trace.before.settings.reduction == "sum" else m)
+        )
+        for letter, source, kind in (("W", 0, "weights"), ("b", BIAS, "biases"))[
+            : 1 + trace.network.has_biases
+        ]:
             for notation, names in ((Notation.SAMPLE, rows[0]), (Notation.BATCH, whole)):
-                optimizer = trace.before.optimizer
                 names |= {
                     "eta" if notation is Notation.SAMPLE else "alpha": trace.step_size,
-                    "t": optimizer.steps + 1,
+                    "t": trace.before.rule_steps + 1,
                 }
                 names[f"each_rows_d{letter}"] = [each[f"d{letter}"] for each in rows]
-                for name, memory in zip(optimizer.rule.memory, optimizer.memory, strict=True):
+                for name, memory in zip(trace.before.rule.memory, trace.before.memory, strict=True):
                     names[name] = getattr(trace.network.holding(memory), kind)[layer - 1]
                 exec(
                     "\n".join(
@@ -175,11 +193,39 @@ def test_every_update_rule_is_explained_rightly(rule):
     check_code(trace)
 
 
-@given(*(st.sampled_from(list(table)) for table in (ACTIVATIONS, ENDINGS, RULES, range(1000), SCHEDULES)))
-def test_random_networks_are_explained_rightly(activation, ending, rule, seed, schedule):
-    trace = random_trace(activation, ending, rule, seed, schedule)
+OTHERS = {
+    "dropout": [0, 0.4],
+    "momentum": [0.9, 0.5],
+    "use_bias": [True, False],
+    "reduction": ["mean", "sum"],
+    "class_weights": ["none", "balanced"],
+}
+
+
+@pytest.mark.parametrize(
+    "ending", [("sigmoid", "squared"), ("softmax", "cross-entropy"), ("softmax", "mean-squared")]
+)
+@pytest.mark.parametrize("key", OTHERS)
+def test_every_other_setting_is_explained_rightly(key, ending):
+    trace = random_trace("tanh", ending, "adam", seed=10, **{key: OTHERS[key][1]})
     check_formulas(trace)
     check_code(trace)
+
+
+@given(
+    *(st.sampled_from(list(table)) for table in (ACTIVATIONS, ENDINGS, RULES, range(1000), SCHEDULES)),
+    st.fixed_dictionaries({key: st.sampled_from(values) for key, values in OTHERS.items()}),
+)
+def test_random_networks_are_explained_rightly(activation, ending, rule, seed, schedule, others):
+    trace = random_trace(activation, ending, rule, seed, schedule, **others)
+    check_formulas(trace)
+    check_code(trace)
+    assert Checker(trace).largest_error() < 1e-6
+
+
+def test_each_comparison_is_printed_as_itself():
+    equation = Equation(Quantity(Atom("h")), "1 if z >= 0 else 0", {"z": Quantity(Atom("z"))})
+    assert as_text(equation.symbols, 4) == "1 if z ≥ 0 else 0"
 
 
 @pytest.mark.parametrize("output", ["sigmoid", "softmax"])
@@ -193,7 +239,7 @@ def test_a_saturated_output_is_explained_from_its_sums(output):
 
 def test_scaled_inputs_and_the_mean_of_a_batch_too_large_to_show():
     trace = trace_update(start("wine", method="batch").learner)
-    few = follow(trace.before, trace.batch.take(slice(20)))
+    few = trace.flow(most=20)
     for stage in layer_stages(trace.network.sizes):
         for equation in explain(TraceSymbols(trace, few, few), stage).equations:
             if equation.working:

@@ -60,7 +60,7 @@ def test_the_traced_update_is_the_real_one(settings, updates):
     trace = trace_update(trainer.learner)
     trainer.advance(1)
     assert trace.after.network.parameters.tobytes() == trainer.learner.network.parameters.tobytes()
-    assert trace.loss == trainer.curves["batch"].points[-1, LOSS]
+    assert trace.loss == trainer.history["batch"].points[-1, LOSS]
 
 
 @given(RUNS, RUNS, st.lists(st.integers(0, 90), min_size=1, max_size=5))
@@ -209,7 +209,7 @@ def test_history_is_bounded_keeps_spikes_and_does_not_depend_on_when_it_is_read(
     points = np.zeros((total, 5))
     points[:, UPDATES], points[:, LOSS] = np.arange(1, total + 1), np.random.default_rng(0).random(total)
     points[total // 3, LOSS] = 99
-    curve = Curve()
+    curve = Curve(points[:0])
     for piece in np.split(points, np.cumsum(lengths)[:-1]):
         curve.add(piece)
         assert len(curve.points) <= 2 * SPANS + 1
@@ -234,7 +234,7 @@ def test_the_defaults_simply_learn(data, figure, least):
 
 @pytest.mark.parametrize("data", ["circle", "xor", "moons", "spiral", "blobs", "plane", "bumps", "wave"])
 def test_the_defaults_do_not_overfit_generated_data(data):
-    losses = trained(data).curves["test"].points[:, LOSS]
+    losses = trained(data).history["test"].points[:, LOSS]
     assert losses[-1] < losses[0] / 3
     smooth = np.convolve(losses, np.ones(10) / 10, "valid")  # single epochs are noisy
     assert smooth[-1] < smooth.min() + 0.01 * losses[0]

@@ -24,7 +24,7 @@ def autosaved(user):
 
 
 def pretend_it_took_long(user):
-    user.bench.ask(lambda session: setattr(session.trainer, "working_seconds", 60))
+    user.bench.ask(lambda session: setattr(session.trainer.history, "working_seconds", 60))
     user.settle()
 
 

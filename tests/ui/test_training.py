@@ -98,7 +98,7 @@ def test_a_setting_applies_to_the_running_training_and_marks_the_curve(open_wind
     assert mark.value() == pytest.approx(update / 30)
     assert (
         user.snapshot.measured.curves["batch"][update - 1, LOSS]
-        == trained(updates=update).curves["batch"].points[-1, LOSS]
+        == trained(updates=update).history["batch"].points[-1, LOSS]
     )
 
 

@@ -22,7 +22,12 @@ def finding_with(
 def fresh_weights(run: Symptoms) -> dict[str, Any]:
     """This withdraws typed weights, which may be all that gave the layers their sizes."""
     is_typed_in = run.settings.weights or run.settings.biases
-    return {"init": "auto", "hidden": run.setup.design.hidden} if is_typed_in else {"init": "auto"}
+    fix: dict[str, Any] = {"init": "auto"}
+    if is_typed_in:
+        fix["hidden"] = run.setup.design.hidden
+    if run.settings.init_scale != 1:
+        fix["init_scale"] = 1.0
+    return fix
 
 
 def swapped(run: Symptoms, old: str, new: str) -> tuple[str, ...]:
@@ -30,4 +35,4 @@ def swapped(run: Symptoms, old: str, new: str) -> tuple[str, ...]:
 
 
 def has_raw_inputs(run: Symptoms) -> bool:
-    return run.setup.scale == "none" and not is_typed(run.settings) and np.abs(run.now.x).max() > 10
+    return run.setup.scale == "none" and not is_typed(run.settings) and np.abs(run.now.part.x).max() > 10

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from annviz.analysis.findings.cures import fresh_weights
 from annviz.analysis.findings.finding import Finding
 from annviz.analysis.findings.symptoms import Symptoms, latter_half
 from annviz.core.rules import RULES
@@ -28,11 +29,11 @@ def diverged(run: Symptoms) -> Finding | None:
             "scaling",
             {"scale": "auto"},
         )
-    elif not trainer.initial_loss < 1e6 and settings.init != "auto":
+    elif not trainer.history.initial_loss < 1e6 and (settings.init != "auto" or settings.init_scale > 1):
         cause, remedy, fix = (
             "The starting weights are too large for this network",
             "automatic start weights",
-            {"init": "auto"},
+            fresh_weights(run),
         )
     elif step_size * settings.l2 > 1 and smaller * settings.l2 > 1:
         cause, remedy, fix = (
@@ -48,7 +49,7 @@ def diverged(run: Symptoms) -> Finding | None:
         f"weights are kept. {cause}. Try {remedy}."
     )
     evidence = (
-        f"The training loss began at {trainer.initial_loss:.3g} and was last measured at {run.loss:.3g}; "
+        f"The training loss began at {trainer.history.initial_loss:.3g} and was last measured at {run.loss:.3g}; "
         f"the largest weight or bias is {np.abs(run.network.parameters).max():.3g}."
     )
     return Finding("diverged", message, f"Restart with {remedy}", fix, evidence)
@@ -113,6 +114,6 @@ def step_too_small(run: Symptoms) -> Finding | None:
 
 def _bears_usual_step(run: Symptoms) -> bool:
     """Where the loss is steep, as on unscaled inputs, a tiny step is the right one."""
-    gradient = run.now.gradient / len(run.now.x)
+    gradient = run.now.gradient / len(run.now.part.x)
     stepped = run.network.holding(run.network.parameters - RULES["plain"].step_size * gradient)
-    return run.loss_of(run.through(stepped)) < run.loss_of(run.now)
+    return bool(run.through(stepped).losses.sum() < run.now.losses.sum())

@@ -8,9 +8,9 @@ from annviz.analysis.findings.descent import has_large_steps
 from annviz.analysis.findings.finding import Finding
 from annviz.analysis.findings.symptoms import Symptoms
 from annviz.core.arrays import Array
-from annviz.core.backprop import Layer, Pass
 from annviz.core.network import Network
 from annviz.experiment.locations import Location
+from annviz.stepping.trace import Flow
 
 
 def symmetry(run: Symptoms) -> Finding | None:
@@ -65,12 +65,10 @@ def saturation(run: Symptoms) -> Finding | None:
     bounded = [i for i in run.hidden_layers if run.network.activations[i - 1].span]
     if not bounded or not run.loss > 0.25 * run.guessing_loss:
         return None
-    layers = [
-        i for i in bounded if _flat(run.at_start.layers[i - 1]) > 0.75 and _flat(run.now.layers[i - 1]) > 0.75
-    ]
+    layers = [i for i in bounded if _flat(run, run.at_start, i) > 0.75 and _flat(run, run.now, i) > 0.75]
     if not layers:
         return None
-    largest = np.abs(run.now.x).max()
+    largest = np.abs(run.now.part.x).max()
     cure: Cure
     if has_raw_inputs(run):
         cause, cure = "Unscaled inputs", ("scaling", {"scale": "standard"})
@@ -85,7 +83,7 @@ def saturation(run: Symptoms) -> Finding | None:
         "saturation",
         f"{cause} push neurons to the flat ends of their activation, where they hardly learn",
         cure,
-        f"In layer {layers[0]}, {_flat(run.now.layers[layers[0] - 1]):.0%} of the activations have almost no "
+        f"In layer {layers[0]}, {_flat(run, run.now, layers[0]):.0%} of the activations have almost no "
         f"slope, and inputs reach {largest:.4g}. {run.against_guessing}",
         run.neurons_of(layers),
     )
@@ -102,7 +100,7 @@ def vanishing_gradients(run: Symptoms) -> Finding | None:
     cure: Cure = ("two hidden layers", {"hidden": design.hidden[:2], "activation": design.activation[:2]})
     if len(design.hidden) <= 12 and "sigmoid" in design.activation:
         cure = ("tanh", {"activation": swapped(run, "sigmoid", "tanh")} | fresh_weights(run))
-    elif len(design.hidden) <= 12 and run.settings.init != "auto":
+    elif len(design.hidden) <= 12 and (run.settings.init != "auto" or run.settings.init_scale != 1):
         cure = ("automatic start weights", fresh_weights(run))
     elif "sigmoid" in design.activation:
         cure = ("two tanh layers", cure[1] | {"activation": "tanh"})
@@ -131,17 +129,18 @@ def _are_twins(network: Network, layer: int) -> bool:
     )
 
 
-def _dead(done: Pass, layer: int) -> NDArray[np.bool_]:
-    return done.layers[layer - 1].z.max(axis=1) <= 0
+def _dead(flow: Flow, layer: int) -> NDArray[np.bool_]:
+    return flow.z[layer].max(axis=0) <= 0
 
 
-def _flat(layer: Layer) -> float:
-    """The share of activations whose slope is under a twentieth of the steepest, which is at 0."""
-    activation, zero = layer.activation, np.zeros(1)
-    return float((activation.slope(layer.z, layer.h) < activation.slope(zero, activation(zero)) / 20).mean())
+def _flat(run: Symptoms, flow: Flow, layer: int) -> float:
+    """The share of a layer's activations whose slope is under a twentieth of the steepest, which is at 0."""
+    activation, zero = run.network.activations[layer - 1], np.zeros(1)
+    steepest = activation.slope(zero, activation(zero))
+    return float((activation.slope(flow.z[layer], flow.h[layer]) < steepest / 20).mean())
 
 
-def _gradient_shares(done: Pass) -> Array:
+def _gradient_shares(flow: Flow) -> Array:
     """The size of each layer's δ, as a share of the output's."""
-    sizes = np.array([np.linalg.norm(layer.delta.astype(float)) for layer in done.layers])
+    sizes = np.array([np.linalg.norm(delta.astype(float)) for delta in flow.delta[1:]])
     return sizes / sizes[-1]

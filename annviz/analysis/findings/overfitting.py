@@ -10,7 +10,7 @@ from annviz.training.history import EPOCHS, LOSS, UPDATES
 
 def overfitting(run: Symptoms) -> Finding | None:
     train, test = run.curve("train"), run.curve("test")
-    if len(test) < 15 or len(run.trainer.watched[1]) < 5:
+    if len(test) < 15 or len(run.setup.dataset.test) < 5:
         return None
     best = test[np.nan_to_num(test[:, LOSS], nan=np.inf).argmin()]
     train_then = np.interp(best[UPDATES], train[:, UPDATES], train[:, LOSS])
@@ -21,7 +21,7 @@ def overfitting(run: Symptoms) -> Finding | None:
     if not (has_risen and train_now < min(train_then, test_now / 3, run.guessing_loss / 2)):
         return None
     # A penalty that bypasses the gradient is multiplied by the step size alone, and so must be far larger.
-    usual = 1.0 if RULES[run.trainer.learner.descent.optimizer].decoupled else 0.01
+    usual = 1.0 if RULES[run.trainer.learner.descent.optimizer].is_decoupled else 0.01
     l2 = float(f"{max(usual, 3 * run.settings.l2):.2g}")
     return Finding(
         "overfitting",

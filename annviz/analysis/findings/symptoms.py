@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from annviz.core.arrays import Array
-from annviz.core.backprop import Pass
 from annviz.core.network import Network
 from annviz.core.rules import RULES
 from annviz.experiment.descent import choose_descent
 from annviz.experiment.locations import Location
+from annviz.stepping.trace import Flow, follow
 from annviz.training.history import LOSS, UPDATES
 from annviz.training.trainer import Trainer
 
@@ -25,7 +25,7 @@ class Symptoms:
         self.hidden_layers = range(1, len(self.network.sizes) - 1)
 
     def curve(self, name: str) -> Array:
-        return self.trainer.curves[name].until(self.updates)
+        return self.trainer.history[name].until(self.updates)
 
     @cached_property
     def loss(self) -> float:
@@ -35,16 +35,18 @@ class Symptoms:
     @cached_property
     def guessing_loss(self) -> float:
         """The loss of the best answer that ignores the inputs: the yardstick for how much has been learnt."""
-        y, design = self.trainer.watched[0].y, self.setup.design
+        y, design = self.trainer.watched.parts["train"].y, self.setup.design
         if not np.ptp(y, axis=0).any():  # one row, say, which a guess gets right
-            return self.trainer.initial_loss
-        if design.loss == "squared":
-            return float(y.var(axis=0, dtype=float).sum() / 2)
-        shares = y.mean(axis=0, dtype=float)
-        if design.output == "sigmoid":
-            shares = np.append(shares, 1 - shares)
+            return self.trainer.history.initial_loss
+        objective = self.setup.objective
+        weights = objective.sample_weights(y.T)[0]
+        mean = np.average(y.astype(float), axis=0, weights=weights)
+        if not objective.loss.cancels:
+            guess = np.broadcast_to(mean[:, None], y.T.shape)
+            return float((weights * objective.loss.terms(guess, guess, y.T)).sum() / len(y))
+        shares = np.append(mean, 1 - mean) if design.output == "sigmoid" else mean
         shares = shares[shares > 0]
-        return float(-shares @ np.log(shares))
+        return float(-shares @ np.log(shares) * weights.mean())
 
     @property
     def against_guessing(self) -> str:
@@ -64,29 +66,17 @@ class Symptoms:
         return points[points[:, UPDATES] >= began]
 
     @cached_property
-    def now(self) -> Pass:
+    def now(self) -> Flow:
         return self.through(self.network)
 
     @cached_property
-    def at_start(self) -> Pass:
+    def at_start(self) -> Flow:
         return self.through(self.setup.start)
 
-    @cached_property
-    def _sample(self) -> tuple[Array, Array]:
-        rows = min(max(3 * 10**7 // len(self.network.parameters), 32), 300)
-        part = self.trainer.watched[0].sample(rows)
-        return part.x, np.ascontiguousarray(part.y.T)
-
-    def through(self, network: Network) -> Pass:
-        """A sample of the training rows, taken forward and back."""
-        x, y = self._sample
-        done = Pass(network, len(x))
-        done.forward(x)
-        done.backward(self.setup.loss, y)
-        return done
-
-    def loss_of(self, done: Pass) -> float:
-        return float(self.setup.loss(done.output.z, done.output.h, self._sample[1]).mean(dtype=float))
+    def through(self, network: Network) -> Flow:
+        """Takes a sample of the training rows forward and back."""
+        rows = min(max(3 * 10**7 // len(network.parameters), 32), 300)
+        return follow(self.setup, network, self.trainer.watched.parts["train"].sample(rows))
 
     def neurons_of(self, layers: Iterable[int]) -> tuple[Location, ...]:
         return tuple(
@@ -95,8 +85,7 @@ class Symptoms:
 
 
 def latter_half(points: Array) -> Array:
-    return (
-        points[points[:, UPDATES] >= (points[0, UPDATES] + points[-1, UPDATES]) / 2]
-        if len(points)
-        else points
-    )
+    """The points from halfway between the first and the last update on."""
+    if not len(points):
+        return points
+    return points[points[:, UPDATES] >= (points[0, UPDATES] + points[-1, UPDATES]) / 2]

@@ -14,7 +14,7 @@ from annviz.experiment.changes import changed, known_key
 from annviz.experiment.locations import BIAS, Location
 from annviz.experiment.settings import ABOUT, Count, Finite, Settings, differences
 from annviz.experiment.setup import Setup
-from annviz.training.learner import Edit
+from annviz.training.edits import Edit
 from annviz.training.trainer import Trainer
 
 
@@ -65,7 +65,7 @@ def read_edits(written: Sequence[WrittenEdit], setup: Setup, overridden: Collect
             settings = changed(settings, changes)
             edits.append(Edit(each.update, settings))
         if each.weight:
-            position = _position(each.weight, setup.design.sizes)
+            position = _position(each.weight, setup.design.sizes, setup.start.has_biases)
             edits.append(Edit(each.update, parameter=(position, each.weight.value)))
         if each.until_epoch is not None and "epochs" not in overridden:
             settings = replace(settings, epochs=each.until_epoch)
@@ -110,9 +110,9 @@ def _weight(position: int, value: float, sizes: tuple[int, ...]) -> WrittenWeigh
     return WrittenWeight(layer, neuron, "bias" if source == sizes[layer - 1] else source, float(value))
 
 
-def _position(weight: WrittenWeight, sizes: tuple[int, ...]) -> int:
+def _position(weight: WrittenWeight, sizes: tuple[int, ...], has_biases: bool) -> int:
     location = Location(weight.layer, weight.neuron, BIAS if weight.source == "bias" else weight.source)
-    if not location.exists_in(sizes):
+    if not location.exists_in(sizes) or (location.source == BIAS and not has_biases):
         raise InputError(
             f"An edit sets a weight of neuron {weight.neuron} in layer {weight.layer}, which a "
             f"{'-'.join(map(str, sizes))} network does not have."

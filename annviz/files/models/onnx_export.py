@@ -69,7 +69,10 @@ def onnx_model(trainer: Trainer) -> ModelProto:
     for layer, activation in enumerate(network.activations):
         weights = graph.constant(network.weights[layer], f"W{layer}")
         z = graph.add("Gemm", h, weights, graph.constant(network.biases[layer], f"b{layer}"), transB=1)
-        h = graph.add(activation.onnx, z, name=OUTPUTS if layer == len(network.activations) - 1 else "")
+        if activation.onnx == "Swish":  # which few runtimes know by that name yet
+            h = graph.add("Mul", z, graph.add("Sigmoid", z))
+        else:
+            h = graph.add(activation.onnx, z, name=OUTPUTS if layer == len(network.activations) - 1 else "")
 
     description = _describe(trainer)
     if isinstance(code := dataset.outputs, ClassCode):
@@ -85,7 +88,7 @@ def onnx_model(trainer: Trainer) -> ModelProto:
     model = helper.make_model_gen_version(
         helper.make_graph(graph.nodes, "network", ends[0], ends[1], graph.constants),
         producer_name="annviz",
-        opset_imports=[helper.make_opsetid("", 13)],  # old enough for any runtime
+        opset_imports=[helper.make_opsetid("", _oldest_opset(graph))],
     )
     entries = msgspec.structs.asdict(description)
     if not description.classes:
@@ -107,6 +110,11 @@ def _describe(trainer: Trainer) -> Description:
         fills={feature.name: feature.fill for feature in features},
         missing={each.name: list(each.missing) for each in dataset.inputs.numbers if each.missing},
     )
+
+
+def _oldest_opset(graph: GraphBuilder) -> int:
+    """13 is old enough for any runtime, but some activations came later."""
+    return 20 if any(node.op_type == "Gelu" for node in graph.nodes) else 13
 
 
 def _encode(graph: GraphBuilder, code: InputCode) -> str:

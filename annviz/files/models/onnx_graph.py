@@ -102,7 +102,8 @@ class ModelGraph:
             operands = tuple(
                 self.constant(name) if name and name not in self.carriers else None for name in node.input
             )
-            operations.append(Operation(node.op_type, operands, position, attributes_of(node), shape))
+            operator = "Swish" if self._swish_input(node) is not None else node.op_type
+            operations.append(Operation(operator, operands, position, attributes_of(node), shape))
             shape = _shape_after(operations[-1])
         return operations
 
@@ -160,9 +161,20 @@ class ModelGraph:
             is_pair = first.op_type == "Sub" and ways == [0, 1] and first.input[1:] == node.input[1:]
             if is_pair and first.input[0] not in self.carriers and (self.constant(first.input[0]) == 1).all():
                 return 1
+        elif (position := self._swish_input(node)) is not None:
+            return position
         elif len(ways) == 1:
             return ways[0]
         raise InputError(f"Its graph branches at {node.op_type}, but annviz has one layer after another.")
+
+    def _swish_input(self, node: NodeProto) -> int | None:
+        """If the node is z × sigmoid(z), as exporters write SiLU, returns which of its inputs is z."""
+        if node.op_type == "Mul":
+            for position in (0, 1):
+                other = self.makers.get(node.input[1 - position], NodeProto())
+                if other.op_type == "Sigmoid" and other.input[0] == node.input[position]:
+                    return position
+        return None
 
 
 def attributes_of(node: NodeProto) -> dict[str, Any]:

@@ -166,8 +166,10 @@ def _activation(operation: Operation, width: int, opset: int) -> str:
                 "row, as annviz's softmax does."
             )
         return name
-    usual = defs.get_schema(operation.operator).attributes
     for key, value in operation.attributes.items():
-        if not isclose(value, helper.get_attribute_value(usual[key].default_value), rel_tol=1e-6):
+        usual = helper.get_attribute_value(defs.get_schema(operation.operator).attributes[key].default_value)
+        if isinstance(value, bytes) and value != usual:
+            raise unsupported({f"{operation.operator} with {key} = {value.decode(errors='replace')}"})
+        if isinstance(value, float | int) and not isclose(value, usual, rel_tol=1e-6):
             raise unsupported({f"{operation.operator} with {key} = {value:.6g}"})
     return name

@@ -19,7 +19,7 @@ predict(rows) takes a DataFrame, whose columns are found by name whatever their 
 or rows with a value for each of FEATURES in that order.
 """
 
-import re
+{math}import re
 import unicodedata
 
 import numpy as np
@@ -167,6 +167,7 @@ def numpy_script(trainer: Trainer) -> str:
     constants, predict = _ending(dataset.outputs)
     return SCRIPT.format(
         shape=design.shape,
+        math="import math\n" if any("math." in _body(each) for each in network.activations) else "",
         matching=MATCHING,
         columns=list(trainer.setup.columns),
         encoders="\n\n\n".join(

@@ -61,9 +61,9 @@ def _pack_run(trainer: Trainer, arrays: Arrays, folder: str) -> SavedRun:
     own |= {f"features/{i}": column.values for i, column in enumerate(problem.features)}
     own |= {f"targets/{i}": column.values for i, column in enumerate(problem.targets)}
     own |= {f"split/{name}": getattr(setup.dataset, name).rows for name in PARTS}
-    own |= {f"history/{name}": curve.points for name, curve in trainer.curves.items()}
+    own |= {f"history/{name}": curve.points for name, curve in trainer.history.curves.items()}
     for i, state in enumerate(states):
-        own[f"states/{i}"] = np.stack([state.network.parameters, *state.optimizer.memory])
+        own[f"states/{i}"] = np.stack([state.network.parameters, *state.memory])
     arrays |= {folder + name: array for name, array in own.items()}
     return SavedRun(
         settings=asdict(worked_out(setup, setup.settings)),
@@ -71,9 +71,9 @@ def _pack_run(trainer: Trainer, arrays: Arrays, folder: str) -> SavedRun:
         design=setup.design,
         data=_saved_data(setup),
         edits=_saved_edits(trainer),
-        states=[SavedState(state.progress, state.edits_made, state.optimizer.steps) for state in states],
+        states=[SavedState(state.progress, state.edits_made, state.rule_steps) for state in states],
         seconds=trainer.seconds,
-        furthest=trainer.furthest,
+        furthest=trainer.history.furthest,
         diverged=trainer.diverged,
         best_update=trainer.best_update,
     )
@@ -81,12 +81,10 @@ def _pack_run(trainer: Trainer, arrays: Arrays, folder: str) -> SavedRun:
 
 def _states_to_save(trainer: Trainer) -> list[Learner]:
     """As many checkpoints as the run's length calls for, and last the present state."""
-    wanted = min(int(trainer.working_seconds / REPLAY_SECONDS), 200)
+    wanted = min(int(trainer.history.working_seconds / REPLAY_SECONDS), 200)
     earlier = trainer.checkpoints.spread(wanted)
     if wanted:  # a step back is the likeliest move of all
-        earlier.append(
-            trainer.checkpoints.latest(lambda state: state.progress.updates < trainer.progress.updates)
-        )
+        earlier.append(trainer.checkpoints.at_or_before(trainer.progress.updates - 1))
     by_update = {state.progress.updates: state for state in earlier if state.progress.updates}
     return [*(by_update[update] for update in sorted(by_update)), trainer.learner]
 

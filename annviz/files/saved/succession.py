@@ -14,6 +14,8 @@ from annviz.session.pins import Pin
 from annviz.training.learner import Learner
 from annviz.training.trainer import Trainer
 
+STEERING_KEYS = ("seed", "use_bias", "reduction", "class_weights")  # besides the live settings
+
 
 class WouldLose(InputError):
     def __init__(self, path: Path, loss: str) -> None:
@@ -58,7 +60,7 @@ def _what_is_lost(old: Trainer, new: Trainer, will_train: bool) -> str | None:
     if new.diverged and not old.diverged:
         return "this run diverged, and the one in it had not"
     will_get_there = will_train and _last_epoch(new) >= old.learner.epochs_done
-    if new.furthest < done and not will_get_there:
+    if new.history.furthest < done and not will_get_there:
         return f"the run in it went further, to update {done:,}"
     return None
 
@@ -78,11 +80,11 @@ def _has_same_start(old: Trainer, new: Trainer) -> bool:
 
 def _course(trainer: Trainer, updates: int) -> list[tuple[int, object]]:
     """Lists the settings that steered the first updates of a run, with the update at which they took effect."""
-    learner = Learner(trainer.setup)
+    learner = Learner.at_start(trainer.setup)
     steering = {0: _steering(learner)}
     for edit in trainer.edits:
         if edit.update < updates:
-            learner.apply(edit)
+            learner = learner.edited(edit)
             steering[edit.update] = _steering(learner)
     course: list[tuple[int, object]] = []
     for update, values in steering.items():
@@ -93,7 +95,7 @@ def _course(trainer: Trainer, updates: int) -> list[tuple[int, object]]:
 
 def _steering(learner: Learner) -> dict[str, Any]:
     """The settings that decide the next update, as they are in effect."""
-    keys = [key for key, about in ABOUT.items() if about.live or key == "seed"]
+    keys = [key for key, about in ABOUT.items() if about.live or key in STEERING_KEYS]
     values = {key: getattr(learner.settings, key) for key in keys} | learner.descent._asdict()
     if values["schedule"] != "cosine":  # no other schedule depends on how long the run is
         del values["epochs"]
@@ -108,9 +110,9 @@ def _set_weights(trainer: Trainer, until: int) -> dict[tuple[int, int], float]:
 
 def _last_epoch(trainer: Trainer) -> int:
     """The epoch at which the run will end, once the edits that lie ahead of it are made."""
-    learner = trainer.learner.copy()
+    learner = trainer.learner
     for edit in trainer.edits[learner.edits_made :]:
-        learner.apply(edit)
+        learner = learner.edited(edit)
     # A run that ends in mid-epoch does part of one more.
     is_cut_short = learner.edits_made > trainer.learner.edits_made
     return learner.descent.epochs + 1 if is_cut_short else learner.descent.epochs

@@ -20,7 +20,9 @@ from annviz.experiment.setup import Setup
 from annviz.files.saved.automatic import back_on_auto
 from annviz.files.saved.manifest import PARTS, Manifest, SavedColumn, SavedRun
 from annviz.session.pins import Pin
-from annviz.training.learner import Edit, Learner
+from annviz.training.edits import Edit
+from annviz.training.history import Curve
+from annviz.training.learner import Learner, State
 from annviz.training.trainer import Trainer
 
 ReadArray = Callable[[str], NDArray[Any]]
@@ -53,15 +55,19 @@ class Unpacker:
         edits = _edits(saved, setup)
         states = _states(saved, setup, edits, array)
         trainer = Trainer(setup, edits)
-        curves = {name: array(f"history/{name}").astype(float) for name in trainer.curves}
-        expect(
-            all(curves[name].shape[1:] == curve.points.shape[1:] for name, curve in trainer.curves.items()),
-            "the history has the wrong shape",
-        )
+        for name, curve in trainer.history.curves.items():
+            points = array(f"history/{name}").astype(float)
+            expect(points.shape[1:] == curve.points.shape[1:], "the history has the wrong shape")
+            trainer.history.curves[name] = Curve(points)
+        expect(len(trainer.history["train"].points), "the history is empty")
         expect(saved.furthest >= states[-1].progress.updates, "the history is too short")
         expect(0 <= (saved.best_update or 0) <= saved.furthest, "it stops outside its history")
-        trainer.resume(states, curves, saved.seconds, saved.furthest, saved.diverged)
-        trainer.best_update = saved.best_update
+        *earlier, trainer.learner = states
+        for state in earlier:
+            trainer.checkpoints.add(state)
+        trainer.history.furthest, trainer.history.working_seconds = saved.furthest, saved.seconds
+        trainer.seconds, trainer.best_update = saved.seconds, saved.best_update
+        trainer.diverged_with = trainer.settings if saved.diverged else None
         return trainer
 
     def _setup(self, saved: SavedRun, array: ReadArray) -> Setup:
@@ -76,8 +82,8 @@ class Unpacker:
         ends = (len(dataset.inputs.names), len(dataset.outputs.names))
         expect(ends == (design.sizes[0], design.sizes[-1]), "its layers do not fit its data")
         expect(start.shape == (count_parameters(design.sizes),), "its weights do not fit its layers")
-        network = replace(network_of(design), parameters=start.astype(design.precision))
         settings = changed(DEFAULTS, saved.settings)
+        network = network_of(design, settings.use_bias).holding(start.astype(design.precision))
         copies = array("copies").astype(np.intp) if saved.data.has_copies else np.arange(0)
         expect(np.isin(copies, np.arange(len(dataset.problem.rows))).all(), "a copied row is not there")
         setup = Setup(settings, None, dataset, design, saved.data.scale, network, saved.data.columns, copies)
@@ -144,18 +150,15 @@ def _edits(saved: SavedRun, setup: Setup) -> list[Edit]:
 def _states(saved: SavedRun, setup: Setup, edits: list[Edit], array: ReadArray) -> list[Learner]:
     states = []
     for i, described in enumerate(saved.states):
-        state = Learner(setup)
+        state = Learner.at_start(setup)
         for edit in edits[: described.edits_made]:
-            state.apply(edit)
-        values = array(f"states/{i}")
-        expect(
-            np.isfinite(values).all() and values.shape[1:] == setup.start.parameters.shape,
-            "weights are missing",
-        )
-        for vector, stored in zip((state.network.parameters, *state.optimizer.memory), values, strict=True):
-            vector[:] = stored
+            state = state.edited(edit)
+        values = array(f"states/{i}").astype(setup.design.precision)
+        shape = (1 + len(state.memory), len(setup.start.parameters))
+        expect(values.shape == shape and np.isfinite(values).all(), "weights are missing")
         counts = (*described.progress, described.rule_steps)
         expect(min(counts) >= 0 and described.progress.position < state.rows, "a count is wrong")
-        state.progress, state.optimizer.steps = described.progress, described.rule_steps
-        states.append(state)
+        states.append(
+            state.in_state(State(described.progress, described.rule_steps, values[0], tuple(values[1:])))
+        )
     return states

@@ -27,6 +27,18 @@ from annviz.stepping.explain.maths import (
 )
 
 CHOICE, SUM, PRODUCT, POWER, SINGLE = range(5)  # how tightly an expression holds together
+COMPARISONS: dict[type, str] = {
+    ast.Gt: ">",
+    ast.GtE: "≥",
+    ast.Lt: "<",
+    ast.LtE: "≤",
+    ast.Eq: "=",
+    ast.NotEq: "≠",
+}
+IN_NUMPY = {
+    "max": "np.maximum",
+    "erf": "np.vectorize(math.erf)",
+}  # other functions have their own names there
 
 
 @dataclass(frozen=True)
@@ -135,14 +147,9 @@ class Typesetter:
                 sign = Atom("+" if isinstance(op, ast.Add) else "−", "operator")
                 return (self._held(left, SUM), sign, self._held(right, PRODUCT)), SUM
             case ast.BinOp(left=left, op=ast.Mult() | ast.MatMult() | ast.BitAnd() as op, right=right):
-                # & stands for the element-wise product of matrices.
-                times = (
-                    Atom("⊙", "operator")
-                    if isinstance(op, ast.BitAnd)
-                    else Atom("·")
-                    if self.with_numbers
-                    else SPACE
-                )
+                times: Node = Atom("·") if self.with_numbers else SPACE
+                if isinstance(op, ast.BitAnd):  # & stands for the element-wise product of matrices
+                    times = Atom("⊙", "operator")
                 return (self._held(left, PRODUCT), times, self._held(right, PRODUCT)), PRODUCT
             case ast.BinOp(left=left, op=ast.Div() | ast.FloorDiv() as op, right=right):
                 # // stands for a division that is written on one line.
@@ -156,8 +163,9 @@ class Typesetter:
             case ast.Call(func=ast.Name(id=name), args=[first, *others]):
                 arguments = (self._set(first)[0], *((Atom(", "), self._set(other)[0]) for other in others))
                 return (Atom(name, "word"), bracketed(arguments)), SINGLE
-            case ast.IfExp(test=ast.Compare(left=left, comparators=[right]), body=body, orelse=otherwise):
-                test = (self._set(left)[0], Atom(">", "operator"), self._set(right)[0])
+            case ast.IfExp(ast.Compare(left, [comparison], [right]), body, otherwise):
+                sign = Atom(COMPARISONS[type(comparison)], "operator")
+                test = (self._set(left)[0], sign, self._set(right)[0])
                 words = (Atom(" if ", "word"), test, Atom(" else ", "word"))
                 return (self._set(body)[0], words, self._set(otherwise)[0]), CHOICE
         raise ValueError(f"Cannot typeset {ast.unparse(node)}")
@@ -202,11 +210,21 @@ def as_numpy(formula: str, **names: str) -> str:
 
     class Rewrite(ast.NodeTransformer):
         def visit_Name(self, node: ast.Name) -> ast.AST:
-            return ast.Name(names.get(node.id, node.id))
+            return ast.Name("np.pi" if node.id == "pi" else names.get(node.id, node.id))
 
         def visit_Call(self, node: ast.Call) -> ast.AST:
-            function = ast.unparse(node.func).replace("max", "maximum")
-            return ast.Call(ast.Name(f"np.{function}"), [self.visit(each) for each in node.args], [])
+            name = ast.unparse(node.func)
+            return ast.Call(
+                ast.Name(IN_NUMPY.get(name, f"np.{name}")), [self.visit(each) for each in node.args], []
+            )
+
+        def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
+            operator = node.op
+            if isinstance(operator, ast.FloorDiv):
+                operator = ast.Div()
+            elif isinstance(operator, ast.BitAnd):
+                operator = ast.Mult()
+            return ast.BinOp(self.visit(node.left), operator, self.visit(node.right))
 
         def visit_IfExp(self, node: ast.IfExp) -> ast.AST:
             return self.visit_Call(ast.Call(ast.Name("where"), [node.test, node.body, node.orelse], []))

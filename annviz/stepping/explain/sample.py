@@ -1,6 +1,6 @@
 """The stages in the per-sample notation: h, z and δ of the followed row."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -8,14 +8,13 @@ from annviz.core.activations import Softmax
 from annviz.data.encoding import Number
 from annviz.experiment.locations import BIAS, Location
 from annviz.stepping.explain.equation import Equation, Explanation, Quantity, Total, as_numpy
-from annviz.stepping.explain.losses import loss_formula, mean_loss
+from annviz.stepping.explain.losses import WEIGHTED, batch_loss, loss_formula
 from annviz.stepping.explain.maths import Atom, derivative, letters
 from annviz.stepping.explain.symbols import Index, TraceSymbols
 from annviz.stepping.stages import Phase, Stage
 
 NO_SLOPE = "That leaves out the slope σ′."
 WRONG_SIGN = "That has the wrong sign."
-NO_MEAN = "That is the sum over the batch: it lacks the 1/m."
 UPDATED = "That uses weights that are already updated. The whole backward pass needs the old ones."
 
 
@@ -50,131 +49,102 @@ def inputs(symbols: TraceSymbols, stage: Stage) -> Explanation:
 
 
 def forward(symbols: TraceSymbols, stage: Stage) -> Explanation:
-    layer, network = stage.layer, symbols.trace.network
-    activation, neurons = network.activations[layer - 1], symbols.neurons(stage)
-    sums, outputs = [], []
-    for j in neurons:
-        z, bias = symbols.z(layer, j), symbols.parameter(layer, j, BIAS)
+    layer, neurons = stage.layer, symbols.neurons(stage)
+    activation = symbols.trace.network.activations[layer - 1]
+    equations = [_sum(symbols, layer, j) for j in neurons] + [_output(symbols, layer, j) for j in neurons]
+    sources = "the inputs" if layer == 1 else "the outputs of the layer before"
+    sentence = f"{_who(symbols, stage)} weighs {sources}"
+    code = [f"z[{layer}] = W[{layer - 1}] @ h[{layer - 1}]"]
+    if symbols.has_biases:
+        code[0] += f" + b[{layer - 1}]"
 
-        def weighted(i: Index, j: int = j) -> dict[str, Quantity]:
-            return {"W": symbols.parameter(layer, j, i), "h": symbols.h(layer - 1, i)}
-
-        terms = network.weights[layer - 1][j] * symbols.row.h[layer - 1][0]
-        names: dict[str, Quantity | Total] = {"S": symbols.total("i", "W * h", weighted, terms), "b": bias}
-        sums.append(
-            Equation(z, "S + b", names, common_mistakes={"That leaves out the bias.": float(terms.sum())})
-        )
-        names = {"z": z}
-        if isinstance(activation, Softmax):
-            with np.errstate(over="ignore"):
-                powers = np.exp(symbols.row.z[layer][0].astype(float))
-            names["powers"] = symbols.total("k", "exp(z)", lambda k: {"z": symbols.z(layer, k)}, powers)
-        common_mistakes = {"That is the sum z, before the activation.": float(symbols.row.z[layer][0, j])}
-        outputs.append(
-            Equation(symbols.h(layer, j), activation.formula, names, common_mistakes=common_mistakes)
-        )
-
-    who = _who(symbols, stage)
-    what = "weighs the inputs" if layer == 1 else "weighs the outputs of the layer before"
-    code = [f"z[{layer}] = W[{layer - 1}] @ h[{layer - 1}] + b[{layer - 1}]"]
     if isinstance(activation, Softmax):
         code.append(f"h[{layer}] = np.exp(z[{layer}] - np.logaddexp.reduce(z[{layer}]))")
-        sentence = f"{who} {what} and adds its bias; softmax then turns the layer's sums into shares of 1."
-        return Explanation(sentence, sums + outputs, code)
-    code.append(f"h[{layer}] = {as_numpy(activation.formula, z=f'z[{layer}]')}")
-    then = (
-        "keeps the sum as it is"
+        sentence += " and adds its bias" if symbols.has_biases else ""
+        return Explanation(
+            f"{sentence}; softmax then turns the layer's sums into shares of 1.", equations, code
+        )
+
+    sentence += ", adds its bias, and " if symbols.has_biases else " and "
+    sentence += (
+        "keeps the sum as it is."
         if activation.formula == "z"
-        else f"passes the sum through {activation.label}"
+        else f"passes the sum through {activation.label}."
     )
-    curve = (activation, float(symbols.row.z[layer][0, neurons[0]]))
-    return Explanation(f"{who} {what}, adds its bias, and {then}.", sums + outputs, code, curve)
+    applied = as_numpy(activation.formula, z=f"z[{layer}]")
+    if symbols.row.masks[layer] is None:
+        code.append(f"h[{layer}] = {applied}")
+    else:
+        equations += [_dropped(symbols, layer, j) for j in neurons]
+        code += [f"a[{layer}] = {applied}", f"h[{layer}] = d[{layer}] * a[{layer}]"]
+        sentence += f" {_dropout_words(symbols, layer, neurons)}"
+    return Explanation(
+        sentence, equations, code, curve=(activation, float(symbols.row.z[layer][0, neurons[0]]))
+    )
 
 
 def loss(symbols: TraceSymbols, stage: Stage) -> Explanation:
     last, row = symbols.last, symbols.row
-    form = loss_formula(symbols.setup.design, row.h[last])
+    form = loss_formula(symbols, row.h[last])
 
-    def names(k: Index) -> dict[str, Quantity]:
+    def of_output(k: Index) -> dict[str, Quantity]:
         return {"h": symbols.h(last, k), "z": symbols.z(last, k), "y": symbols.y(k)}
 
+    names: dict[str, Quantity | Total] = {"n": symbols.n, "w": symbols.w}
+    z, h, y = (values[0].astype(float) for values in (row.z[last], row.h[last], row.part.y))
     with np.errstate(all="ignore"):
-        z, h, y = (values[0].astype(float) for values in (row.z[last], row.h[last], row.part.y))
-        totals = {
-            name: symbols.total("k", term, names, values(z, h, y))
-            for name, (term, values) in form.sums.items()
-        }
+        for name, (term, values) in form.sums.items():
+            names[name] = symbols.total("k", term, of_output, values(z, h, y))
     q = float(row.losses[0])
-    common_mistakes = (
-        {"That leaves out the ½.": 2 * q} if symbols.setup.design.loss == "squared" else {WRONG_SIGN: -q}
-    )
-    equations = [Equation(Quantity(letters("Q"), q), form.formula, totals, common_mistakes=common_mistakes)]
-    sentence = f"The loss Q is {form.words}"
+    mistakes = {words: multiple * q for words, multiple in symbols.objective.loss.mistakes.items()}
+    result = Quantity(letters("Q"), q)
+    equations = [Equation(result, symbols.weighted(form.formula), names, common_mistakes=mistakes)]
+    sentence = f"The loss Q is {form.words}{WEIGHTED if symbols.is_weighted else ''}"
     if symbols.rows > 1 and not symbols.is_exhaustive:
-        equations.append(mean_loss(symbols, {NO_MEAN: symbols.rows * symbols.trace.loss}))
-        sentence += ", and the batch's loss is the mean over its rows"
-    return Explanation(
-        f"{sentence}.{symbols.outsider}",
-        equations,
-        ["Q = " + form.code.format(z=f"z[{last}]", h=f"h[{last}]", y="y")],
-    )
+        equations.append(batch_loss(symbols, symbols.wrong_reduction(symbols.trace.loss)))
+        sentence += f", and the batch's loss is the {symbols.reduction} over its rows"
+    code = symbols.weighted(form.code.format(z=f"z[{last}]", h=f"h[{last}]", y="y").replace(", axis=-1", ""))
+    return Explanation(f"{sentence}.{symbols.outsider}", equations, [f"Q = {code}"])
 
 
 def backward(symbols: TraceSymbols, stage: Stage) -> Explanation:
     layer, neurons = stage.layer, symbols.neurons(stage)
     activation = symbols.trace.network.activations[layer - 1]
-    slope = as_numpy(activation.slope_formula, z=f"z[{layer}]", h=f"h[{layer}]")
-    has_slope = layer < symbols.last or not (symbols.setup.loss.cancels or isinstance(activation, Softmax))
-    if layer < symbols.last:
-        does = "collects the errors of the neurons that it feeds, and scales them by its own slope"
-        code = f"({slope}) * (W[{layer}].T @ delta[{layer + 1}])"
-    elif has_slope:
-        does = "scales its miss by its slope, which gives its error δ: how the loss changes with its sum"
-        code = f"(h[{layer}] - y) * ({slope})"
-    elif symbols.setup.loss.cancels:
-        does = f"has its miss as its error δ, since the slopes of cross-entropy and {activation.label} cancel"
-        code = f"h[{layer}] - y"
-    else:
-        does = "moves every output through softmax, so its error δ takes in the misses of all"
-        code = f"h[{layer}] * (h[{layer}] - y - (h[{layer}] - y) @ h[{layer}])"
-
+    is_hidden = layer < symbols.last
+    has_slope = is_hidden or not (symbols.objective.loss.cancels or isinstance(activation, Softmax))
     equations, parameter = [], None
     for j in neurons:
         if has_slope:
-            names = {"z": symbols.z(layer, j), "h": symbols.h(layer, j)}
+            names = {"z": symbols.z(layer, j), "h": symbols.activated(layer, j)}
             equations.append(Equation(symbols.slope(layer, j), activation.slope_formula, names))
-        error = (
-            _hidden_error(symbols, layer, j) if layer < symbols.last else _output_error(symbols, j, has_slope)
-        )
-        weights = [Location(layer, j, i) for i in symbols.sources(layer, j)]
-        equations += [
-            error,
-            *(_row_gradient(symbols, location, error) for location in (*weights, Location(layer, j, BIAS))),
-        ]
-        bias = Location(layer, j, BIAS)
-        parameter = bias if symbols.focus == bias else weights[0]
+        error = _hidden_error(symbols, layer, j) if is_hidden else _output_error(symbols, j)
+        locations = [Location(layer, j, i) for i in symbols.sources(layer, j)]
+        if symbols.has_biases:
+            locations.append(Location(layer, j, BIAS))
+        equations += [error, *(_row_gradient(symbols, location, error) for location in locations)]
+        parameter = symbols.focus if symbols.focus and symbols.focus in locations else locations[0]
         if symbols.rows > 1 and not symbols.is_exhaustive:
-            equations.append(mean_gradient(symbols, parameter))
-    lines = [
-        f"delta[{layer}] = {code}",
-        f"dW[{layer - 1}] = np.outer(delta[{layer}], h[{layer - 1}])",
-        f"db[{layer - 1}] = delta[{layer}]",
-    ]
+            equations.append(batch_gradient(symbols, parameter))
+
+    does, delta = _hidden_words(symbols, layer, neurons) if is_hidden else _output_words(symbols)
+    code = [f"delta[{layer}] = {delta}", f"dW[{layer - 1}] = np.outer(delta[{layer}], h[{layer - 1}])"]
+    if symbols.has_biases:
+        code.append(f"db[{layer - 1}] = delta[{layer}]")
     curve = (activation, float(symbols.row.z[layer][0, neurons[0]])) if has_slope else None
-    return Explanation(
-        f"{_who(symbols, stage)} {does}.{symbols.outsider}", equations, lines, curve, parameter
-    )
+    return Explanation(f"{_who(symbols, stage)} {does}.{symbols.outsider}", equations, code, curve, parameter)
 
 
-def mean_gradient(symbols: TraceSymbols, location: Location) -> Equation:
-    """How the rows' gradients average into the batch's."""
+def batch_gradient(symbols: TraceSymbols, location: Location) -> Equation:
+    """How the rows' gradients make the batch's."""
     layer, j, i = location
     each = symbols.batch.delta[layer][:, j] * (1 if i == BIAS else symbols.batch.h[layer - 1][:, i])
-    symbol, mean = symbols.parameter(layer, j, i or 0).symbol, location.value(symbols.trace.gradient)
-    total = symbols.mean_over_rows(lambda r: derivative(letters("Q", r), symbol), each, mean)
-    common_mistakes = {NO_MEAN: symbols.rows * mean, WRONG_SIGN: -mean}
+    symbol, value = symbols.parameter(layer, j, i or 0).symbol, location.value(symbols.trace.gradient)
+    total = symbols.sum_over_rows(lambda r: derivative(letters("Q", r), symbol), each, value)
     return Equation(
-        symbols.gradient(location), "S // m", {"m": symbols.m, "S": total}, common_mistakes=common_mistakes
+        symbols.gradient(location),
+        symbols.reduced("S"),
+        {"m": symbols.m, "S": total},
+        common_mistakes={**symbols.wrong_reduction(value), WRONG_SIGN: -value},
     )
 
 
@@ -183,40 +153,131 @@ def _who(symbols: TraceSymbols, stage: Stage) -> str:
     return f"{neuron} of {symbols.layer_name(stage.layer)}"
 
 
-def _hidden_error(symbols: TraceSymbols, layer: int, j: int) -> Equation:
-    later, delta = symbols.row.delta[layer + 1][0], float(symbols.row.delta[layer][0, j])
-    terms = symbols.trace.network.weights[layer][:, j] * later
+def _sum(symbols: TraceSymbols, layer: int, j: int) -> Equation:
+    def of_source(i: Index) -> dict[str, Quantity]:
+        return {"W": symbols.parameter(layer, j, i), "h": symbols.h(layer - 1, i)}
 
-    def fed(k: Index) -> dict[str, Quantity]:
+    terms = symbols.trace.network.weights[layer - 1][j] * symbols.row.h[layer - 1][0]
+    z, total = symbols.z(layer, j), symbols.total("i", "W * h", of_source, terms)
+    if not symbols.has_biases:
+        return Equation(z, "S", {"S": total}, common_mistakes={})
+    mistakes = {"That leaves out the bias.": float(terms.sum())}
+    return Equation(
+        z, "S + b", {"S": total, "b": symbols.parameter(layer, j, BIAS)}, common_mistakes=mistakes
+    )
+
+
+def _output(symbols: TraceSymbols, layer: int, j: int) -> Equation:
+    activation, sums = symbols.trace.network.activations[layer - 1], symbols.row.z[layer][0]
+    names: dict[str, Quantity | Total] = {"z": symbols.z(layer, j)}
+    if isinstance(activation, Softmax):
+        with np.errstate(over="ignore"):
+            powers = np.exp(sums.astype(float))
+        names["powers"] = symbols.total("k", "exp(z)", lambda k: {"z": symbols.z(layer, k)}, powers)
+    mistakes = {"That is the sum z, before the activation.": float(sums[j])}
+    return Equation(symbols.activated(layer, j), activation.formula, names, common_mistakes=mistakes)
+
+
+def _dropped(symbols: TraceSymbols, layer: int, j: int) -> Equation:
+    mask = symbols.mask(layer, j)
+    assert mask
+    mistakes = {"That leaves out dropout's factor d.": float(symbols.row.a[layer][0, j])}
+    names = {"d": mask, "a": symbols.activated(layer, j)}
+    return Equation(symbols.h(layer, j), "d * a", names, common_mistakes=mistakes)
+
+
+def _is_dropped(symbols: TraceSymbols, layer: int, j: int) -> bool:
+    mask = symbols.mask(layer, j)
+    return mask is not None and mask.value == 0
+
+
+def _dropout_words(symbols: TraceSymbols, layer: int, neurons: Sequence[int]) -> str:
+    kept = f"1/(1 − {symbols.trace.before.descent.dropout:g})"
+    if symbols.is_exhaustive:
+        dropped = ", ".join(str(j + 1) for j in neurons if _is_dropped(symbols, layer, j))
+        return f"Dropout then multiplies by d: 0 for a dropped neuron (here {dropped or 'none'}), and else {kept}."
+    if _is_dropped(symbols, layer, neurons[0]):
+        return "Dropout silences it for this row: d = 0."
+    return f"Dropout keeps it for this row, and makes up for the others with d = {kept}."
+
+
+def _hidden_words(symbols: TraceSymbols, layer: int, neurons: Sequence[int]) -> tuple[str, str]:
+    """What a hidden neuron does in the backward pass, and the NumPy for its layer's δ."""
+    slope_formula = symbols.trace.network.activations[layer - 1].slope_formula
+    does = "collects the errors of the neurons that it feeds, and scales them by its own slope"
+    collected = f"(W[{layer}].T @ delta[{layer + 1}])"
+    if symbols.row.masks[layer] is None:
+        return does, f"({as_numpy(slope_formula, z=f'z[{layer}]', h=f'h[{layer}]')}) * {collected}"
+    if not symbols.is_exhaustive and _is_dropped(symbols, layer, neurons[0]):
+        does = "was dropped for this row, so d = 0 and no error passes back through it"
+    else:
+        does += " and by dropout's d"
+    return does, f"({as_numpy(slope_formula, z=f'z[{layer}]', h=f'a[{layer}]')}) * d[{layer}] * {collected}"
+
+
+def _output_words(symbols: TraceSymbols) -> tuple[str, str]:
+    """The same for an output neuron."""
+    activation, loss = symbols.objective.output, symbols.objective.loss
+    z, h = f"z[{symbols.last}]", f"h[{symbols.last}]"
+    grad_h = as_numpy(loss.gradient_formula, h=h, n="len(y)")
+    if loss.cancels:
+        does = f"has its miss as its error δ, since the slopes of cross-entropy and {activation.label} cancel"
+        code = f"{h} - y"
+    elif isinstance(activation, Softmax):
+        does = "moves every output through softmax, so its error δ takes in the misses of all"
+        code = f"{h} * ({grad_h} - ({grad_h}) @ {h})"
+    else:
+        does = "scales its miss by its slope, which gives its error δ: how the loss changes with its sum"
+        code = f"({grad_h}) * ({as_numpy(activation.slope_formula, z=z, h=h)})"
+    return does, symbols.weighted(code)
+
+
+def _hidden_error(symbols: TraceSymbols, layer: int, j: int) -> Equation:
+    def of_fed_neuron(k: Index) -> dict[str, Quantity]:
         return {"W": symbols.parameter(layer + 1, k, j), "delta": symbols.delta(layer + 1, k)}
 
-    slope = symbols.slope(layer, j)
+    later, delta = symbols.row.delta[layer + 1][0], float(symbols.row.delta[layer][0, j])
+    terms = symbols.trace.network.weights[layer][:, j] * later
+    slope, mask = symbols.slope(layer, j), symbols.mask(layer, j)
+    factor = mask.value if mask else 1.0
     assert isinstance(slope.value, float)
-    updated = slope.value * float(symbols.trace.after.network.weights[layer][:, j] @ later)
-    common_mistakes = {NO_SLOPE: float(terms.sum()), WRONG_SIGN: -delta, UPDATED: updated}
-    names: dict[str, Quantity | Total] = {"slope": slope, "S": symbols.total("k", "W * delta", fed, terms)}
-    return Equation(symbols.delta(layer, j), "slope * S", names, common_mistakes=common_mistakes)
+    assert isinstance(factor, float)
+    with_new_weights = float(symbols.trace.after.network.weights[layer][:, j] @ later)
+    mistakes = {
+        NO_SLOPE: factor * float(terms.sum()),
+        WRONG_SIGN: -delta,
+        UPDATED: factor * slope.value * with_new_weights,
+    }
+    names: dict[str, Quantity | Total] = {
+        "slope": slope,
+        "S": symbols.total("k", "W * delta", of_fed_neuron, terms),
+    }
+    if mask:
+        names["d"] = mask
+        mistakes["That leaves out dropout's factor d."] = slope.value * float(terms.sum())
+    formula = "slope * d * S" if mask else "slope * S"
+    return Equation(symbols.delta(layer, j), formula, names, common_mistakes=mistakes)
 
 
-def _output_error(symbols: TraceSymbols, j: int, has_slope: bool) -> Equation:
-    last = symbols.last
-    h, delta = symbols.row.h[last][0], symbols.delta(last, j)
-    misses = h - symbols.row.part.y[0]
-    names: dict[str, Quantity | Total] = {"h": symbols.h(last, j), "y": symbols.y(j)}
-    common_mistakes = {WRONG_SIGN: -float(symbols.row.delta[last][0, j]), NO_SLOPE: float(misses[j])}
-    if has_slope:
-        return Equation(
-            delta,
-            "(h - y) * slope",
-            names | {"slope": symbols.slope(last, j)},
-            common_mistakes=common_mistakes,
-        )
-    if symbols.setup.loss.cancels:
-        return Equation(delta, "h - y", names, common_mistakes=common_mistakes)
-    total = symbols.total(
-        "k", "(h - y) * h", lambda k: {"h": symbols.h(last, k), "y": symbols.y(k)}, misses * h
-    )
-    return Equation(delta, "h * (h - y - S)", names | {"S": total}, common_mistakes=common_mistakes)
+def _output_error(symbols: TraceSymbols, j: int) -> Equation:
+    def of_output(k: Index) -> dict[str, Quantity]:
+        return {"h": symbols.h(last, k), "y": symbols.y(k), "n": symbols.n}
+
+    last, row, loss = symbols.last, symbols.row, symbols.objective.loss
+    names: dict[str, Quantity | Total] = {**of_output(j), "w": symbols.w}
+    mistakes = {WRONG_SIGN: -float(row.delta[last][0, j])}
+    if loss.cancels:
+        formula = "h - y"
+    else:
+        mistakes[NO_SLOPE] = float(row.grad_h[last][0, j])
+        if isinstance(symbols.objective.output, Softmax):
+            terms = (loss.gradient(row.h[last].T, row.part.y.T) * row.h[last].T)[:, 0]
+            names["S"] = symbols.total("k", f"({loss.gradient_formula}) * h", of_output, terms)
+            formula = f"h * ({loss.gradient_formula} - S)"
+        else:
+            names["slope"] = symbols.slope(last, j)
+            formula = f"({loss.gradient_formula}) * slope"
+    return Equation(symbols.delta(last, j), symbols.weighted(formula), names, common_mistakes=mistakes)
 
 
 def _row_gradient(symbols: TraceSymbols, location: Location, error: Equation) -> Equation:
@@ -227,13 +288,9 @@ def _row_gradient(symbols: TraceSymbols, location: Location, error: Equation) ->
     result = Quantity(symbol, factor * float(symbols.row.delta[layer][0, j]), location, is_backward=True)
     if i == BIAS:
         return Equation(result, "delta", {"delta": error.result})
-    common_mistakes = {mistake: factor * value for mistake, value in (error.common_mistakes or {}).items()}
-    return Equation(
-        result,
-        "delta * h",
-        {"delta": error.result, "h": symbols.h(layer - 1, i)},
-        common_mistakes=common_mistakes,
-    )
+    mistakes = {words: factor * value for words, value in (error.common_mistakes or {}).items()}
+    names = {"delta": error.result, "h": symbols.h(layer - 1, i)}
+    return Equation(result, "delta * h", names, common_mistakes=mistakes)
 
 
 STAGES: dict[Phase, Callable[[TraceSymbols, Stage], Explanation]] = {

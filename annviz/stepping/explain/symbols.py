@@ -8,6 +8,7 @@ import numpy as np
 
 from annviz.core.arrays import Array
 from annviz.core.network import Network
+from annviz.core.objective import Objective
 from annviz.experiment.locations import BIAS, Location
 from annviz.experiment.setup import Setup
 from annviz.stepping.explain.equation import Quantity, Total
@@ -26,6 +27,8 @@ class Notation(StrEnum):
 
 @dataclass(frozen=True)
 class TraceSymbols:
+    """Gives each number of a trace with its symbol, for the batch and for the one row that is followed."""
+
     trace: Trace
     batch: Flow
     row: Flow
@@ -38,6 +41,36 @@ class TraceSymbols:
     @property
     def setup(self) -> Setup:
         return self.trace.before.setup
+
+    @property
+    def objective(self) -> Objective:
+        return self.setup.objective
+
+    @property
+    def has_biases(self) -> bool:
+        return self.trace.network.has_biases
+
+    @property
+    def is_weighted(self) -> bool:
+        return self.objective.class_weights is not None
+
+    @property
+    def reduction(self) -> str:
+        """The word for how the rows' losses make the batch's: mean or sum."""
+        return self.setup.settings.reduction
+
+    def reduced(self, total: str, divided_by: str = "//") -> str:
+        """The formula for a batch, from that for a sum over its rows."""
+        return total if self.objective.is_summed else f"({total}) {divided_by} m"
+
+    def wrong_reduction(self, value: float) -> dict[str, float]:
+        """What a batch's value would be for a student who mixes up its mean and its sum."""
+        if self.objective.is_summed:
+            return {"That is the mean over the batch, but here the rows are summed.": value / self.rows}
+        return {"That is the sum over the batch: it lacks the 1/m.": value * self.rows}
+
+    def weighted(self, formula: str) -> str:
+        return f"w * ({formula})" if self.is_weighted else formula
 
     @property
     def sizes(self) -> tuple[int, ...]:
@@ -55,7 +88,9 @@ class TraceSymbols:
     def outsider(self) -> str:
         """What to add where the batch's mean is shown beside a row that has no part in it."""
         number = int(self.row.part.rows[0])
-        return f" The batch's mean does not include row {number:,}." * (number not in self.trace.batch.rows)
+        if number in self.trace.batch.rows:
+            return ""
+        return f" The batch's {self.reduction} does not include row {number:,}."
 
     def layer_name(self, layer: int) -> str:
         return "the output layer" if layer == self.last else f"hidden layer {layer}"
@@ -91,21 +126,40 @@ class TraceSymbols:
             index, formula, names(index), [names(i) for i in sorted(shown)], rest, len(values) - len(shown)
         )
 
-    def mean_over_rows(self, symbol: Callable[[str], Node], shown_values: Array, mean: float) -> Total:
-        """The sum behind a mean over the batch, of which only the first rows may be at hand."""
+    def sum_over_rows(self, symbol: Callable[[str], Node], shown_values: Array, result: float) -> Total:
+        """The sum behind a batch's loss or gradient, of which only the first rows may be at hand."""
 
         def names(r: Index) -> dict[str, Quantity]:
             return {"q": Quantity(symbol(_label(r)), _pick(shown_values, r))}
 
         total = self.total("r", "q", names, shown_values)
         if unseen := self.rows - len(shown_values):
-            rest = total.rest + self.rows * mean - float(shown_values.sum(dtype=float))
+            rest = total.rest + result / self.trace.share - float(shown_values.sum(dtype=float))
             return Total("r", "q", total.general, total.terms, rest, total.left_out + unseen)
         return total
 
     @property
     def m(self) -> Quantity:
         return Quantity(letters("m"), self.rows)
+
+    @property
+    def n(self) -> Quantity:
+        return Quantity(letters("n"), self.sizes[-1])
+
+    @property
+    def w(self) -> Quantity:
+        return Quantity(letters("w"), float(self.row.weights[0]))
+
+    def mask(self, layer: int, j: int) -> Quantity | None:
+        """What dropout multiplies a neuron's output by for this row, if it acts on the layer."""
+        masks = self.row.masks[layer]
+        if masks is None:
+            return None
+        return Quantity(letters("d", _label(j), f"({layer})"), float(masks[0, j]), Location(layer, j))
+
+    def activated(self, layer: int, j: Index) -> Quantity:
+        """σ(z), which is h unless dropout comes between."""
+        return self.h(layer, j) if self.row.masks[layer] is None else _of_neuron("a", self.row.a, layer, j)
 
     def z(self, layer: int, j: Index) -> Quantity:
         return _of_neuron("z", self.row.z, layer, j)
@@ -121,7 +175,7 @@ class TraceSymbols:
 
     def slope(self, layer: int, j: int) -> Quantity:
         z = self.z(layer, j)
-        slopes = self.trace.network.activations[layer - 1].slope(self.row.z[layer][0], self.row.h[layer][0])
+        slopes = self.trace.network.activations[layer - 1].slope(self.row.z[layer][0], self.row.a[layer][0])
         return Quantity((letters("σ′"), bracketed(z.symbol)), float(slopes[j]), z.location)
 
     def parameter(self, layer: int, j: Index, i: Index, network: Network | None = None) -> Quantity:
@@ -129,7 +183,7 @@ class TraceSymbols:
         if i == BIAS:
             symbol = letters("b", _label(j), f"({layer - 1})")
         else:
-            comma = "," * (max(self.sizes[layer - 1 : layer + 1]) > 9)
+            comma = "," if max(self.sizes[layer - 1 : layer + 1]) > 9 else ""
             symbol = letters("W", _label(j) + comma + _label(i), f"({layer - 1})")
         if isinstance(j, str) or isinstance(i, str):
             return Quantity(symbol)
@@ -138,7 +192,7 @@ class TraceSymbols:
         )
 
     def gradient(self, location: Location) -> Quantity:
-        """Of the batch's mean loss."""
+        """A parameter's gradient of the batch's loss."""
         own = self.parameter(location.layer, location.neuron, location.source or 0, self.trace.gradient)
         return Quantity(derivative(LOSS, own.symbol), own.value, location, is_backward=True)
 

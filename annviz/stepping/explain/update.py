@@ -11,39 +11,53 @@ from annviz.core.schedules import SCHEDULES
 from annviz.experiment.locations import BIAS, Location
 from annviz.stepping.explain import batch
 from annviz.stepping.explain.equation import Equation, Explanation, Quantity, as_numpy
-from annviz.stepping.explain.losses import mean_loss
+from annviz.stepping.explain.losses import batch_loss
 from annviz.stepping.explain.maths import Atom, Node, letters
-from annviz.stepping.explain.sample import NO_MEAN, mean_gradient
+from annviz.stepping.explain.sample import batch_gradient
 from annviz.stepping.explain.symbols import Notation, TraceSymbols
 
-Read = Callable[
-    [Node, Network], Quantity
-]  # one parameter, or one matrix, out of a vector in the network's shape
+# Reads one parameter, or one matrix, out of a vector in the network's shape.
+Read = Callable[[Node, Network], Quantity]
 
 
 def explain(symbols: TraceSymbols) -> Explanation:
-    trace, chosen = symbols.trace, _chosen(symbols)
-    rule = trace.before.optimizer.rule
+    trace, chosen, rule = symbols.trace, _chosen(symbols), symbols.trace.before.rule
     equations = [_step_size(symbols)]
     if symbols.notation is Notation.BATCH:
-        every = [Location(layer, 0, source) for layer in range(1, symbols.last + 1) for source in (0, BIAS)]
-        for location in every if symbols.is_exhaustive else [chosen]:
+        for location in _every_matrix(symbols) if symbols.is_exhaustive else [chosen]:
             equations += _for_matrix(symbols, location.layer, location.source == BIAS)
     elif symbols.is_exhaustive:
-        equations[:0] = [mean_loss(symbols)] * (symbols.rows > 1)
-        for layer, matrix in enumerate(trace.network.matrices, start=1):
-            for j, i in np.ndindex(matrix.shape):
-                location = Location(layer, j, i if i < symbols.sizes[layer - 1] else BIAS)
-                equations += [mean_gradient(symbols, location)] * (symbols.rows > 1) + _for_parameter(
-                    symbols, location
-                )
+        if symbols.rows > 1:
+            equations.insert(0, batch_loss(symbols))
+        for location in _every_parameter(symbols):
+            if symbols.rows > 1:
+                equations.append(batch_gradient(symbols, location))
+            equations += _for_parameter(symbols, location)
     else:
         equations += _for_parameter(symbols, chosen)
-    moves = rule.moves if trace.before.settings.l2 or not rule.decoupled else "as in Adam, since l2 is 0"
+    moves = rule.moves if trace.before.descent.l2 or not rule.is_decoupled else "as in Adam, since l2 is 0"
     change = abs(chosen.value(trace.after.network) - chosen.value(trace.network))
     decimals = min(1 - math.floor(math.log10(change)), 9) if 0 < change < 1 else 0
-    sentence = f"Each weight and bias moves {moves}.{symbols.outsider}"
+    sentence = (
+        f"Each {'weight and bias' if symbols.has_biases else 'weight'} moves {moves}.{symbols.outsider}"
+    )
     return Explanation(sentence, equations, _code(symbols, chosen), parameter=chosen, least_decimals=decimals)
+
+
+def _every_matrix(symbols: TraceSymbols) -> list[Location]:
+    """A location in each layer's weights, and one in its biases."""
+    sources = (0, BIAS) if symbols.has_biases else (0,)
+    return [Location(layer, 0, source) for layer in range(1, symbols.last + 1) for source in sources]
+
+
+def _every_parameter(symbols: TraceSymbols) -> list[Location]:
+    bias = [BIAS] if symbols.has_biases else []
+    return [
+        Location(layer, j, i)
+        for layer in range(1, symbols.last + 1)
+        for j in range(symbols.sizes[layer])
+        for i in (*range(symbols.sizes[layer - 1]), *bias)
+    ]
 
 
 def _chosen(symbols: TraceSymbols) -> Location:
@@ -75,23 +89,30 @@ def _step_size(symbols: TraceSymbols) -> Equation:
 
 
 def _formulas(symbols: TraceSymbols, is_bias: bool) -> list[str]:
-    settings, rule = symbols.trace.before.settings, symbols.trace.before.optimizer.rule
-    l1, l2 = (0.0, 0.0) if is_bias else (settings.l1, settings.l2)
-    penalties = " + l2 * theta" * bool(l2 and not rule.decoupled) + " + l1 * sign(theta)" * bool(l1)
-    old = "theta * (1 - eta * l2)" if l2 and rule.decoupled else "theta"
-    return [f"g = mean{penalties}", *(formula.replace("= theta", f"= {old}") for formula in rule.formulas)]
+    """The rule's formulas, after one for the gradient g with its penalties."""
+    descent, rule = symbols.trace.before.descent, symbols.trace.before.rule
+    gradient, decayed = "g = mean", "theta"
+    if descent.l2 and not is_bias:
+        if rule.is_decoupled:
+            decayed = "theta * (1 - eta * l2)"
+        else:
+            gradient += " + l2 * theta"
+    if descent.l1 and not is_bias:
+        gradient += " + l1 * sign(theta)"
+    return [gradient, *(formula.replace("= theta", f"= {decayed}") for formula in rule.formulas)]
 
 
 def _equations(
     symbols: TraceSymbols, read: Read, theta: Quantity, mean: Quantity, is_bias: bool
 ) -> list[Equation]:
     trace, settings = symbols.trace, symbols.trace.before.settings
-    memory = trace.before.optimizer.rule.memory
+    memory = trace.before.rule.memory
     names = {
         "theta": theta,
         "mean": mean,
         "eta": _step_size(symbols).result,
-        "t": Quantity(letters("t"), trace.after.optimizer.steps),
+        "t": Quantity(letters("t"), trace.after.rule_steps),
+        "beta": Quantity(letters("β"), settings.momentum),
         "l1": Quantity(letters("λ", 1), settings.l1),
         "l2": Quantity(letters("λ", 2), settings.l2),
     }
@@ -99,9 +120,7 @@ def _equations(
         "g": replace(read(letters("g"), trace.total_gradient), is_backward=True),
         "theta": read(theta.symbol, trace.after.network),
     }
-    for name, old, new in zip(
-        memory, trace.before.optimizer.memory, trace.after.optimizer.memory, strict=True
-    ):
+    for name, old, new in zip(memory, trace.before.memory, trace.after.memory, strict=True):
         names[name] = read(letters(name), trace.network.holding(old))
         results[name] = read(letters(name), trace.network.holding(new))
     equations = []
@@ -122,10 +141,10 @@ def _for_parameter(symbols: TraceSymbols, location: Location) -> list[Equation]:
     common_mistakes = {"That has the wrong sign: a step goes against the gradient.": old - change}
     if trace.step_size:
         common_mistakes["That leaves out the step size."] = old + change / trace.step_size
-    if not trace.before.optimizer.rule.memory:
-        common_mistakes[NO_MEAN] = (
-            old + change - trace.step_size * (symbols.rows - 1) * location.value(trace.gradient)
-        )
+    if not trace.before.rule.memory:
+        gradient = location.value(trace.gradient)
+        for words, wrong in symbols.wrong_reduction(gradient).items():
+            common_mistakes[words] = old + change - trace.step_size * (wrong - gradient)
     equations = _equations(symbols, read, theta, symbols.gradient(location), location.source == BIAS)
     return [
         replace(each, common_mistakes=common_mistakes, change=change)
@@ -147,7 +166,12 @@ def _code(symbols: TraceSymbols, location: Location) -> list[str]:
     letter, settings = "b" if location.source == BIAS else "W", symbols.trace.before.settings
     theta = f"{letter}[{location.layer - 1}]"
     is_mean = symbols.notation is Notation.BATCH or symbols.rows == 1
-    mean = f"d{theta}" if is_mean else f"np.mean([d{theta} for d{letter} in each_rows_d{letter}], axis=0)"
+    mean = (
+        f"d{theta}"
+        if is_mean
+        else f"np.{symbols.reduction}([d{theta} for d{letter} in each_rows_d{letter}], axis=0)"
+    )
     names = {"theta": theta, "mean": mean, "l1": repr(settings.l1), "l2": repr(settings.l2)}
+    names["beta"] = repr(settings.momentum)
     names["eta"] = "alpha" if symbols.notation is Notation.BATCH else "eta"
     return [as_numpy(line, **names) for line in _formulas(symbols, location.source == BIAS)]

@@ -1,0 +1,42 @@
+"""What chance decides in training. It depends only on the seed and the moment, so any moment can be replayed."""
+
+from functools import lru_cache
+from itertools import accumulate, pairwise
+
+import numpy as np
+
+from annviz.core.arrays import Array, Indices
+from annviz.core.layers import dropout_mask
+from annviz.core.methods import METHODS
+from annviz.core.network import Network
+from annviz.experiment.descent import Descent
+from annviz.experiment.streams import Stream
+
+
+def epoch_order(descent: Descent, rows: int, seed: int, epoch: int) -> Indices:
+    """The positions of the training rows, in the order in which an epoch takes them."""
+    if descent.shuffle and descent.batch_size < rows:
+        return _shuffled(descent.method, rows, seed, epoch)
+    return np.arange(rows)
+
+
+@lru_cache(maxsize=4)
+def _shuffled(method: str, rows: int, seed: int, epoch: int) -> Indices:
+    return METHODS[method].order(Stream.ORDER.rng(seed, epoch), rows)
+
+
+def draw_masks(network: Network, p: float, seed: int, epoch: int, first: int, count: int) -> Array:
+    """The dropout masks of `count` samples, from the epoch's `first` on.
+
+    There is a row for each sample, with the neurons of all hidden layers side by side.
+    """
+    neurons, rng = sum(network.sizes[1:-1]), Stream.DROPOUT.rng(seed, epoch)
+    assert isinstance(rng.bit_generator, np.random.PCG64)
+    rng.bit_generator.advance(first * neurons)  # past the numbers of the earlier samples
+    return dropout_mask(rng.random((count, neurons)), p, network.parameters.dtype)
+
+
+def by_layer(masks: Array, network: Network) -> list[Array]:
+    """Splits masks into one for each hidden layer, with a column for each sample."""
+    edges = [0, *accumulate(network.sizes[1:-1])]
+    return [np.ascontiguousarray(masks[..., start:end].mT) for start, end in pairwise(edges)]

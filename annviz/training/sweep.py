@@ -1,0 +1,135 @@
+"""Trains many runs side by side: those that are alike in stacks, and on several cores where that pays."""
+
+import math
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from concurrent.futures import Future, wait
+from dataclasses import dataclass
+from time import perf_counter
+from typing import Self
+
+from annviz.training.cores import Cores, count_cores
+from annviz.training.learner import Learner
+from annviz.training.stack import Stack, stack_key
+from annviz.training.stretch import Stretch, Watched, train_stretch
+from annviz.training.trainer import FOREVER, Trainer
+
+STACK_CELLS = 2**17  # of a stack's parameters and batches; beyond, it outgrows the cache and gains nothing
+POOLED_CELLS = 2**22  # of different training rows that a stack copies into one array
+WORTH_PROCESSES = 2.0  # seconds of work that make up for starting them
+ROUND = 0.4  # seconds of work for each core between two looks at the runs
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """The next stretch of one stack."""
+
+    trainers: list[Trainer]
+    learners: list[Learner]  # where they stood when it was planned
+    updates: int
+
+    @property
+    def arguments(self) -> tuple[Stack, list[Watched], int]:
+        return Stack(self.learners), [trainer.watched for trainer in self.trainers], self.updates
+
+    def hand_out(self, stretches: list[Stretch]) -> None:
+        for trainer, learner, stretch in zip(self.trainers, self.learners, stretches, strict=True):
+            if trainer.learner is learner:
+                trainer.accept(stretch)
+
+
+class Sweep:
+    """Runs that train together. Each ends with the weights that it would have reached alone.
+
+    Once the work left is more than `worth_processes` seconds, it moves to other processes, which `close` ends.
+    """
+
+    def __init__(self, trainers: Sequence[Trainer], worth_processes: float = WORTH_PROCESSES) -> None:
+        self.trainers = list(trainers)
+        self._worth_processes = worth_processes
+        self._cores: Cores | None = None
+        self._round: tuple[list[Job], Future[list[list[Stretch]]]] | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._cores:
+            self._cores.close()
+        self._cores = self._round = None
+
+    def advance(self, epoch: int = FOREVER, deadline: float = math.inf) -> bool:
+        """Trains up to that epoch, or until the deadline. Returns whether all runs have ended."""
+        while self._take_turn(epoch, deadline) and perf_counter() < deadline:
+            pass
+        return all(trainer.has_ended for trainer in self.trainers)
+
+    def _take_turn(self, epoch: int, deadline: float) -> bool:
+        """Does a piece of the work. Returns whether there was any."""
+        if self._round:
+            jobs, future = self._round
+            if wait([future], timeout=min(max(deadline - perf_counter(), 0), ROUND)).done:
+                self._round = None
+                for job, stretches in zip(jobs, future.result(), strict=True):
+                    job.hand_out(stretches)
+            return True
+        due = [each for each in self.trainers if not each.has_ended and each.progress.epoch < epoch]
+        if not due:
+            return False
+        if behind := [each for each in due if each.progress.updates < each.history.furthest]:
+            behind[0].train(behind[0].updates_ahead(), epoch, deadline)  # a replay
+            return True
+        if not self._cores and self._is_worth_processes():
+            self._cores = Cores()
+        if self._cores:
+            stacks = _stacks(due, least=self._cores.count)
+            seconds = ROUND * min(1, self._cores.count / len(stacks))
+            jobs = [_job(trainers, epoch, seconds) for trainers in stacks]
+            self._round = jobs, self._cores.start(train_stretch, [job.arguments for job in jobs])
+        else:
+            last = min(_stacks(due), key=lambda trainers: trainers[0].learner.epochs_done)
+            job = _job(last, epoch, deadline - perf_counter())
+            job.hand_out(train_stretch(*job.arguments))
+        return True
+
+    def _is_worth_processes(self) -> bool:
+        going = [trainer for trainer in self.trainers if not trainer.has_ended]
+        # Only a pace that has been measured counts, since a guess knows nothing of stacks.
+        timed = [trainer for trainer in going if trainer.history.furthest]
+        if len(going) < 2 or not timed:
+            return False
+        seconds = sum(each.updates_ahead(each.epochs) * each.pace.seconds_per_update for each in timed)
+        return seconds * len(going) / len(timed) > self._worth_processes and count_cores() > 1
+
+
+def _stacks(trainers: Sequence[Trainer], least: int = 1) -> list[list[Trainer]]:
+    """Sorts runs into stacks: at least that many, if there are runs enough."""
+    alike: dict[Hashable, list[Trainer]] = defaultdict(list)
+    for trainer in trainers:
+        alike[stack_key(trainer.learner)].append(trainer)
+    stacks = []
+    for group in alike.values():
+        group.sort(key=lambda trainer: trainer.settings.seed)  # runs of one seed share their rows and order
+        fair_share = math.ceil(len(trainers) / least)
+        count = math.ceil(len(group) / min(_most_in_a_stack(group), fair_share))
+        stacks += [group[i * len(group) // count : (i + 1) * len(group) // count] for i in range(count)]
+    return stacks
+
+
+def _most_in_a_stack(group: Sequence[Trainer]) -> int:
+    learner = group[0].learner
+    cells = len(learner.network.parameters) + learner.descent.batch_size * sum(learner.network.sizes)
+    most = STACK_CELLS // cells
+    if len({trainer.setup.dataset.train for trainer in group}) > 1:
+        most = min(most, POOLED_CELLS // learner.setup.dataset.train.x.size)
+    return max(1, most)
+
+
+def _job(trainers: list[Trainer], epoch: int, seconds: float) -> Job:
+    """Plans as many updates as all of the runs can make in one go, and as fit in that time."""
+    ahead = min(trainer.updates_ahead(min(epoch, trainer.epochs)) for trainer in trainers)
+    updates = min(ahead, trainers[0].pace.updates_within(seconds, runs=len(trainers)))
+    return Job(trainers, [trainer.learner for trainer in trainers], updates)
