@@ -340,7 +340,7 @@ def show(
         raise InputError(f"play must be True or False, not {play!r}.")
     updates_a_second = _checked_speed(speed)
     document = _open(source, settings)
-    from annviz.ui.application import run_window
+    from annviz.ui.app.application import run_window
 
     left = run_window(document, bool(play), updates_a_second)
     return Run(left.trainer, left.pins)

@@ -18,9 +18,9 @@ from annviz.files.opening import WORKED_EXAMPLE, open_run
 from annviz.session.session import Session
 from annviz.stepping.explain import Notation
 from annviz.stepping.stages import UPDATE, Phase, Stage
-from annviz.ui.display import start_qt
-from annviz.ui.theme import LIGHT
-from annviz.ui.window import Window
+from annviz.ui.app.display import start_qt
+from annviz.ui.app.window import Window
+from annviz.ui.style.theme import LIGHT
 
 FOLDER = Path(__file__).with_name("pictures")
 

@@ -32,7 +32,7 @@ def houses(tmp_path, monkeypatch):
     """A folder with the files that the examples name."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(
-        "annviz.ui.application.run_window", lambda trainer, *_: trainer
+        "annviz.ui.app.application.run_window", lambda trainer, *_: trainer
     )  # it would wait for a user
     size = np.random.default_rng(0).uniform(40, 200, 60).round(1)
     table = pd.DataFrame(

@@ -42,7 +42,7 @@ def window_options(parser: ArgumentParser) -> None:
 
 def window(options: Namespace) -> int:
     document = open_named(options)
-    from annviz.ui.application import Interrupted, run_window
+    from annviz.ui.app.application import Interrupted, run_window
 
     stops = []
     try:

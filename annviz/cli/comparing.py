@@ -63,7 +63,7 @@ def compare(options: Namespace) -> int:
 
 def _plot(pins: Pins, base: Trainer, path: Path, axis: str) -> list[int]:
     """Draws the curves, and returns the signals that came meanwhile: Qt would swallow their exceptions."""
-    from annviz.ui.application import export_picture
+    from annviz.ui.app.application import export_picture
 
     with showing_progress("Drawing"):
         summarize_pins(pins, base)  # the slow part, which is remembered, while a signal can still end it

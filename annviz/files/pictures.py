@@ -51,8 +51,8 @@ def export_in_child(
 
 
 def _run_child(arguments: list[str], log: Path, progress: Callable[[float], object]) -> None:
-    """Runs annviz.ui.child to its end. It logs lines of `progress SHARE`, and last of all any error."""
-    command = [sys.executable, "-P", "-m", "annviz.ui.child", *arguments]
+    """Runs annviz.ui.app.child to its end. It logs lines of `progress SHARE`, and last of all any error."""
+    command = [sys.executable, "-P", "-m", "annviz.ui.app.child", *arguments]
     with (
         log.open("wb") as output,
         # The pipe carries nothing. Its closing tells the child that this process is gone.

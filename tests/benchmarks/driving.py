@@ -5,14 +5,14 @@ import sys
 from contextlib import contextmanager
 from time import perf_counter
 
-from annviz.ui.display import start_qt
+from annviz.ui.app.display import start_qt
 
 start_qt()
 sys.setswitchinterval(1e-4)  # as the application does
 
 from PySide6.QtCore import QCoreApplication, QEventLoop, QTimer  # noqa: E402
 
-from annviz.ui.window import Window  # noqa: E402
+from annviz.ui.app.window import Window  # noqa: E402
 
 
 def wait(seconds):

@@ -35,7 +35,7 @@ application.exec()"""
 OURS = """
 import os
 from annviz.cli import main
-from annviz.ui.plot import Plot
+from annviz.ui.widgets.plot import Plot
 from annviz.ui.views.network.canvas import Canvas
 waiting = {"Plot": 2, "Canvas": 1}
 for kind in (Plot, Canvas):

@@ -5,8 +5,8 @@ from PySide6.QtCore import QCoreApplication, QEvent, QSettings, QThread, QTimer
 from PySide6.QtWidgets import QApplication, QDialog, QMainWindow
 from shiboken6 import isValid
 
-from annviz.ui import preferences
-from annviz.ui.window import Window
+from annviz.ui.app import preferences
+from annviz.ui.app.window import Window
 from tests.helpers import trained
 from tests.ui.user import User
 

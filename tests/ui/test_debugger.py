@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QApplication
 
 from annviz.experiment.locations import BIAS, Location
 from annviz.stepping.stages import Phase, Stage
-from annviz.ui.exercise import ExerciseDialog
+from annviz.ui.dialogs.exercise import ExerciseDialog
 from tests.helpers import history, state, trained
 from tests.ui.user import count_of, pixels
 

@@ -13,10 +13,10 @@ from sklearn.metrics import precision_score, recall_score
 
 import annviz
 from annviz.stepping.stages import Grain
-from annviz.ui import preferences
-from annviz.ui.application import export_picture
-from annviz.ui.importer import ImportDialog
-from annviz.ui.theme import LIGHT
+from annviz.ui.app import preferences
+from annviz.ui.app.application import export_picture
+from annviz.ui.dialogs.importer import ImportDialog
+from annviz.ui.style.theme import LIGHT
 from tests.helpers import state, trained
 from tests.ui.user import LEFT_BUTTON, NO_KEYS, blueness, count_of, pixels
 
@@ -155,7 +155,7 @@ def test_a_killed_windows_run_can_be_restored(open_window, tmp_path):
     code = """if True:
         import os, pathlib, sys
         import annviz
-        from annviz.ui import autosave, preferences
+        from annviz.ui.app import autosave, preferences
         preferences.data_folder, autosave.DELAY = lambda: pathlib.Path(sys.argv[1]), 0.05
         autosave.Autosave._saved = lambda *_: os._exit(9)
         annviz.show(play=True, epochs=10**6)"""

@@ -7,7 +7,7 @@ import annviz
 from annviz import InputError
 from annviz.files.experiments.reading import read_lesson, shipped_lessons
 from annviz.session.goals import is_met
-from annviz.ui.comparer import CompareDialog
+from annviz.ui.dialogs.compare import CompareDialog
 from tests.helpers import state, trained
 from tests.ui.user import count_of, pixels
 

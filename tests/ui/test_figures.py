@@ -5,7 +5,7 @@ import pytest
 from annviz.errors import InputError
 from annviz.files.experiments.reading import shipped_lessons
 from annviz.files.own_files import check_export
-from annviz.ui.application import export_picture
+from annviz.ui.app.application import export_picture
 from tests.helpers import trained
 
 

@@ -1,4 +1,4 @@
-from annviz.ui.importer import ImportDialog
+from annviz.ui.dialogs.importer import ImportDialog
 
 
 def importing(user, path):

@@ -10,7 +10,7 @@ import annviz
 from annviz.files.saved import saved_run
 from annviz.files.saved.saved_run import load_with_pins
 from annviz.progress import report
-from annviz.ui import autosave
+from annviz.ui.app import autosave
 from tests.helpers import state, trained
 
 
@@ -144,7 +144,7 @@ def test_a_long_job_shows_its_progress_and_can_be_cancelled(open_window):
 
 def test_a_long_export_can_be_cancelled_and_writes_nothing(open_window, tmp_path):
     user, path = open_window(), tmp_path / "slow.txt"
-    user.window.documents.write(path, lambda trainer: endless() or path.write_text("done"))
+    user.window.writer.write_from_run(path, lambda trainer: endless() or path.write_text("done"))
     user.wait_until(user.window.progress.isVisible)
     assert user.window.progress.message.text() == "Writing slow.txt…"
     user.click_button("Cancel", user.window.progress)

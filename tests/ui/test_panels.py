@@ -10,7 +10,7 @@ from sklearn.metrics import confusion_matrix
 from annviz.experiment.locations import Location
 from annviz.experiment.source import BUILT_IN
 from annviz.training.history import LOSS, UPDATES
-from annviz.ui.theme import DARK, LIGHT
+from annviz.ui.style.theme import DARK, LIGHT
 from tests.ui.user import blueness, count_of, pixels
 
 

@@ -24,7 +24,7 @@ from PySide6.QtWidgets import (
 
 import annviz
 from annviz.files.experiments.reading import shipped_lessons
-from annviz.ui.plot import Plot
+from annviz.ui.widgets.plot import Plot
 from tests.ui.user import LEFT_BUTTON, NO_KEYS
 
 TEXTS = ["", "0", "1", "3", "0,02", "1e-3", "-1", "40", "2 3", "none", "1e30", "nan", "<b>", "auto", "20 20"]

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication, QMainWindow
 import annviz
 from annviz.training.history import LOSS
 from annviz.training.trainer import Trainer
-from annviz.ui.window import Window
+from annviz.ui.app.window import Window
 from tests.helpers import history, state, trained
 from tests.ui.user import blueness, count_of, pixels
 

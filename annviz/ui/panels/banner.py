@@ -6,9 +6,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFrame
 
-from annviz.ui.layouts import row
-from annviz.ui.widgets import button, label, round_button, set_role
-from annviz.ui.workbench import Workbench
+from annviz.ui.bridge.workbench import Workbench
+from annviz.ui.widgets.basic import button, label, round_button, set_role
+from annviz.ui.widgets.layouts import row
 
 Offer = tuple[str, Callable[[], object]]  # a button's text, and what it does
 

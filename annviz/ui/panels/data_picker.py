@@ -10,11 +10,11 @@ from PySide6.QtWidgets import QSizePolicy, QToolButton
 from annviz.data.builtin.generated import GENERATED, REACH, generate
 from annviz.experiment.source import BUILT_IN
 from annviz.experiment.streams import Stream
-from annviz.ui.layouts import row
 from annviz.ui.panels.controls import ChoiceControl, Control
-from annviz.ui.text import as_html
-from annviz.ui.theme import Theme
-from annviz.ui.widgets import control
+from annviz.ui.style.text import as_html
+from annviz.ui.style.theme import Theme
+from annviz.ui.widgets.basic import control
+from annviz.ui.widgets.layouts import row
 
 SIDE = 38
 

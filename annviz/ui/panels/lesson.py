@@ -6,10 +6,10 @@ from PySide6.QtCore import Signal
 
 from annviz.session.session import Session
 from annviz.training.history import AXES
-from annviz.ui.layouts import column, row
-from annviz.ui.view import View
-from annviz.ui.widgets import button, label, round_button, set_role
-from annviz.ui.workbench import Workbench
+from annviz.ui.bridge.view import View
+from annviz.ui.bridge.workbench import Workbench
+from annviz.ui.widgets.basic import button, label, round_button, set_role
+from annviz.ui.widgets.layouts import column, row
 
 
 class LessonCard(View):

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFrame, QProgressBar
 
-from annviz.ui.layouts import row
-from annviz.ui.tasks import Task
-from annviz.ui.widgets import button, label
-from annviz.ui.workbench import Workbench
+from annviz.ui.bridge.tasks import Task
+from annviz.ui.bridge.workbench import Workbench
+from annviz.ui.widgets.basic import button, label
+from annviz.ui.widgets.layouts import row
 
 PATIENCE = 0.4  # seconds before it appears, so that quick work does not make the window jump
 

@@ -14,7 +14,8 @@ from annviz.experiment.settings import ABOUT, Settings
 from annviz.experiment.source import is_typed, unused
 from annviz.session.lesson import Lesson
 from annviz.training.learner import Learner
-from annviz.ui.layouts import column, frame, row, scrolling
+from annviz.ui.bridge.view import View
+from annviz.ui.bridge.workbench import Workbench
 from annviz.ui.panels.controls import (
     ChipsControl,
     ChoiceControl,
@@ -25,10 +26,9 @@ from annviz.ui.panels.controls import (
     TextControl,
 )
 from annviz.ui.panels.data_picker import DataChoice, Thumbnails
-from annviz.ui.theme import font, icon, scaled
-from annviz.ui.view import View
-from annviz.ui.widgets import GREY, button, control, label
-from annviz.ui.workbench import Workbench
+from annviz.ui.style.theme import font, icon, scaled
+from annviz.ui.widgets.basic import GREY, button, control, label
+from annviz.ui.widgets.layouts import column, frame, row, scrolling
 
 WIDTH = 284
 BATCH_SIZES = (1, 2, 4, 5, 8, 10, 16, 20, 32, 50, 64, 100, 128, 200, *(2**power for power in range(8, 21)))

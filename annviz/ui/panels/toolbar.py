@@ -8,11 +8,11 @@ from PySide6.QtGui import QAction, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QMenu, QPushButton, QSizePolicy
 
 from annviz.stepping.stages import Grain
-from annviz.ui.layouts import row
-from annviz.ui.theme import icon, scaled
-from annviz.ui.view import View
-from annviz.ui.widgets import Choice, Figure, Slider, button, control, label
-from annviz.ui.workbench import Workbench
+from annviz.ui.bridge.view import View
+from annviz.ui.bridge.workbench import Workbench
+from annviz.ui.style.theme import icon, scaled
+from annviz.ui.widgets.basic import Choice, Figure, Slider, button, control, label
+from annviz.ui.widgets.layouts import row
 
 SPEEDS = (1, 2, 5, 10, 20, 50, 100, 200, 300, 500, 1_000, 2_000, 5_000, 10_000, math.inf)
 

@@ -4,10 +4,10 @@ import numpy as np
 import pyqtgraph as pg
 
 from annviz.core.activations import Activation
-from annviz.ui.colours import round_up
-from annviz.ui.plot import Plot, pen
-from annviz.ui.text import number
-from annviz.ui.theme import Theme
+from annviz.ui.style.colours import round_up
+from annviz.ui.style.text import number
+from annviz.ui.style.theme import Theme
+from annviz.ui.widgets.plot import Plot, pen
 
 
 class ActivationPlot(Plot):

@@ -5,12 +5,12 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 
 from annviz.errors import count
-from annviz.ui.card import draw_card
-from annviz.ui.colours import image, ramp, shade
-from annviz.ui.theme import font, scaled
-from annviz.ui.view import View
+from annviz.ui.bridge.view import View
+from annviz.ui.bridge.workbench import Workbench
+from annviz.ui.style.colours import image, ramp, shade
+from annviz.ui.style.theme import font, scaled
 from annviz.ui.views.network.scene import CENTRE, RIGHT
-from annviz.ui.workbench import Workbench
+from annviz.ui.widgets.card import draw_card
 
 
 class ConfusionView(View):

@@ -11,12 +11,12 @@ from annviz.core.arrays import Array
 from annviz.data.builtin.generated import REACH
 from annviz.experiment.source import DRAWN
 from annviz.session.session import Session
-from annviz.ui.layouts import row
-from annviz.ui.plot import Plot, pen
-from annviz.ui.theme import icon
-from annviz.ui.view import View
-from annviz.ui.widgets import tool_button
-from annviz.ui.workbench import Workbench
+from annviz.ui.bridge.view import View
+from annviz.ui.bridge.workbench import Workbench
+from annviz.ui.style.theme import icon
+from annviz.ui.widgets.basic import tool_button
+from annviz.ui.widgets.layouts import row
+from annviz.ui.widgets.plot import Plot, pen
 
 CLASSES, ERASER = 6, -1
 APART, ERASED = 0.2, 0.35  # in the plot's units: between a stroke's points, and round the eraser

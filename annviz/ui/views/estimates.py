@@ -7,13 +7,13 @@ from PySide6.QtGui import QResizeEvent
 
 from annviz.core.arrays import Array
 from annviz.training.evaluation import Fit
-from annviz.ui.colours import largest, round_up
-from annviz.ui.layouts import column, row
-from annviz.ui.plot import Plot, add_points, pen
-from annviz.ui.text import output_names
-from annviz.ui.view import View
-from annviz.ui.widgets import quiet_choice
-from annviz.ui.workbench import Workbench
+from annviz.ui.bridge.view import View
+from annviz.ui.bridge.workbench import Workbench
+from annviz.ui.style.colours import largest, round_up
+from annviz.ui.style.text import output_names
+from annviz.ui.widgets.basic import quiet_choice
+from annviz.ui.widgets.layouts import column, row
+from annviz.ui.widgets.plot import Plot, add_points, pen
 
 MOST_POINTS = 500
 

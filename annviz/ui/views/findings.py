@@ -7,12 +7,12 @@ from PySide6.QtCore import Qt
 from annviz.errors import count
 from annviz.experiment.source import BUILT_IN, is_typed
 from annviz.session.session import Session
-from annviz.ui.layouts import clear, column, scrolling
-from annviz.ui.theme import font
-from annviz.ui.view import View
+from annviz.ui.bridge.view import View
+from annviz.ui.bridge.workbench import Workbench
+from annviz.ui.style.theme import font
 from annviz.ui.views.network.portraits import caption
-from annviz.ui.widgets import button, label
-from annviz.ui.workbench import Workbench
+from annviz.ui.widgets.basic import button, label
+from annviz.ui.widgets.layouts import clear, column, scrolling
 
 
 class FindingsView(View):

@@ -9,13 +9,13 @@ from PySide6.QtWidgets import QGridLayout
 from annviz.analysis.probes import Probe
 from annviz.core.arrays import Array
 from annviz.training.history import AXES, LOSS, thin
-from annviz.ui.colours import largest, mix, round_up
-from annviz.ui.layouts import column
-from annviz.ui.plot import Curves, Plot
-from annviz.ui.text import colour_key, layer_name
-from annviz.ui.view import View
-from annviz.ui.widgets import key_label
-from annviz.ui.workbench import Workbench
+from annviz.ui.bridge.view import View
+from annviz.ui.bridge.workbench import Workbench
+from annviz.ui.style.colours import largest, mix, round_up
+from annviz.ui.style.text import colour_key, layer_name
+from annviz.ui.widgets.basic import key_label
+from annviz.ui.widgets.layouts import column
+from annviz.ui.widgets.plot import Curves, Plot
 
 MOST_LAYERS, BINS = 9, 17
 SMOOTHING = 5  # points: each is of one batch, and so is noisy

@@ -11,10 +11,10 @@ from annviz.progress import Listener
 from annviz.stepping.explain.maths import digits
 from annviz.stepping.gradient_check import Checker
 from annviz.stepping.trace import Trace
-from annviz.ui.tasks import Task
-from annviz.ui.theme import font
-from annviz.ui.widgets import set_role
-from annviz.ui.workbench import Workbench
+from annviz.ui.bridge.tasks import Task
+from annviz.ui.bridge.workbench import Workbench
+from annviz.ui.style.theme import font
+from annviz.ui.widgets.basic import set_role
 
 ONE_AT_A_TIME = Lock()
 QUICK = 5 * 10**7  # rows × parameters that two more forward passes can take without a stall

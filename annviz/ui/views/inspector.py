@@ -9,17 +9,17 @@ from PySide6.QtWidgets import QAbstractItemView, QHeaderView
 
 from annviz.experiment.locations import BIAS, Location
 from annviz.stepping.stages import Phase
-from annviz.ui.colours import round_up
-from annviz.ui.layouts import column, frame, row, scrolling
-from annviz.ui.panels.controls import Field
-from annviz.ui.plot import Plot, pen
-from annviz.ui.tables import Cell, TableModel, table_view
-from annviz.ui.text import input_names, neuron_name, number
-from annviz.ui.view import View
+from annviz.ui.bridge.view import View
+from annviz.ui.bridge.workbench import Workbench
+from annviz.ui.style.colours import round_up
+from annviz.ui.style.text import input_names, neuron_name, number
 from annviz.ui.views.gradient_verdict import GradientVerdict
 from annviz.ui.views.network.readout import neuron_numbers
-from annviz.ui.widgets import Slider, control, label
-from annviz.ui.workbench import Workbench
+from annviz.ui.widgets.basic import Slider, control, label
+from annviz.ui.widgets.field import Field
+from annviz.ui.widgets.layouts import column, frame, row, scrolling
+from annviz.ui.widgets.plot import Plot, pen
+from annviz.ui.widgets.tables import Cell, TableModel, table_view
 
 MOST_CURVES = 9
 NOTCHES = 200

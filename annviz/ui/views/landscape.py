@@ -17,15 +17,15 @@ from annviz.experiment.locations import BIAS, Location
 from annviz.progress import Listener
 from annviz.session.session import Session
 from annviz.training.trainer import Trainer
-from annviz.ui.colours import mix, ramp, shade
-from annviz.ui.layouts import column, frame, row
-from annviz.ui.plot import Curves, Plot
-from annviz.ui.tasks import Task
-from annviz.ui.text import number, parameter_name
-from annviz.ui.theme import font
-from annviz.ui.view import View
-from annviz.ui.widgets import label, quiet_choice
-from annviz.ui.workbench import Workbench
+from annviz.ui.bridge.tasks import Task
+from annviz.ui.bridge.view import View
+from annviz.ui.bridge.workbench import Workbench
+from annviz.ui.style.colours import mix, ramp, shade
+from annviz.ui.style.text import number, parameter_name
+from annviz.ui.style.theme import font
+from annviz.ui.widgets.basic import label, quiet_choice
+from annviz.ui.widgets.layouts import column, frame, row
+from annviz.ui.widgets.plot import Curves, Plot
 
 SIDES = (9, 17, 33)  # of the grid, coarse to fine
 LEVELS, PIXELS = 12, 360
@@ -76,8 +76,8 @@ class LandscapeView(View):
         self._mapped: object = None
 
     @property
-    def is_drawing(self) -> bool:
-        return self._task is not None
+    def is_complete(self) -> bool:
+        return self._task is None
 
     def rebuild(self) -> None:
         self.plot.apply_theme(self.theme)

@@ -10,15 +10,15 @@ from PySide6.QtWidgets import QToolButton
 
 from annviz.core.arrays import Array
 from annviz.training.history import AXES, EPOCHS, LOSS, SAMPLES, SECONDS, UPDATES, thin
-from annviz.ui.colours import round_up
-from annviz.ui.layouts import column, frame, row
-from annviz.ui.plot import Curves, Plot, pen
-from annviz.ui.text import number
-from annviz.ui.theme import font, icon
-from annviz.ui.view import View
+from annviz.ui.bridge.view import View
+from annviz.ui.bridge.workbench import Workbench
+from annviz.ui.style.colours import round_up
+from annviz.ui.style.text import number
+from annviz.ui.style.theme import font, icon
 from annviz.ui.views.timeline import Timeline
-from annviz.ui.widgets import quiet_choice, tool_button
-from annviz.ui.workbench import Workbench
+from annviz.ui.widgets.basic import quiet_choice, tool_button
+from annviz.ui.widgets.layouts import column, frame, row
+from annviz.ui.widgets.plot import Curves, Plot, pen
 
 NAMES = {"train": "training", "test": "test", "validation": "held back", "batch": "batch"}
 TIPS = {

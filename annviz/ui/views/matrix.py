@@ -5,17 +5,17 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
 
 from annviz.experiment.locations import Location
-from annviz.ui.card import draw_card
-from annviz.ui.colours import SteadyScale, image, largest, shade, signed
-from annviz.ui.layouts import frame, row
-from annviz.ui.text import layer_name, number, short
-from annviz.ui.theme import font, scaled
-from annviz.ui.view import View
+from annviz.ui.bridge.view import View
+from annviz.ui.bridge.workbench import Workbench
+from annviz.ui.style.colours import SteadyScale, image, largest, shade, signed
+from annviz.ui.style.text import layer_name, number, short
+from annviz.ui.style.theme import font, scaled
 from annviz.ui.views.matrix_layout import MatrixLayout
 from annviz.ui.views.network.readout import describe
 from annviz.ui.views.network.scene import CENTRE, LEFT
-from annviz.ui.widgets import quiet_choice
-from annviz.ui.workbench import Workbench
+from annviz.ui.widgets.basic import quiet_choice
+from annviz.ui.widgets.card import draw_card
+from annviz.ui.widgets.layouts import frame, row
 
 
 class MatrixView(View):

@@ -14,13 +14,13 @@ from annviz.data.dataset import Part
 from annviz.data.encoding import ClassCode, Number
 from annviz.experiment.setup import Setup
 from annviz.experiment.source import DRAWN
-from annviz.ui.colours import Pixels, pack, rgb, shade, signed
-from annviz.ui.layouts import column, row
-from annviz.ui.plot import CACHED, Plot, add_points, pen
-from annviz.ui.text import input_names, output_names
-from annviz.ui.view import View
-from annviz.ui.widgets import Choice, quiet_choice
-from annviz.ui.workbench import Workbench
+from annviz.ui.bridge.view import View
+from annviz.ui.bridge.workbench import Workbench
+from annviz.ui.style.colours import Pixels, pack, rgb, shade, signed
+from annviz.ui.style.text import input_names, output_names
+from annviz.ui.widgets.basic import Choice, quiet_choice
+from annviz.ui.widgets.layouts import column, row
+from annviz.ui.widgets.plot import CACHED, Plot, add_points, pen
 
 MOST_POINTS = 1_500
 WASH = 0.5  # the regions are paler than the points on them

@@ -6,10 +6,10 @@ from PySide6.QtWidgets import QLineEdit
 
 from annviz.stepping.explain.equation import Equation
 from annviz.stepping.explain.practice import mark
-from annviz.ui.layouts import row
-from annviz.ui.view import View
-from annviz.ui.widgets import button, control, give_back_keys, label, set_role
-from annviz.ui.workbench import Workbench
+from annviz.ui.bridge.view import View
+from annviz.ui.bridge.workbench import Workbench
+from annviz.ui.widgets.basic import button, control, give_back_keys, label, set_role
+from annviz.ui.widgets.layouts import row
 
 
 class AnswerField(QLineEdit):

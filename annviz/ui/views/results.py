@@ -5,18 +5,18 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 
 from annviz.experiment.source import DRAWN
-from annviz.ui.layouts import column, row
-from annviz.ui.tabs import Tabs
-from annviz.ui.text import class_names, colour_key, number, output_names
-from annviz.ui.theme import font, scaled
-from annviz.ui.view import View
+from annviz.ui.bridge.view import View
+from annviz.ui.bridge.workbench import Workbench
+from annviz.ui.style.text import class_names, colour_key, number, output_names
+from annviz.ui.style.theme import font, scaled
 from annviz.ui.views.confusion import ConfusionView
 from annviz.ui.views.drawing import DrawingBar
 from annviz.ui.views.estimates import EstimatesView
 from annviz.ui.views.output import OutputView, SliceView, target_range
 from annviz.ui.views.rows import RowsView
-from annviz.ui.widgets import Figure, key_label, label
-from annviz.ui.workbench import Workbench
+from annviz.ui.widgets.basic import Figure, key_label, label
+from annviz.ui.widgets.layouts import column, row
+from annviz.ui.widgets.tabs import Tabs
 
 
 class Results(View):

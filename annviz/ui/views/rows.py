@@ -10,13 +10,13 @@ from annviz.data.table import Column
 from annviz.errors import count
 from annviz.session.snapshot import Measured
 from annviz.training.evaluation import Fit
-from annviz.ui.colours import picture_of
-from annviz.ui.layouts import column, row
-from annviz.ui.tables import Cell, TableModel, table_view
-from annviz.ui.text import cell_text, number
-from annviz.ui.view import View
-from annviz.ui.widgets import label, quiet_choice, tool_button
-from annviz.ui.workbench import Workbench
+from annviz.ui.bridge.view import View
+from annviz.ui.bridge.workbench import Workbench
+from annviz.ui.style.colours import picture_of
+from annviz.ui.style.text import cell_text, number
+from annviz.ui.widgets.basic import label, quiet_choice, tool_button
+from annviz.ui.widgets.layouts import column, row
+from annviz.ui.widgets.tables import Cell, TableModel, table_view
 
 LEADING = ("Row", "True", "Predicted", "Loss")
 

@@ -11,12 +11,12 @@ from PySide6.QtWidgets import QHeaderView
 from annviz.session.pin_summaries import RunSummary, score_name
 from annviz.session.session import Session
 from annviz.training.history import AXES, EPOCHS, SECONDS
-from annviz.ui.layouts import column
-from annviz.ui.tables import Cell, TableModel, table_view
-from annviz.ui.text import as_html, number
-from annviz.ui.theme import icon, scaled
-from annviz.ui.view import View
-from annviz.ui.workbench import Workbench
+from annviz.ui.bridge.view import View
+from annviz.ui.bridge.workbench import Workbench
+from annviz.ui.style.text import as_html, number
+from annviz.ui.style.theme import icon, scaled
+from annviz.ui.widgets.layouts import column
+from annviz.ui.widgets.tables import Cell, TableModel, table_view
 
 LABEL, OPEN, REMOVE = 0, 6, 7
 ROW_HEIGHT, MOST_IN_SIGHT = 20, 8

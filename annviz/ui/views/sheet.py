@@ -11,13 +11,13 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from annviz.experiment.locations import Location
 from annviz.files.markup import as_text
 from annviz.stepping.explain.maths import Grid, Node, digits
-from annviz.ui.card import draw_card
-from annviz.ui.colours import image, largest, mix, shade, signed
-from annviz.ui.text import number
-from annviz.ui.theme import font, scaled
-from annviz.ui.typeset import Box, shows_numbers, typeset, words
+from annviz.ui.bridge.workbench import Workbench
+from annviz.ui.style.colours import image, largest, mix, shade, signed
+from annviz.ui.style.text import number
+from annviz.ui.style.theme import font, scaled
 from annviz.ui.views.activation_plot import ActivationPlot
-from annviz.ui.workbench import Workbench
+from annviz.ui.widgets.card import draw_card
+from annviz.ui.widgets.typeset import Box, shows_numbers, typeset, words
 
 SIZE = 17
 GAP, LEADING = 30, 7  # between equations on a line, and between lines

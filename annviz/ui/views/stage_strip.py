@@ -4,9 +4,9 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 
 from annviz.stepping.stages import Stage, layer_stages
-from annviz.ui.theme import font
-from annviz.ui.view import View
-from annviz.ui.workbench import Workbench
+from annviz.ui.bridge.view import View
+from annviz.ui.bridge.workbench import Workbench
+from annviz.ui.style.theme import font
 
 
 class StageStrip(View):

@@ -12,14 +12,14 @@ from annviz.stepping.explain.equation import Equation
 from annviz.stepping.explain.maths import BECOMES, EQUALS, Atom, Grid, Node, Numeral
 from annviz.stepping.stages import Phase
 from annviz.stepping.walkthrough import Walk
-from annviz.ui.layouts import column, frame, row, scrolling
-from annviz.ui.view import View
+from annviz.ui.bridge.view import View
+from annviz.ui.bridge.workbench import Workbench
 from annviz.ui.views.gradient_verdict import GradientVerdict
 from annviz.ui.views.practice import PracticeBar
 from annviz.ui.views.sheet import Line, Sheet
 from annviz.ui.views.stage_strip import StageStrip
-from annviz.ui.widgets import button, label, quiet_choice, tool_button
-from annviz.ui.workbench import Workbench
+from annviz.ui.widgets.basic import button, label, quiet_choice, tool_button
+from annviz.ui.widgets.layouts import column, frame, row, scrolling
 
 INVITATION = (
     "Press → to follow the next update, number by number, or click a point or a row to follow that one."

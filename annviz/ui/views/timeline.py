@@ -6,8 +6,8 @@ from annviz.core.arrays import Array
 from annviz.session.modes import Scrubbing
 from annviz.session.session import Session
 from annviz.training.history import UPDATES
-from annviz.ui.widgets import Slider, control
-from annviz.ui.workbench import Workbench
+from annviz.ui.bridge.workbench import Workbench
+from annviz.ui.widgets.basic import Slider, control
 
 NOTCHES = 100_000
 

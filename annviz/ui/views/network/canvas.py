@@ -9,15 +9,15 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QResizeEvent
 from annviz.experiment.locations import BIAS, Location
 from annviz.stepping.stages import Phase
 from annviz.stepping.walkthrough import Walk
-from annviz.ui.card import draw_card
-from annviz.ui.colours import SteadyScale, largest
-from annviz.ui.view import View
+from annviz.ui.bridge.view import View
+from annviz.ui.bridge.workbench import Workbench
+from annviz.ui.style.colours import SteadyScale, largest
 from annviz.ui.views.network import stage
 from annviz.ui.views.network.edges import draw_bands, draw_edges, edges_between, edges_in_view
 from annviz.ui.views.network.layout import Camera, Layout
 from annviz.ui.views.network.readout import describe
 from annviz.ui.views.network.scene import Scene, draw_box
-from annviz.ui.workbench import Workbench
+from annviz.ui.widgets.card import draw_card
 
 READABLE_PITCH, READABLE_SPACING = (
     36,

@@ -11,7 +11,7 @@ from PySide6.QtGui import QColor, QPainter, QPen
 
 from annviz.core.arrays import Array, Indices
 from annviz.experiment.locations import Location
-from annviz.ui.theme import Theme
+from annviz.ui.style.theme import Theme
 from annviz.ui.views.network.layout import Column, Layout
 
 LEVELS = 14  # of strength. Lines of one pen are drawn in one call, which is far faster than one by one

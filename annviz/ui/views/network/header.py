@@ -8,12 +8,12 @@ from PySide6.QtWidgets import QToolButton, QWidget
 
 from annviz.errors import count
 from annviz.session.reshaping import resize_layer
-from annviz.ui.layouts import order_tabs
-from annviz.ui.text import layer_name
-from annviz.ui.theme import font, scaled
+from annviz.ui.style.text import layer_name
+from annviz.ui.style.theme import font, scaled
 from annviz.ui.views.network.canvas import Canvas
 from annviz.ui.views.network.scene import CENTRE
-from annviz.ui.widgets import round_button
+from annviz.ui.widgets.basic import round_button
+from annviz.ui.widgets.layouts import order_tabs
 
 TIGHT = 72  # the least room between layers that holds their buttons
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from PySide6.QtCore import QRectF
 
-from annviz.ui.theme import scaled
+from annviz.ui.style.theme import scaled
 
 SMALLEST_NODE_PITCH = 19  # closer than this, a layer is drawn as one strip
 

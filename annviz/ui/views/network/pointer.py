@@ -4,9 +4,9 @@ from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtGui import QMouseEvent, QWheelEvent
 
 from annviz.experiment.locations import Location
-from annviz.ui.colours import largest
+from annviz.ui.bridge.workbench import Workbench
+from annviz.ui.style.colours import largest
 from annviz.ui.views.network.canvas import Canvas
-from annviz.ui.workbench import Workbench
 
 SLOP = 4  # pixels that a click may wander
 

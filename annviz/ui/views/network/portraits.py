@@ -7,8 +7,8 @@ from annviz.core.arrays import Array
 from annviz.core.network import Network
 from annviz.data.encoding import ClassCode
 from annviz.experiment.setup import Setup
-from annviz.ui.colours import Pixels, largest, ramp, shade, signed
-from annviz.ui.theme import Theme
+from annviz.ui.style.colours import Pixels, largest, ramp, shade, signed
+from annviz.ui.style.theme import Theme
 
 SIDE = 36
 MOST_BARS = 12

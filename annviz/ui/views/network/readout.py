@@ -1,9 +1,9 @@
 """What the graph says of the weight, bias or neuron under the pointer."""
 
 from annviz.experiment.locations import BIAS, Location
-from annviz.ui.text import neuron_name, number
+from annviz.ui.bridge.workbench import Workbench
+from annviz.ui.style.text import neuron_name, number
 from annviz.ui.views.network.portraits import caption, shows_weights
-from annviz.ui.workbench import Workbench
 
 
 def describe(location: Location, bench: Workbench) -> list[str]:

@@ -11,9 +11,9 @@ from annviz.core.arrays import Array
 from annviz.core.network import Network
 from annviz.experiment.locations import BIAS, Location
 from annviz.experiment.setup import Setup
-from annviz.ui.colours import Pixels, image, picture_of, ramp, shade, signed
-from annviz.ui.text import input_names, output_names
-from annviz.ui.theme import Theme, font, scaled
+from annviz.ui.style.colours import Pixels, image, picture_of, ramp, shade, signed
+from annviz.ui.style.text import input_names, output_names
+from annviz.ui.style.theme import Theme, font, scaled
 from annviz.ui.views.network.layout import Column, Layout
 from annviz.ui.views.network.portraits import Portraits
 

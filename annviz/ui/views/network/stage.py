@@ -9,10 +9,10 @@ from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen
 from annviz.experiment.locations import BIAS, Location
 from annviz.stepping.stages import Phase
 from annviz.stepping.walkthrough import Walk
-from annviz.ui.colours import largest, ramp, shade
-from annviz.ui.study import Study
-from annviz.ui.text import number
-from annviz.ui.theme import Theme, font, scaled
+from annviz.ui.bridge.study import Study
+from annviz.ui.style.colours import largest, ramp, shade
+from annviz.ui.style.text import number
+from annviz.ui.style.theme import Theme, font, scaled
 from annviz.ui.views.network.edges import STRONGEST, Edges, draw_edges, edges_between
 from annviz.ui.views.network.layout import Column, Layout
 from annviz.ui.views.network.scene import CENTRE, Scene, draw_box

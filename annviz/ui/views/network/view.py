@@ -6,16 +6,16 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from annviz.errors import count
 from annviz.session.reshaping import add_layer, remove_layer
-from annviz.ui.colours import image, signed
-from annviz.ui.layouts import column, frame, row
-from annviz.ui.text import short
-from annviz.ui.theme import font, scaled
+from annviz.ui.bridge.workbench import QUANTITIES, Workbench
+from annviz.ui.style.colours import image, signed
+from annviz.ui.style.text import short
+from annviz.ui.style.theme import font, scaled
 from annviz.ui.views.network.canvas import Canvas
 from annviz.ui.views.network.header import TIGHT, Header
 from annviz.ui.views.network.pointer import PointerCanvas
 from annviz.ui.views.network.scene import CENTRE, RIGHT
-from annviz.ui.widgets import Segments, label, round_button, tool_button
-from annviz.ui.workbench import QUANTITIES, Workbench
+from annviz.ui.widgets.basic import Segments, label, round_button, tool_button
+from annviz.ui.widgets.layouts import column, frame, row
 
 
 class Legend(QWidget):

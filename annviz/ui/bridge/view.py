@@ -3,15 +3,15 @@
 from time import perf_counter
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QFrame
 
 from annviz.experiment.setup import Setup
 from annviz.session.snapshot import Snapshot
-from annviz.ui.theme import Theme
-from annviz.ui.workbench import Workbench
+from annviz.ui.bridge.workbench import Workbench
+from annviz.ui.style.theme import Theme
+from annviz.ui.widgets.tabs import Page
 
 
-class View(QFrame):
+class View(Page):
     """Follows the workbench while it is visible. A hidden view does no work, and catches up when shown."""
 
     interval = 0.0  # the least time between its frames during training, for a view that needs fewer

@@ -17,10 +17,10 @@ from annviz.session.snapshot import Snapshot
 from annviz.stepping.stages import INPUT, Grain
 from annviz.training.history import EPOCHS
 from annviz.training.trainer import Trainer
-from annviz.ui.study import Study
-from annviz.ui.tasks import Tasks
-from annviz.ui.theme import Theme, system_theme
-from annviz.ui.worker import Job, Worker
+from annviz.ui.bridge.study import Study
+from annviz.ui.bridge.tasks import Tasks
+from annviz.ui.bridge.worker import Job, Worker
+from annviz.ui.style.theme import Theme, system_theme
 
 T = TypeVar("T")
 QUANTITIES = {"weight": "Weights", "gradient": "Gradients", "update": "Updates"}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 
-from annviz.ui.theme import Theme, font, scaled
+from annviz.ui.style.theme import Theme, font, scaled
 
 
 def draw_card(painter: QPainter, lines: Sequence[str], near: QPointF, within: QRectF, theme: Theme) -> None:

@@ -6,8 +6,8 @@ from typing import Any
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
 from PySide6.QtWidgets import QTableView
 
-from annviz.ui.theme import font
-from annviz.ui.widgets import control
+from annviz.ui.style.theme import font
+from annviz.ui.widgets.basic import control
 
 Cell = QModelIndex | QPersistentModelIndex
 TOP = QModelIndex()

@@ -25,7 +25,7 @@ from annviz.stepping.explain.maths import (
     Term,
     digits,
 )
-from annviz.ui.theme import font, font_family, scaled
+from annviz.ui.style.theme import font, font_family, scaled
 
 AXIS = 0.26  # the height of a fraction's bar above the baseline, in ems
 CELL = (50, 15)  # of a matrix that is small enough to show its numbers

@@ -13,10 +13,10 @@ from annviz.experiment.changes import checked, read_number
 from annviz.experiment.settings import ABOUT
 from annviz.experiment.source import is_typed
 from annviz.files.opening import open_run
-from annviz.ui.layouts import clear, column, frame, row, scrolling
-from annviz.ui.text import SUBSCRIPTS
-from annviz.ui.widgets import Choice, button, control, label
-from annviz.ui.workbench import Workbench
+from annviz.ui.bridge.workbench import Workbench
+from annviz.ui.style.text import SUBSCRIPTS
+from annviz.ui.widgets.basic import Choice, button, control, label
+from annviz.ui.widgets.layouts import clear, column, frame, row, scrolling
 
 MOST_NEURONS, MOST_LAYERS, MOST_ROWS = 8, 6, 16
 

@@ -15,7 +15,7 @@ from annviz.session.pins import Pins
 from annviz.session.session import Session
 from annviz.signals import Stopped, on_stop
 from annviz.training.trainer import Trainer
-from annviz.ui.display import start_qt
+from annviz.ui.app.display import start_qt
 
 
 class Interrupted(Stopped):
@@ -52,7 +52,7 @@ def export_picture(
     if theme not in ("light", "dark"):
         raise InputError(f"theme must be light or dark, not '{theme}'.")
     start_qt(needs_display=False)
-    from annviz.ui.figures import export
+    from annviz.ui.app.unseen import export
 
     with _careful_collection():
         export(trainer, path, view, theme.capitalize(), pins, axis, progress)
@@ -82,7 +82,7 @@ def _show(document: Document, play: bool, speed: float | None) -> tuple[Document
     """Runs the window. Returns its last run, and the signals that asked it to stop."""
     from PySide6.QtCore import QCoreApplication, QEvent, QEventLoop, QTimer
 
-    from annviz.ui.window import Window
+    from annviz.ui.app.window import Window
 
     stops: list[int] = []
     trainer, lesson = document.trainer, document.lesson

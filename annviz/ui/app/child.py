@@ -1,4 +1,4 @@
-"""The process that annviz.files.pictures starts: `python -m annviz.ui.child RUN PICTURE VIEW THEME`."""
+"""The process that annviz.files.pictures starts: `python -m annviz.ui.app.child RUN PICTURE VIEW THEME`."""
 
 import os
 import sys
@@ -8,7 +8,7 @@ from threading import Thread
 
 from annviz.errors import InputError
 from annviz.files.saved.saved_run import load_run
-from annviz.ui.application import export_picture
+from annviz.ui.app.application import export_picture
 
 
 def main(run: Path, picture: Path, view: str, theme: str) -> int:

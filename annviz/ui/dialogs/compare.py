@@ -9,9 +9,9 @@ from annviz.analysis.comparison import read_varied
 from annviz.errors import InputError
 from annviz.experiment.settings import ABOUT, COLUMN_LISTS, READING
 from annviz.session.session import Session
-from annviz.ui.layouts import column, row
-from annviz.ui.widgets import Choice, button, control, label
-from annviz.ui.workbench import Workbench
+from annviz.ui.bridge.workbench import Workbench
+from annviz.ui.widgets.basic import Choice, button, control, label
+from annviz.ui.widgets.layouts import column, row
 
 NOT_VARIED = (*COLUMN_LISTS, *READING, "task", "missing", "group", "input_order", "class_order")
 KEYS = [key for key, about in ABOUT.items() if not about.nested and key not in NOT_VARIED]

@@ -20,9 +20,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from annviz.ui.layouts import row
-from annviz.ui.text import as_html
-from annviz.ui.theme import font, icon
+from annviz.ui.style.text import as_html
+from annviz.ui.style.theme import font, icon
+from annviz.ui.widgets.layouts import row
 
 W = TypeVar("W", bound=QWidget)
 GREY = "#7d8797"  # readable in both themes

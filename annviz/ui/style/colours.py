@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from PySide6.QtGui import QColor, QImage
 
 from annviz.core.arrays import Array
-from annviz.ui.theme import Theme
+from annviz.ui.style.theme import Theme
 
 Pixels = NDArray[np.uint32]
 

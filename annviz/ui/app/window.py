@@ -10,17 +10,18 @@ from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter, QWidget
 
 from annviz.session.pins import Pin
 from annviz.training.trainer import Trainer
-from annviz.ui.commands import install_commands
-from annviz.ui.documents import Documents
-from annviz.ui.layouts import column, frame, order_tabs
+from annviz.ui.app.commands import install_commands
+from annviz.ui.app.documents import Documents
+from annviz.ui.app.preferences import preferences
+from annviz.ui.app.writer import Writer
+from annviz.ui.bridge.workbench import Workbench
+from annviz.ui.export.figures import Figures
 from annviz.ui.panels.banner import Banner
 from annviz.ui.panels.lesson import LessonCard
 from annviz.ui.panels.progress import ProgressStrip
 from annviz.ui.panels.settings import SettingsPanel
 from annviz.ui.panels.toolbar import Toolbar
-from annviz.ui.preferences import preferences
-from annviz.ui.tabs import Tabs
-from annviz.ui.theme import LARGE_TEXT, THEMES, Theme, font, set_text_scale, system_theme
+from annviz.ui.style.theme import LARGE_TEXT, THEMES, Theme, font, set_text_scale, system_theme
 from annviz.ui.views.findings import FindingsView
 from annviz.ui.views.flow import FlowView
 from annviz.ui.views.inspector import Inspector
@@ -31,7 +32,8 @@ from annviz.ui.views.network.view import NetworkView
 from annviz.ui.views.results import Results
 from annviz.ui.views.runs import RunsView
 from annviz.ui.views.step import StepView
-from annviz.ui.workbench import Workbench
+from annviz.ui.widgets.layouts import column, frame, order_tabs
+from annviz.ui.widgets.tabs import Tabs
 from annviz_resources import resource
 
 
@@ -47,16 +49,16 @@ class Window(QMainWindow):
         set_text_scale(1)  # widgets are made at the usual size, and enlarged afterwards
         bench = Workbench(trainer, speed, pins)
         self.bench: Workbench = bench
-        self.documents: Documents = Documents(self, is_kept)
-        commands, self.menus = install_commands(self)
+        self.banner, self.progress = Banner(bench), ProgressStrip(bench)
+        self.writer = Writer(self, bench, self.banner, self.progress)
+        self.documents = Documents(self.writer, is_kept)
+        commands, self.menus = install_commands(self, self)
         self.commands: dict[str, QAction] = commands
         self.choose_theme(str(preferences().value("theme", "System")))
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_chosen_theme)
 
         self.toolbar = Toolbar(bench, self.commands, self.menus)
         self.settings = SettingsPanel(bench, self.commands)
-        self.banner = Banner(bench)
-        self.progress: ProgressStrip = ProgressStrip(bench)
         self.graph: NetworkView = NetworkView(bench)
         self.loss, self.steps = LossView(bench), StepView(bench, self.commands)
         self.matrix, self.flow, self.landscape = MatrixView(bench), FlowView(bench), LandscapeView(bench)
@@ -72,6 +74,7 @@ class Window(QMainWindow):
             },
         )
         self.results: Results = Results(bench)
+        self.figures: Figures = Figures(bench, self.graph, self.results, self.below)
         self.findings = FindingsView(bench)
         self.inspector = Inspector(bench)
         self.beside = Tabs("Findings and inspector", {"Findings": self.findings, "Inspector": self.inspector})

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from PySide6.QtGui import QAction, QActionGroup, QGuiApplication, QKeySequence
-from PySide6.QtWidgets import QLineEdit, QMenu
+from PySide6.QtWidgets import QLineEdit, QMainWindow, QMenu, QWidget
 
 from annviz.analysis.comparison import RACES
 from annviz.experiment.locations import Location
@@ -15,16 +15,18 @@ from annviz.files.opening import WORKED_EXAMPLE, open_run
 from annviz.session.reshaping import add_layer, remove_layer
 from annviz.session.session import Session
 from annviz.stepping.stages import Grain
-from annviz.ui import dialogs
-from annviz.ui.comparer import CompareDialog
-from annviz.ui.exercise import ExerciseDialog
-from annviz.ui.theme import THEMES
-from annviz.ui.widgets import give_back_keys
-from annviz.ui.workbench import Workbench
-
-if TYPE_CHECKING:
-    from annviz.ui.window import Window
-
+from annviz.ui.app import exports
+from annviz.ui.app.documents import Documents
+from annviz.ui.app.writer import Writer
+from annviz.ui.bridge.workbench import Workbench
+from annviz.ui.dialogs.compare import CompareDialog
+from annviz.ui.dialogs.exercise import ExerciseDialog
+from annviz.ui.dialogs.help import show_about, show_keys
+from annviz.ui.export.figures import Figures
+from annviz.ui.style.theme import THEMES
+from annviz.ui.views.network.view import NetworkView
+from annviz.ui.views.results import Results
+from annviz.ui.widgets.basic import give_back_keys
 
 PICTURES = {
     "network": "the network",
@@ -34,33 +36,51 @@ PICTURES = {
 }
 
 
+class Host(Protocol):
+    """What the commands need of the window that they act on."""
+
+    bench: Workbench
+    commands: dict[str, QAction]
+    documents: Documents
+    writer: Writer
+    figures: Figures
+    graph: NetworkView
+    results: Results
+    left: QWidget
+
+    def window(self) -> QWidget: ...
+    def close(self) -> bool: ...
+    def choose_theme(self, name: str) -> None: ...
+    def resize_text(self) -> None: ...
+
+
 @dataclass(frozen=True)
 class Command:
     menu: str
     text: str
     tip: str
-    do: Callable[["Window"], object]
+    do: Callable[[Host], object]
     keys: tuple[str, ...] = ()
     starts_group: bool = False
 
 
-def ask(job: Callable[[Session], object]) -> Callable[["Window"], None]:
+def ask(job: Callable[[Session], object]) -> Callable[[Host], None]:
     return lambda window: window.bench.ask(job)
 
 
-def step(direction: int, grain: Grain | None = None) -> Callable[["Window"], None]:
+def step(direction: int, grain: Grain | None = None) -> Callable[[Host], None]:
     return lambda window: window.bench.step(direction, grain)
 
 
-def picture(name: str) -> Callable[["Window"], None]:
-    return lambda window: window.documents.export_figure(name)
+def picture(name: str) -> Callable[[Host], None]:
+    return lambda window: exports.export_figure(window.writer, window.figures, name)
 
 
-def apply_theme(theme: str) -> Callable[["Window"], None]:
+def apply_theme(theme: str) -> Callable[[Host], None]:
     return lambda window: window.choose_theme(theme)
 
 
-def practise(window: "Window") -> None:
+def practise(window: Host) -> None:
     bench = window.bench
     bench.study.practise(not bench.study.is_practice)
     if bench.study.is_practice and not bench.snapshot.walk:
@@ -85,13 +105,13 @@ COMMANDS = {
     "save-as": Command("&File", "Save &as…", "Saves the run under another name.",
                        lambda window: window.documents.save(is_renamed=True), ("Ctrl+Shift+S",)),
     "predict": Command("&File", "&Predict a table…", "Writes the network's predictions for new rows.",
-                       lambda window: window.documents.predict(), (), True),
+                       lambda window: exports.export_predictions(window.writer), (), True),
     "export": Command("&File", "&Export the model, history or settings…", "Writes ONNX, a script, weights or a table.",
-                      lambda window: window.documents.export(), ("Ctrl+E",)),
+                      lambda window: exports.export_model(window.writer), ("Ctrl+E",)),
     **{f"picture-{name}": Command("&File", f"Export a picture of {what}…", "Writes SVG, PDF or PNG.", picture(name))
        for name, what in PICTURES.items()},
     "film": Command("&File", "Export the training as a &GIF…", "Replays the run into an animation.",
-                    lambda window: window.documents.export_animation()),
+                    lambda window: exports.export_film(window.writer)),
     "quit": Command("&File", "&Quit", "Closes the window.", lambda window: window.close(), ("Ctrl+Q",), True),
 
     "undo": Command("&Edit", "&Undo", "Takes back a change, and brings back the run that it replaced.",
@@ -128,19 +148,19 @@ COMMANDS = {
                                ask(partial(Session.race, name=name)), (), name == "methods")
        for name, race in RACES.items()},
     "compare": Command("&Compare", "&Other settings…", "Varies any settings, over several seeds if you like.",
-                       lambda window: CompareDialog(window.bench, window).show()),
+                       lambda window: CompareDialog(window.bench, window.window()).show()),
     "unpin": Command("&Compare", "&Remove all pinned runs", "Clears the comparison.", ask(Session.unpin), (), True),
 
     "example": Command("H&omework", "&Worked example", "Opens Matt Mazur's 2-2-2 example, to step through.",
                        lambda window: window.bench.study_exercise(open_run(WORKED_EXAMPLE, {}))),
     "exercise": Command("H&omework", "&Type an exercise…", "Takes the inputs, targets and weights of an exercise.",
-                        lambda window: ExerciseDialog(window.bench, window).show()),
+                        lambda window: ExerciseDialog(window.bench, window.window()).show()),
     "practice": Command("H&omework", "&Practice", "Hides each stage's result until you have typed yours.",
                         practise, ("Ctrl+P",)),
     "worksheet": Command("H&omework", "&Save a worksheet…", "Writes this update out, as text, Markdown or LaTeX.",
-                         partial(dialogs.save_worksheet, answers=True), (), True),
+                         lambda window: exports.export_worksheet(window.writer, answers=True), (), True),
     "blank-worksheet": Command("H&omework", "Save a &blank worksheet…", "Writes this update out without its answers.",
-                               partial(dialogs.save_worksheet, answers=False)),
+                               lambda window: exports.export_worksheet(window.writer, answers=False)),
 
     "zoom-in": Command("&View", "Zoom &in", "Enlarges the graph.",
                        lambda window: window.graph.canvas.zoom_by(1.5), ("Ctrl++", "Ctrl+=")),
@@ -156,13 +176,16 @@ COMMANDS = {
                                 name == "System")
        for name in THEMES},
 
-    "keys": Command("&Help", "&Keys", "Lists the keys.", dialogs.show_keys, ("F1",)),
-    "about": Command("&Help", "&About annviz", "Shows the version and the credits.", dialogs.show_about),
+    "keys": Command("&Help", "&Keys", "Lists the keys.",
+                    lambda window: show_keys(window.window(), window.commands.values()), ("F1",)),
+    "about": Command("&Help", "&About annviz", "Shows the version and the credits.",
+                     lambda window: show_about(window.window())),
 }
 # fmt: on
 
 
-def install_commands(window: "Window") -> tuple[dict[str, QAction], dict[str, QMenu]]:
+def install_commands(window: QMainWindow, host: Host) -> tuple[dict[str, QAction], dict[str, QMenu]]:
+    """Fills the window's menu bar. Returns the actions by name, and the menus by title."""
     actions: dict[str, QAction] = {}
     menus: dict[str, QMenu] = {}
     themes = QActionGroup(window)
@@ -173,24 +196,24 @@ def install_commands(window: "Window") -> tuple[dict[str, QAction], dict[str, QM
             menus[command.menu].addSeparator()
         action = actions[name] = QAction(command.text, window, toolTip=command.tip)
         action.setShortcuts([QKeySequence(key) for key in command.keys])
-        action.triggered.connect(partial(_run, command, window))
+        action.triggered.connect(partial(_run, command, host))
         menus[command.menu].addAction(action)
         if name.startswith("theme-"):
             themes.addAction(action).setCheckable(True)
     recent = QMenu("Open &recent", window)
     recent.addAction("No recent files").setEnabled(False)  # macOS would not open a menu that starts empty
-    recent.aboutToShow.connect(partial(window.documents.fill_recent, recent))
+    recent.aboutToShow.connect(partial(host.documents.fill_recent, recent))
     menus["&File"].insertMenu(menus["&File"].actions()[1], recent)
     for name in ("practice", "large", "settings"):
         actions[name].setCheckable(True)
     lessons = menus["&Lessons"] = QMenu("&Lessons", window)
     for path in shipped_lessons():
-        lessons.addAction(lesson_title(path), partial(window.documents.open, path))
+        lessons.addAction(lesson_title(path), partial(host.documents.open, path))
     window.menuBar().insertMenu(menus["&View"].menuAction(), lessons)
     return actions, menus
 
 
-def _run(command: Command, window: "Window", _checked: bool = False) -> None:
-    if isinstance(field := window.focusWidget(), QLineEdit):
+def _run(command: Command, window: Host, _checked: bool = False) -> None:
+    if isinstance(field := window.window().focusWidget(), QLineEdit):
         give_back_keys(field)  # a number that was typed but not entered counts before the command does
     command.do(window)

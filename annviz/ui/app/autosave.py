@@ -22,9 +22,9 @@ from annviz.session.pins import Pin
 from annviz.session.session import Session
 from annviz.session.snapshot import Snapshot
 from annviz.training.trainer import Trainer
-from annviz.ui import preferences
-from annviz.ui.tasks import Task
-from annviz.ui.workbench import Workbench
+from annviz.ui.app import preferences
+from annviz.ui.bridge.tasks import Task
+from annviz.ui.bridge.workbench import Workbench
 
 DELAY = 5.0  # seconds from a change to its saving; longer for a run that is slow to save
 REAL_TIME = 1.0  # seconds of training that are never overwritten

@@ -27,14 +27,14 @@ from annviz.experiment.setup import prepare
 from annviz.experiment.source import read_file
 from annviz.progress import Listener
 from annviz.training.trainer import Trainer
-from annviz.ui.layouts import column, frame, row, scrolling
-from annviz.ui.panels.controls import Field
-from annviz.ui.tables import Cell, TableModel, table_view
-from annviz.ui.tasks import Task
-from annviz.ui.text import as_html, cell_text
-from annviz.ui.theme import Theme, font
-from annviz.ui.widgets import Choice, button, control, label, set_role
-from annviz.ui.workbench import Workbench
+from annviz.ui.bridge.tasks import Task
+from annviz.ui.bridge.workbench import Workbench
+from annviz.ui.style.text import as_html, cell_text
+from annviz.ui.style.theme import Theme, font
+from annviz.ui.widgets.basic import Choice, button, control, label, set_role
+from annviz.ui.widgets.field import Field
+from annviz.ui.widgets.layouts import column, frame, row, scrolling
+from annviz.ui.widgets.tables import Cell, TableModel, table_view
 
 SHOWN_ROWS = 100
 KINDS = {

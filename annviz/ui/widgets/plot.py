@@ -11,9 +11,9 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen, QWheelEvent
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsPathItem
 
 from annviz.core.arrays import Array
-from annviz.ui.card import draw_card
-from annviz.ui.text import as_html, short
-from annviz.ui.theme import LIGHT, Theme, font, scaled
+from annviz.ui.style.text import as_html, short
+from annviz.ui.style.theme import LIGHT, Theme, font, scaled
+from annviz.ui.widgets.card import draw_card
 
 CACHED = QGraphicsItem.CacheMode.DeviceCoordinateCache
 SHORT_TITLES = {

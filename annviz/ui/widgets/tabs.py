@@ -5,26 +5,41 @@ from collections.abc import Mapping, Sequence
 from PySide6.QtCore import QEvent, QObject
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QFrame,
     QSizePolicy,
     QStackedWidget,
     QTabBar,
     QWidget,
 )
 
-from annviz.ui.layouts import column, frame, row
-from annviz.ui.widgets import control
+from annviz.ui.widgets.basic import control
+from annviz.ui.widgets.layouts import column, frame, row
+
+
+class Page(QFrame):
+    """A widget that can stand under a tab, and be exported as a figure."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.tools: QWidget | None = None  # controls that stand beside the tabs while it is open
+        self.printed: list[QWidget] = []  # the parts that a figure shows; with none, it shows the whole page
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether it shows all that it will, with no work left in the background."""
+        return True
 
 
 class Tabs(QWidget):
     """Pages under a row of titles. A page's `tools`, if it has any, stand at the right of that row."""
 
-    def __init__(self, name: str, pages: Mapping[str, QWidget]) -> None:
+    def __init__(self, name: str, pages: Mapping[str, Page]) -> None:
         super().__init__()
         self.pages = dict(pages)
         self.bar = control(QTabBar(drawBase=False, expanding=False, usesScrollButtons=False), name, name)
         self.bar.setToolTip("")
         self._stack = QStackedWidget()
-        self._tools = {page: page.tools for page in pages.values() if hasattr(page, "tools")}
+        self._tools = {page: page.tools for page in pages.values() if page.tools}
         self._head = row(
             row(self.bar, None), row(None, *self._tools.values()), spacing=0, margins=(16, 0, 10, 0)
         )

@@ -1,0 +1,1 @@
+"""The application: the main window, its commands, its documents and its life."""

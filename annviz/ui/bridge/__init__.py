@@ -1,0 +1,1 @@
+"""The bridge between the window's thread and the worker's, which alone touches the run."""

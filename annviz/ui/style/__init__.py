@@ -1,0 +1,1 @@
+"""Colours, fonts, and the way that numbers and names are written."""
