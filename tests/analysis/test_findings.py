@@ -198,3 +198,40 @@ def test_odd_runs_are_judged_quietly_and_left_as_they_were(settings):
         before = state(trainer), history(trainer)
         assert findings(trainer) == findings(trainer)
         assert (state(trainer), history(trainer)) == before
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"dropout": 0.5},
+        {"reduction": "sum"},
+        {"reduction": "sum", "optimizer": "adam"},
+        {"class_weights": "balanced"},
+        {"loss": "sum-squared"},
+        {"loss": "mean-squared"},
+    ],
+)
+@pytest.mark.parametrize("data", ["circle", "iris"])
+def test_a_sound_setting_raises_no_alarm(data, settings):
+    assert kinds(trained(data, epochs=40, **settings)) == []
+
+
+SUMMED = {"reduction": "sum", "method": "batch"}
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings"),
+    [
+        ("diverged", SUMMED | {"data": "auto-mpg"}),
+        ("step-too-large", SUMMED),
+        ("step-too-small", SUMMED | {"data": "auto-mpg", "step_size": 1e-7}),
+        ("saturation", {"init_scale": 100}),
+        ("dead-neurons", {"init_scale": 100, "activation": "relu"}),
+    ],
+)
+def test_a_fix_allows_for_summed_losses_and_a_scaled_start(kind, settings):
+    trainer = trained(epochs=40, **settings)
+    assert kinds(trainer) == [kind]
+    fixed = after_fix(trainer)
+    assert kinds(fixed) == []
+    assert fixed.fits()[0].loss < trainer.fits()[0].loss

@@ -36,7 +36,8 @@ KINDS = {
 @one_thread
 def findings(trainer: Trainer) -> list[Finding]:
     """The root cause of what is wrong with the training, if anything is, and then the faults of the data."""
-    symptoms, found = Symptoms(trainer), list[Finding]()
+    symptoms = Symptoms(trainer)
+    found: list[Finding] = []
     with np.errstate(all="ignore"):
         for kind in KINDS.values():
             if (kind.of_data or not found) and (finding := kind.check(symptoms)):

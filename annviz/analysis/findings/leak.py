@@ -21,6 +21,7 @@ _known: WeakKeyDictionary[Problem, dict[int, float]] = WeakKeyDictionary()
 
 
 def leak(run: Symptoms) -> Finding | None:
+    """Finds the columns of a table that explain the target on their own."""
     settings, dataset = run.settings, run.setup.dataset
     problem = dataset.problem
     if is_typed(settings) or is_generated(settings) or problem.image_side or len(problem.rows) < FEWEST_ROWS:
@@ -35,13 +36,16 @@ def leak(run: Symptoms) -> Finding | None:
     fix = {"ignore": (*settings.ignore, *names)}
     if settings.extra_inputs:  # they are made of both columns
         fix["extra_inputs"] = ()
-    one = len(names) == 1
-    short = f"'{names[0]}'" if one and len(names[0]) < 18 else "that column" if one else "those columns"
+    if len(names) == 1:
+        gives, them = "gives", "it"
+        columns = f"'{names[0]}'" if len(names[0]) < 18 else "that column"
+    else:
+        gives, them, columns = "each give", "them", "those columns"
     return Finding(
         "leak",
-        f"{quoted(names)} {'gives' if one else 'each give'} the target away, so the score may be too good to "
-        f"be true: try leaving {'it' if one else 'them'} out.",
-        f"Restart without {short}",
+        f"{quoted(names)} {gives} the target away, so the score may be too good to be true: "
+        f"try leaving {them} out.",
+        f"Restart without {columns}",
         fix,
         f"Alone, {quoted(names[:1])} explains {leaks[min(leaks)]:.1%} of how the target varies.",
         tuple(Location(0, neuron) for i in leaks for neuron in range(edges[i], edges[i + 1])),
@@ -69,19 +73,22 @@ def _leaks(problem: Problem) -> dict[int, float]:
             explained = 1 - (np.count_nonzero(jumps) - (classes - 1)) / by_chance
         else:
             explained = 1 - np.nan_to_num((jumps**2).mean(axis=1) / (2 * targets.var(axis=1)), nan=1).min()
-        if explained >= _needed(values[order], classes):
+        if explained >= _threshold(values[order], classes):
             leaks[i] = float(explained)
     return leaks
 
 
 def _ranks(values: Array) -> Array:
-    """Ranks keep a few huge targets from deciding the matter."""
+    """Replaces values by their ranks, which keeps a few huge targets from deciding the matter."""
     _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
     return (counts.cumsum() - counts / 2)[places]
 
 
-def _needed(values: Array, classes: int) -> float:
-    """An honest measurement can come close, as a petal's width does to its species; an honest label seldom."""
+def _threshold(values: Array, classes: int) -> float:
+    """Returns how much of the target a column must explain to count as a leak.
+
+    An honest measurement can come close, as a petal's width does to its species. An honest label seldom does.
+    """
     if not classes:
         return 0.98
     return 0.8 if len(np.unique(values)) <= classes + 1 else 0.97

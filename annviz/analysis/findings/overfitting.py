@@ -3,12 +3,13 @@
 import numpy as np
 
 from annviz.analysis.findings.finding import Finding
-from annviz.analysis.findings.symptoms import Symptoms
+from annviz.analysis.findings.symptoms import Symptoms, rounded
 from annviz.core.rules import RULES
 from annviz.training.history import EPOCHS, LOSS, UPDATES
 
 
 def overfitting(run: Symptoms) -> Finding | None:
+    """Finds that the test loss has risen well above its best, while the training loss fell."""
     train, test = run.curve("train"), run.curve("test")
     if len(test) < 15 or len(run.setup.dataset.test) < 5:
         return None
@@ -20,9 +21,7 @@ def overfitting(run: Symptoms) -> Finding | None:
     has_risen = test_now > max(1.5 * best[LOSS], best[LOSS] + 0.25 * run.guessing_loss)
     if not (has_risen and train_now < min(train_then, test_now / 3, run.guessing_loss / 2)):
         return None
-    # A penalty that bypasses the gradient is multiplied by the step size alone, and so must be far larger.
-    usual = 1.0 if RULES[run.trainer.learner.descent.optimizer].is_decoupled else 0.01
-    l2 = float(f"{max(usual, 3 * run.settings.l2):.2g}")
+    l2 = rounded(max(_usual_penalty(run), 3 * run.settings.l2))
     return Finding(
         "overfitting",
         "The network is learning its training rows by heart and getting worse on new ones: "
@@ -32,3 +31,13 @@ def overfitting(run: Symptoms) -> Finding | None:
         f"Since epoch {best[EPOCHS]:,.0f} the test loss has risen from {best[LOSS]:.3g} to {test[-1, LOSS]:.3g}, "
         f"while the training loss has gone from {train_then:.3g} to {run.loss:.3g}.",
     )
+
+
+def _usual_penalty(run: Symptoms) -> float:
+    """Returns an L2 penalty that is strong enough to show."""
+    descent = run.trainer.learner.descent
+    if RULES[descent.optimizer].is_decoupled:
+        return 1.0  # it bypasses the gradient, and is multiplied by the step size alone
+    if run.setup.objective.is_summed:
+        return 0.01 * descent.batch_size  # it stands against the gradients of that many rows
+    return 0.01

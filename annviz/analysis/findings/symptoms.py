@@ -8,28 +8,53 @@ import numpy as np
 from annviz.core.arrays import Array
 from annviz.core.network import Network
 from annviz.core.rules import RULES
-from annviz.experiment.descent import choose_descent
+from annviz.experiment.descent import Descent, choose_descent
 from annviz.experiment.locations import Location
+from annviz.experiment.settings import DEFAULTS
 from annviz.stepping.trace import Flow, follow
 from annviz.training.history import LOSS, UPDATES
 from annviz.training.trainer import Trainer
 
+# Their steps grow with the gradient. The other rules divide its size out.
+PROPORTIONAL_RULES = ("plain", "momentum", "nesterov")
+
+
+def usual_step_size(descent: Descent, is_summed: bool) -> float:
+    """Returns the rule's default step size, made smaller where other settings lengthen each step."""
+    rule = RULES[descent.optimizer]
+    step_size = rule.step_size
+    if descent.optimizer in PROPORTIONAL_RULES:
+        if is_summed:
+            step_size /= descent.batch_size
+        if rule.has_momentum and descent.momentum > DEFAULTS.momentum:
+            # The velocity adds up about 1 / (1 − β) gradients.
+            step_size *= (1 - descent.momentum) / (1 - DEFAULTS.momentum)
+    return rounded(step_size)
+
+
+def rounded(value: float) -> float:
+    """Rounds a value to the two digits that are worth suggesting."""
+    return float(f"{value:.2g}")
+
 
 class Symptoms:
+    """A run as it stands, with the measurements by which it is judged."""
+
     def __init__(self, trainer: Trainer) -> None:
         self.trainer, self.setup, self.settings = trainer, trainer.setup, trainer.settings
         self.network = trainer.learner.network
         self.updates = trainer.progress.updates
         self.step_size = trainer.learner.descent.step_size
-        self.usual_step_size = RULES[trainer.learner.descent.optimizer].step_size
+        self.usual_step_size = usual_step_size(trainer.learner.descent, self.setup.objective.is_summed)
         self.hidden_layers = range(1, len(self.network.sizes) - 1)
 
     def curve(self, name: str) -> Array:
+        """The recorded losses of that name, up to the present update."""
         return self.trainer.history[name].until(self.updates)
 
     @cached_property
     def loss(self) -> float:
-        """On the training rows, as last measured."""
+        """The loss on the training rows, as last measured."""
         return float(self.curve("train")[-1, LOSS])
 
     @cached_property
@@ -50,16 +75,17 @@ class Symptoms:
 
     @property
     def against_guessing(self) -> str:
+        """A sentence that compares the training loss with that of guessing."""
         return f"The training loss is {self.loss:.3g}, where guessing gives {self.guessing_loss:.3g}."
 
     @cached_property
-    def stint(self) -> Array:
+    def recent_curve(self) -> Array:
         """The training curve since the descent was last changed, as what went before is not its doing."""
         began, settings = 0, self.setup.settings
         for edit in self.trainer.edits[: self.trainer.learner.edits_made]:
             old, settings = settings, edit.settings or settings
             before, after = (choose_descent(each, self.trainer.learner.rows) for each in (old, settings))
-            keys = ("optimizer", "batch_size", "step_size", "schedule")
+            keys = ("optimizer", "batch_size", "step_size", "momentum", "schedule")
             if edit.parameter or any(getattr(before, key) != getattr(after, key) for key in keys):
                 began = edit.update
         points = self.curve("train")
@@ -67,10 +93,12 @@ class Symptoms:
 
     @cached_property
     def now(self) -> Flow:
+        """Some training rows, taken through the present network."""
         return self.through(self.network)
 
     @cached_property
     def at_start(self) -> Flow:
+        """The same rows, taken through the starting network."""
         return self.through(self.setup.start)
 
     def through(self, network: Network) -> Flow:
