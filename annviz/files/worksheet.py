@@ -8,7 +8,8 @@ from annviz.files.markup import as_latex, as_text, blocks, escape_latex, escape_
 from annviz.stepping.explain import Explanation, Notation, TraceSymbols, batch, explain
 from annviz.stepping.explain.equation import Equation, Quantity
 from annviz.stepping.explain.maths import BECOMES, EQUALS, Atom, Grid, Node, Numeral, letters
-from annviz.stepping.stages import UPDATE, layer_stages
+from annviz.stepping.explain.update import step_size
+from annviz.stepping.stages import INPUT, UPDATE, layer_stages
 from annviz.stepping.trace import Trace
 
 DECIMALS = 6
@@ -142,14 +143,16 @@ def _lines(page: Text, trace: Trace, notation: Notation, answers: bool) -> Itera
             symbols = replace(symbols, row=trace.flow(first=r, most=1))
         yield page.heading(f"Row {trace.batch.rows[r]:,}" if by_row else "The batch", 1)
         for stage in layer_stages(symbols.sizes)[:-1]:
-            yield from section(stage.label, 2, explain(symbols, stage))
+            # X is given as the network takes it, so scaling the inputs is no part of the exercise.
+            yield from section(stage.label, 2, explain(symbols, stage), is_given=stage == INPUT)
     yield from section(UPDATE.label, 1, explain(symbols, UPDATE))
 
 
 def _is_given(equation: Equation) -> bool:
-    return equation.formula in ("x", "X") or (
-        not equation.formula and not isinstance(equation.result.value, Grid)
-    )
+    """Whether an equation only repeats what is given, so that there is nothing to work out."""
+    if equation.formula:
+        return False
+    return equation.result.symbol == letters("Y") or not isinstance(equation.result.value, Grid)
 
 
 def _given(symbols: TraceSymbols) -> Explanation:
@@ -167,8 +170,13 @@ def _given(symbols: TraceSymbols) -> Explanation:
     given += [Quantity(letters("λ", i), value) for i, value in ((1, descent.l1), (2, descent.l2)) if value]
     if learner.rule.has_momentum:
         given.append(Quantity(letters("β"), descent.momentum))
+    given += step_size(symbols).givens
+    return Explanation(_describe(symbols), [Equation(each) for each in given], [])
 
-    design = symbols.setup.design
+
+def _describe(symbols: TraceSymbols) -> str:
+    """Says in words what the network is, and how it is trained."""
+    learner, descent, design = symbols.trace.before, symbols.trace.before.descent, symbols.setup.design
     layers = ", ".join(activation.label for activation in learner.network.activations)
     sentence = (
         f"A {design.shape} network ({layers}{'' if symbols.has_biases else '; no biases'}) with the {design.loss} "
@@ -177,14 +185,15 @@ def _given(symbols: TraceSymbols) -> Explanation:
     )
     if learner.rule.memory:
         sentence += f"; this is its step t = {learner.rule_steps + 1:,}"
-        sentence += "" if learner.rule_steps else ", so its memory is 0"
+        if not learner.rule_steps:
+            sentence += ", so its memory is 0"
     if symbols.objective.is_summed:
         sentence += ". The rows' losses are summed"
     if symbols.is_weighted:
         sentence += ". Each row's loss is multiplied by the weight w of its class"
     if any(mask is not None for mask in symbols.batch.masks):
         sentence += ". Each D holds dropout's factor d for each row and neuron of a hidden layer"
-    return Explanation(f"{sentence}.", [Equation(each) for each in given], [])
+    return f"{sentence}."
 
 
 def _given_parameters(symbols: TraceSymbols, layer: int, is_bias: bool) -> list[Quantity]:

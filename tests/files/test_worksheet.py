@@ -12,6 +12,13 @@ PUBLISHED = ["0.377500000", "0.298371109", "0.358916480", "0.149780716"]
 AWKWARD = "a_b & 50% {x} #1 $ é~^ 中 [b].csv"
 
 
+def assert_compiles(latex, folder):
+    (folder / "sheet.tex").write_text(latex, encoding="utf-8")
+    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "sheet.tex"]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
+    assert done.returncode == 0, done.stdout[-1500:]
+
+
 @pytest.mark.parametrize("notation", ["sample", "batch"])
 @pytest.mark.parametrize("form", FORMATS)
 def test_a_worksheet_has_the_published_numbers_and_a_blank_one_none(form, notation):
@@ -55,8 +62,54 @@ def test_the_latex_compiles_whatever_the_data_is_called(tmp_path, ways):
         "schedule": "cosine",
     }
     run = annviz.train(table, epochs=1, l1=1e-7, l2=0.1, **settings)
-    (tmp_path / "sheet.tex").write_text(run.trace([0, 1], "latex", **ways), encoding="utf-8")
-    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "sheet.tex"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
-    assert done.returncode == 0, done.stdout[-1500:]
+    assert_compiles(run.trace([0, 1], "latex", **ways), tmp_path)
     assert "\\_b \\& 50\\%" in (tmp_path / "sheet.tex").read_text(encoding="utf-8")
+
+
+EVERY_SETTING = {
+    "hidden": [2, 2],
+    "activation": ["gelu", "silu"],
+    "class_weights": "balanced",
+    "dropout": 0.5,
+    "optimizer": "nesterov",
+    "momentum": 0.5,
+    "reduction": "sum",
+    "use_bias": False,
+    "schedule": "exponential",
+    "decay": 0.125,
+}
+
+
+@pytest.mark.parametrize("notation", ["sample", "batch"])
+def test_a_blank_worksheet_gives_every_number_that_it_takes(notation):
+    sheet = annviz.train("iris", epochs=2, **EVERY_SETTING).trace(
+        [0, 60], "text", notation=notation, answers=False
+    )
+    for given in (
+        "w =\n",
+        "D₁ =\n",
+        "D₂ =\n",
+        "β = 0.5",
+        "decay = 0.125",
+        "epoch = 2.0",
+        "are summed",
+        "no biases",
+    ):
+        assert given in sheet
+    assert "spread = __" not in sheet
+    assert "Y = __" not in sheet
+    assert "its bias" not in sheet
+
+
+def test_a_weighted_loss_does_not_read_as_a_subtraction():
+    run = annviz.train("iris", epochs=0, class_weights="balanced")
+    assert "Q = w (−∑ₖ" in run.trace([0], "text", notation="sample")
+    assert "w ⊙ (−Y/A" in run.trace([0], "text", notation="batch")
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
+@pytest.mark.parametrize("notation", ["sample", "batch"])
+@pytest.mark.parametrize("ending", [{}, {"output": "relu", "loss": "mean-squared"}])
+def test_the_latex_compiles_under_every_setting(tmp_path, notation, ending):
+    run = annviz.train("iris", epochs=1, **EVERY_SETTING, **ending)
+    assert_compiles(run.trace([0, 60], "latex", notation=notation), tmp_path)

@@ -150,7 +150,10 @@ class Typesetter:
                 times: Node = Atom("·") if self.with_numbers else SPACE
                 if isinstance(op, ast.BitAnd):  # & stands for the element-wise product of matrices
                     times = Atom("⊙", "operator")
-                return (self._held(left, PRODUCT), times, self._held(right, PRODUCT)), PRODUCT
+                factor = self._held(right, PRODUCT)
+                if _starts_with_minus(right):  # or w · −x would read as w − x
+                    factor = bracketed(factor)
+                return (self._held(left, PRODUCT), times, factor), PRODUCT
             case ast.BinOp(left=left, op=ast.Div() | ast.FloorDiv() as op, right=right):
                 # // stands for a division that is written on one line.
                 return self._divide(left, right, on_one_line=isinstance(op, ast.FloorDiv))
@@ -230,6 +233,13 @@ def as_numpy(formula: str, **names: str) -> str:
             return self.visit_Call(ast.Call(ast.Name("where"), [node.test, node.body, node.orelse], []))
 
     return ast.unparse(Rewrite().visit(ast.parse(formula)))
+
+
+def _starts_with_minus(node: ast.expr) -> bool:
+    """Whether a product or quotient is written with a minus sign in front."""
+    while isinstance(node, ast.BinOp) and not isinstance(node.op, ast.Add | ast.Sub | ast.Pow):
+        node = node.left
+    return isinstance(node, ast.UnaryOp)
 
 
 def _hold_of(value: float) -> int:

@@ -22,7 +22,7 @@ Read = Callable[[Node, Network], Quantity]
 
 def explain(symbols: TraceSymbols) -> Explanation:
     trace, chosen, rule = symbols.trace, _chosen(symbols), symbols.trace.before.rule
-    equations = [_step_size(symbols)]
+    equations = [step_size(symbols)]
     if symbols.notation is Notation.BATCH:
         for location in _every_matrix(symbols) if symbols.is_exhaustive else [chosen]:
             equations += _for_matrix(symbols, location.layer, location.source == BIAS)
@@ -73,7 +73,8 @@ def _chosen(symbols: TraceSymbols) -> Location:
     return Location(index + 1, neuron, source)
 
 
-def _step_size(symbols: TraceSymbols) -> Equation:
+def step_size(symbols: TraceSymbols) -> Equation:
+    """Works out this update's step size from the schedule."""
     learner, letter = symbols.trace.before, "α" if symbols.notation is Notation.BATCH else "η"
     result, formula = (
         Quantity(letters(letter), symbols.trace.step_size),
@@ -110,7 +111,7 @@ def _equations(
     names = {
         "theta": theta,
         "mean": mean,
-        "eta": _step_size(symbols).result,
+        "eta": step_size(symbols).result,
         "t": Quantity(letters("t"), trace.after.rule_steps),
         "beta": Quantity(letters("β"), settings.momentum),
         "l1": Quantity(letters("λ", 1), settings.l1),
