@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from annviz.data import table as limits
-from annviz.data import text as text_reader
 from annviz.data.readers import parsing
+from annviz.data.readers import text as text_reader
 from annviz.data.readers.reading import read_table
 from annviz.data.selection import select
 from annviz.data.table import Reading

@@ -1,11 +1,12 @@
 """Which lines below the header are rows of data. pandas would pad a short row silently, so each is checked."""
 
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice, repeat
 
 from annviz.data.numerals import kind
-from annviz.data.readers.delimited import SPACES, numbered, records, row_of, unclosed_quote
+from annviz.data.readers.delimited import SPACES, records, row_of, unclosed_quote
 from annviz.data.readers.layout import SPACES_HINT, Row, TableLayout, is_total
 from annviz.data.table import quoted
 from annviz.errors import InputError, count
@@ -41,15 +42,30 @@ def find_body(
         if _swallows_rows(header_text, separator, layout.width):
             raise unclosed_quote(header.line)
     sorter = _RowSorter(separator, layout, keeps_blanks)
-    rows = records(numbered(lines, layout.first_line), separator)
-    while batch := dict(islice(rows, _BATCH_CELLS // layout.width + 1)):
-        progress(next(iter(batch)) / len(lines))
-        sorter.add(batch)
+    for numbers, texts in _batches(lines, layout, separator):
+        progress(numbers[0] / len(lines))
+        sorter.add(numbers, texts)
     body = sorter.body
     body.skipped += sorter.remarks
     _drop_footnotes(body, separator, layout.width, sample)
     body.skipped.sort()
     return body
+
+
+def _batches(
+    lines: list[str], layout: TableLayout, separator: str
+) -> Iterator[tuple[Sequence[int], list[str]]]:
+    """Yield the rows below the header some at a time, as their lines and their texts."""
+    size = _BATCH_CELLS // layout.width + 1
+    first = layout.first_line
+    remaining = islice(lines, first - 1, None)
+    while texts := list(islice(remaining, size)):
+        numbers: Sequence[int] = range(first, first + len(texts))
+        if '"' in "".join(texts):  # then a row may take several lines, and the batch more than these
+            rows = dict(islice(records(enumerate(chain(texts, remaining), first), separator), len(texts)))
+            numbers, texts = list(rows), list(rows.values())
+        yield numbers, texts
+        first = numbers[-1] + max(texts[-1].count("\n"), 1)
 
 
 class _RowSorter:
@@ -59,21 +75,20 @@ class _RowSorter:
         self.separator, self.layout, self.keeps_blanks = separator, layout, keeps_blanks
         self.names = layout.header.filled if layout.header and layout.header.has_words else []
         self.body = Body()
-        self.remarks: list[
-            Row
-        ] = []  # lone texts: harmless before a repeated header or at the end, else damage
+        # Lone texts, which are harmless before a repeated header or at the end, and else damage.
+        self.remarks: list[Row] = []
         self._name_words = " ".join(self.names).replace('"', " ").split()
         gap = r"\s" if separator == SPACES else re.escape(separator)
         self._quoted_cell = re.compile(rf'"(?<![^{gap}\n]")[^"\n]*"')  # and not the inches of 5" pipe
 
-    def add(self, texts: dict[int, str]) -> None:
+    def add(self, numbers: Sequence[int], texts: list[str]) -> None:
         """Take the next rows, by their lines. Splitting is slow, so only the doubtful ones are split."""
-        if self._are_plain_data(list(texts.values())):
-            self._keep(texts)
+        if self._are_plain_data(texts):
+            self._keep(numbers, texts)
             return
-        for number, text in texts.items():
+        for number, text in zip(numbers, texts, strict=True):
             if self._are_plain_data([text]):
-                self._keep({number: text})
+                self._keep([number], [text])
             else:
                 self._add_doubtful(number, text)
 
@@ -82,7 +97,8 @@ class _RowSorter:
         separator, width = self.separator, self.layout.width
         padding = f'{separator} \t\n\xa0"'
         joined = "".join(texts)
-        if not all(text.lstrip(padding) for text in texts):
+        # With map, the loops over a million lines run in C.
+        if not all(map(str.lstrip, texts, repeat(padding))):
             return False
         if self._name_words and all(word in joined for word in self._name_words):
             return False
@@ -93,7 +109,7 @@ class _RowSorter:
             texts = joined.split("\n")[:-1]
         if separator == SPACES:
             return all(_count_words(text) == width for text in texts)
-        lengths = {text.count(separator) + 1 for text in texts}
+        lengths = {separators + 1 for separators in set(map(str.count, texts, repeat(separator)))}
         if min(lengths) < width:
             return False
         # More cells are harmless if they are empty.
@@ -106,22 +122,22 @@ class _RowSorter:
         fits = row.reach <= self.layout.width <= len(row.cells)
         if not row.filled:
             if self.keeps_blanks and fits and not self.remarks:
-                self._keep({number: text})
+                self._keep([number], [text])
         elif row.filled == self.names or (not fits and row.cells[0].startswith("#")):
             self.body.skipped += [*self.remarks, row]
             self.remarks = []
         elif fits:
-            self._keep({number: text})
+            self._keep([number], [text])
         elif _is_remark(row, self.separator):
             self.remarks.append(row)
         else:
             raise _ragged(row, self.layout, self.separator)
 
-    def _keep(self, texts: dict[int, str]) -> None:
+    def _keep(self, numbers: Sequence[int], texts: list[str]) -> None:
         if self.remarks:
             raise _ragged(self.remarks[0], self.layout, self.separator)
-        self.body.lines += texts.keys()
-        self.body.texts += texts.values()
+        self.body.lines += numbers
+        self.body.texts += texts
 
 
 def _count_words(text: str) -> int:

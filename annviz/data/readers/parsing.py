@@ -62,7 +62,7 @@ def _parse_chunks(
                 header=None,
                 usecols=range(width),  # a row may end in more empty cells
                 skipinitialspace=b" " in content,  # which is slower
-                dtype=dict.fromkeys(text_columns, object),
+                dtype=dict.fromkeys(text_columns, object) or None,  # even an empty dict slows each column
                 keep_default_na=False,
                 na_values=missing_words,
                 low_memory=False,

@@ -67,7 +67,7 @@ def read_lines(name: str, lines: list[str], reading: Reading, progress: Listener
     check_size(name, len(body.lines) * layout.width)
 
     sample = [row for row in rows if row.line >= layout.first_line]
-    source = CellSource(np.array(body.lines), reading.decimal, _usual_decimal(sample))
+    source = CellSource(np.array(body.lines, np.intp), reading.decimal, _usual_decimal(sample))
     decimal = source.decimal or source.usual_decimal
     parsed = parse(body, separator, decimal or ".", layout.width, sample, stage(progress, 0.2, 0.9))
     columns = _columns(parsed, layout, source, stage(progress, 0.9, 1))
