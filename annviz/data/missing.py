@@ -60,10 +60,15 @@ class _Outlier:
         return self.distance >= (0.25 if self.rows > 1 else 3) or (self.has_impossible_sign and self.rows > 1)
 
 
+def words_and_codes(given: MissingValues) -> tuple[list[str], list[float]]:
+    """Returns the values of the setting `missing` as text, and those of them that are numbers as numbers."""
+    words = [value.strip() if isinstance(value, str) else _written(value) for value in given]
+    return words, [value for word in words if (value := number(word, ".")) is not None]
+
+
 def without_given(column: Column, given: MissingValues, table: Table) -> Column:
     """The column with the values of the setting `missing` made missing."""
-    words = [value.strip() if isinstance(value, str) else _written(value) for value in given]
-    codes = [value for word in words if (value := number(word, ".")) is not None]
+    words, codes = words_and_codes(given)
     if given and column.levels is not None:
         column = _without_levels(column, words, codes, table)
     return without_codes(column, codes) if column.levels is None else column

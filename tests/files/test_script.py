@@ -70,3 +70,10 @@ def test_a_missing_column_is_named(tmp_path):
 def test_codes_for_missing(tmp_path):
     trainer = with_missing_codes(start(FRAME), a=(-999.0, -1.0))
     assert_agrees(trainer, FRAME.assign(a=[-999, -1, 0.5] * 8), tmp_path)
+
+
+def test_the_users_own_words_for_missing(tmp_path):
+    frame = FRAME.assign(a=["not known", 0.5, 1.5, 2.25] * 6, zone=["north", "south", "refused"] * 8)
+    trainer = start(frame, missing=["not known", "refused", -9])
+    rows = frame.assign(a=["Not  Known", "refused", -9] * 8, zone=["REFUSED", "-9.0", -9, "south"] * 6)
+    assert_agrees(trainer, rows, tmp_path)

@@ -3,10 +3,14 @@
 A user's words enter the script only through repr, so that none of them can become code.
 """
 
+import math
+
 from annviz.core.activations import Activation, Softmax
 from annviz.core.arrays import Array
 from annviz.data import numerals
 from annviz.data.encoding import Category, ClassCode, InputCode, Number, ValueCode
+from annviz.data.missing import MissingValues, words_and_codes
+from annviz.data.table import folded
 from annviz.files.predictions import labels
 from annviz.stepping.explain.equation import as_numpy
 from annviz.training.trainer import Trainer
@@ -35,6 +39,7 @@ FEATURES = {{
 {features}
 }}
 COLUMNS = {columns!r}  # of the training table
+MISSING = {missing!r}  # more values that mean missing, in any column
 {constants}
 
 
@@ -118,7 +123,9 @@ def number(centre, spread, fill, missing=()):
     """Scales a column. None, NaN, a word such as NA and the codes in `missing` are taken to be `fill`."""
 
     def value(cell):
-        if cell is None or (isinstance(cell, str) and tidy(cell).casefold() in {NO_NUMBER!r}):
+        if cell is None or folded(cell) in MISSING:
+            return np.nan
+        if isinstance(cell, str) and tidy(cell).casefold() in {NO_NUMBER!r}:
             return np.nan
         return float(re.sub("[{numerals.SYMBOLS}]", "", cell) if isinstance(cell, str) else cell)
 
@@ -135,8 +142,11 @@ def category(levels, fill):
         is_number = re.fullmatch(r"[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?", text)
         return float(text) if is_number else folded(text)
 
+    def is_missing(cell):
+        return cell is None or tidy(cell) in ("", "?", "nan") or meaning(tidy(cell)) in MISSING
+
     def encode(column):
-        texts = [fill if cell is None or tidy(cell) in ("", "?", "nan") else tidy(cell) for cell in column]
+        texts = [fill if is_missing(cell) else tidy(cell) for cell in column]
         places = {text: find(text, levels, meaning) for text in set(texts)}
         return np.array([[places[text] == at for at in range(len(levels))] for text in texts], float)
 
@@ -170,6 +180,7 @@ def numpy_script(trainer: Trainer) -> str:
         math="import math\n" if any("math." in _body(each) for each in network.activations) else "",
         matching=MATCHING,
         columns=list(trainer.setup.columns),
+        missing=_missing(trainer.settings.missing or ()),
         encoders="\n\n\n".join(
             code for kind, code in ((Number, NUMBER), (Category, CATEGORY)) if kind in kinds
         ),
@@ -180,6 +191,12 @@ def numpy_script(trainer: Trainer) -> str:
         predict=predict,
         layers="\n".join(map(_layer, network.weights, network.biases, names)),
     )
+
+
+def _missing(given: MissingValues) -> list[str | float]:
+    """Lists the values of the setting `missing` as the script compares them: words folded, and codes as numbers."""
+    words, codes = words_and_codes(given)
+    return [*map(folded, words), *filter(math.isfinite, codes)]
 
 
 def _encoder(feature: Number | Category) -> str:
@@ -211,16 +228,14 @@ def _ending(code: ClassCode | ValueCode) -> tuple[str, str]:
         outputs = "forward(rows)" if len(code.targets) > 1 else "forward(rows)[:, 0]"
         constants = f"SPREADS = {spreads}\nCENTRES = {centres}"
         return constants, ESTIMATE.format(estimate=f"{outputs} * SPREADS + CENTRES")
-    threshold = (1 + code.off) / 2
-    return f"CLASSES = {labels(code.classes)!r}", CLASSIFY.format(
-        choice=f"(forward(rows)[:, 0] > {threshold}).astype(int)"
-        if code.single
-        else "forward(rows).argmax(axis=1)",
-        scores=f"(forward(rows) + {-code.off}) / {1 - code.off}" if code.off else "forward(rows)",
-        shares="np.hstack([1 - scores, scores])"
-        if code.single
-        else "scores / scores.sum(axis=1, keepdims=True)",
-    )
+    scores = f"(forward(rows) + {-code.off}) / {1 - code.off}" if code.off else "forward(rows)"
+    if code.single:
+        choice = f"(forward(rows)[:, 0] > {(1 + code.off) / 2}).astype(int)"
+        shares = "np.hstack([1 - scores, scores])"
+    else:
+        choice = "forward(rows).argmax(axis=1)"
+        shares = "scores / scores.sum(axis=1, keepdims=True)"
+    return f"CLASSES = {labels(code.classes)!r}", CLASSIFY.format(choice=choice, scores=scores, shares=shares)
 
 
 def _layer(weights: Array, biases: Array, activation: str) -> str:
