@@ -3,14 +3,15 @@
 import math
 import os
 import warnings
-from collections.abc import Sequence
-from numbers import Real
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral, Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from annviz.analysis.comparison import checked_varied, entries
 from annviz.analysis.findings import findings
 from annviz.analysis.summary import status, summarize
 from annviz.core.arrays import Array
@@ -25,9 +26,12 @@ from annviz.files.worksheet import DECIMALS, worksheet
 from annviz.session.pins import Pin
 from annviz.signals import is_main_thread
 from annviz.stepping.trace import trace_update
+from annviz.training.sweep import Sweep
 from annviz.training.trainer import Trainer
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from annviz.files.predictions import Predictions
 
 StrPath = str | os.PathLike[str]
@@ -302,6 +306,59 @@ def train(source: object = None, /, **settings: Any) -> Run:
     if trainer.diverged:
         warnings.warn(findings(trainer)[0].message, RuntimeWarning, stacklevel=2)
     return Run(trainer, document.pins)
+
+
+def compare(
+    source: object = None, /, *, vary: Mapping[str, Iterable[Any]], seeds: int = 1, **settings: Any
+) -> "pd.DataFrame":
+    """Trains a run for each combination of some settings' values, all from the same start.
+
+    Each run ends with the weights that `train` would give it. Runs that are alike train together, and long
+    comparisons use all cores, or whichever back end `joblib.parallel_config` has chosen.
+
+    Parameters
+    ----------
+    source : str, path, DataFrame, (X, y) or Run, optional
+        As for `train`.
+    vary : dict
+        For each setting to vary, a list of its values.
+    seeds : int
+        Repeats each combination with this many seeds, counting up from `seed`. There can be 1,000 runs in all.
+    **settings
+        Those that all runs share.
+
+    Returns
+    -------
+    DataFrame
+        A row for each run: the varied settings, `seed`, `status`, `epochs`, `updates`, `seconds`, the losses and
+        scores of its summary, and the Run itself as `run`.
+
+    Examples
+    --------
+    >>> table = annviz.compare("moons", vary={"optimizer": ["plain", "adam"]}, seeds=3, epochs=10)
+    >>> table.groupby("optimizer")["test_accuracy"].count().to_dict()
+    {'adam': 3, 'plain': 3}
+    """
+    import pandas as pd  # slow to import
+
+    if isinstance(seeds, bool) or not isinstance(seeds, Integral):
+        raise InputError(f"seeds must be a whole number, not {seeds!r}.")
+    varied = checked_varied(vary)
+    compared = entries(_open(source, settings).trainer, varied, int(seeds))
+    with Sweep([trainer for entry in compared for trainer in entry.trainers]) as sweep:
+        sweep.advance()
+    rows = []
+    for entry in compared:
+        for trainer in entry.trainers:
+            summary = summarize(trainer)
+            score = "accuracy" if summary["classes"] else "r2"
+            keys = ["status", "epochs", "updates", "seconds", "train_loss", "test_loss"]
+            figures = {key: summary[key] for key in (*keys, f"train_{score}", f"test_{score}")}
+            row = entry.shown | {"seed": trainer.settings.seed}
+            rows.append(
+                row | {key: value for key, value in figures.items() if key not in row} | {"run": Run(trainer)}
+            )
+    return pd.DataFrame(rows)
 
 
 def show(

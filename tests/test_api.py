@@ -18,7 +18,9 @@ from tests.helpers import trained
 def shown(monkeypatch):
     """The arguments that the window would have opened with."""
     calls = []
-    monkeypatch.setattr("annviz.ui.app.application.run_window", lambda *given: calls.append(given) or given[0])
+    monkeypatch.setattr(
+        "annviz.ui.app.application.run_window", lambda *given: calls.append(given) or given[0]
+    )
     return calls
 
 

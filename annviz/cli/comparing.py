@@ -4,16 +4,14 @@ import json
 import math
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from typing import Any
 
-from annviz.analysis.comparison import entries, read_varied
-from annviz.analysis.race import goal_loss, gradient_noise, reaching
-from annviz.analysis.summary import finite, summarize
+from annviz.analysis.comparison import entries, read_varied, summarize_comparison
 from annviz.cli.arguments import add_force, add_settings
 from annviz.cli.output import emit, say
 from annviz.cli.progress import showing_progress
 from annviz.cli.running import DONE, SIGNALLED, open_named, train_with_progress
 from annviz.errors import InputError
+from annviz.progress import listening
 from annviz.session.pin_summaries import score_name, summarize_pins
 from annviz.session.pins import Pin, Pins
 from annviz.signals import noting_stops
@@ -45,14 +43,14 @@ def compare(options: Namespace) -> int:
         from annviz.files.own_files import check_export
 
         check_export(options.plot, force=options.force)
-    base, pins = open_named(options).trainer, Pins()
-    with showing_progress("Preparing"):
-        for number, entry in enumerate(entries(base, varied, options.seeds)):
-            pins.pins.append(Pin(number, entry.trainers, entry.varied))
+    base = open_named(options).trainer
+    with showing_progress("Preparing") as meter, listening(meter.tell):
+        compared = entries(base, varied, options.seeds)
+    pins = Pins([Pin(number, entry.trainers, entry.varied) for number, entry in enumerate(compared)])
     with noting_stops() as stops:
         train_with_progress(pins.compared, stops)
     with showing_progress("Scoring"):
-        text = json.dumps(_summaries(pins)) if options.json else _table(pins, base)
+        text = json.dumps(summarize_comparison(compared)) if options.json else _table(pins, base)
     try:
         if options.plot:
             stops += _plot(pins, base, options.plot, options.axis)
@@ -73,34 +71,16 @@ def _plot(pins: Pins, base: Trainer, path: Path, axis: str) -> list[int]:
     return stops
 
 
-def _summaries(pins: Pins) -> list[dict[str, Any]]:
-    goal = goal_loss(pins.compared)
-
-    def summary(run: Trainer, pin: Pin) -> dict[str, Any]:
-        varied = dict(pin.varied)
-        if len(varied.get("activation") or ()) == 1:
-            varied["activation"] = varied["activation"][0]
-        reached = reaching(run, goal)
-        return summarize(run) | {
-            "varied": varied,
-            "seed": run.settings.seed,
-            "initial_loss": finite(run.history.initial_loss),
-            "gradient_noise": finite(gradient_noise(run)),
-            "reached": reached and dict(zip((*AXES, "loss"), [*reached[:4], goal], strict=True)),
-        }
-
-    return [summary(run, pin) for pin in pins.pins for run in pin.trainers]
-
-
 def _table(pins: Pins, base: Trainer) -> str:
     table, goal = summarize_pins(pins, base)
     score = {"Accuracy": "accuracy", "R²": "R2", "Score": "accuracy or R2"}[score_name(table)]
     rows = [["run", "updates/epoch", "us/update", "noise", f"epochs to {goal:g}", "seconds to it", score]]
     for each in table:
         reached = [f"{each.reached[axis]:.3g}" if each.reached else "never" for axis in (EPOCHS, SECONDS)]
-        result = "diverged" if each.diverged else "-" if math.isnan(each.score) else f"{each.score:.3f}"
+        result = "-" if math.isnan(each.score) else f"{each.score:.3f}"
         speed = f"{1e6 * each.seconds_per_update:.0f}"
-        rows.append([each.label, f"{each.updates_per_epoch:,}", speed, f"{each.noise:.3g}", *reached, result])
+        cells = [each.label, f"{each.updates_per_epoch:,}", speed, f"{each.noise:.3g}", *reached]
+        rows.append([*cells, "diverged" if each.diverged else result])
     first, *others = (max(map(len, column)) for column in zip(*rows, strict=True))
     return "\n".join(
         "  ".join([label.ljust(first), *map(str.rjust, cells, others)]) for label, *cells in rows

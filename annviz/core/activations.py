@@ -47,7 +47,7 @@ class Softmax(Activation):
 
 def sigmoid(z: Array) -> Array:
     # Far below zero the exponential overflows, and 1/∞ = 0 is still the right answer.
-    return 1.0 / (1.0 + np.exp(-z))
+    return np.reciprocal(1.0 + np.exp(-z))
 
 
 def softmax(z: Array) -> Array:
@@ -57,7 +57,7 @@ def softmax(z: Array) -> Array:
 
 def is_positive(z: Array) -> Array:
     """1 where z > 0, and 0 elsewhere."""
-    return (z > 0).astype(z.dtype)
+    return (z > 0.0).astype(z.dtype)
 
 
 def normal_cdf(z: Array) -> Array:

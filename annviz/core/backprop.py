@@ -33,6 +33,7 @@ class Backprop:
             if has_dropout:
                 self.layers.append(self.dropouts[i])
             self.layers.append(self.dense[i + 1])
+        self._backwards = list(reversed(self.layers[1:]))
 
     def use_masks(self, masks: Sequence[Array]) -> None:
         """Sets which neurons of each hidden layer the next pass drops."""
@@ -48,6 +49,6 @@ class Backprop:
     def backward(self, delta: Array) -> None:
         """Takes the output layer's δ = ∂Q/∂z back through the layers, which fill in `gradient` on the way."""
         gradient = delta
-        for layer in reversed(self.layers[1:]):
+        for layer in self._backwards:
             gradient = layer.backward(gradient)
         self.dense[0].find_gradients(gradient)  # the inputs need no gradient of their own

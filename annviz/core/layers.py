@@ -4,13 +4,13 @@
 of the loss Q by the layer's output, and returns the gradient by its input: one link of the chain rule.
 """
 
-from functools import lru_cache
 from typing import Any, Protocol
 
 import numpy as np
 
 from annviz.core.activations import Activation
 from annviz.core.arrays import Array
+from annviz.core.products import product_for, quick
 
 
 class Layer(Protocol):
@@ -26,26 +26,29 @@ class Dense:
     """
 
     def __init__(self, W: Array, b: Array | None, grad_W: Array, grad_b: Array) -> None:
-        self.W, self.b = W, b
-        self.grad_W, self.grad_b = grad_W, grad_b
+        self.W, self.WT, self.b = quick(W), quick(W.mT), b
+        self.grad_WT, self.grad_b = grad_W.mT, grad_b
+        self.product = product_for(W)
+        self.ones = np.ones((0, 1), W.dtype)
 
     def forward(self, h: Array) -> Array:
         self.h = h
-        z = self.W @ h
-        if self.b is not None:
-            z += self.b
-        return z
+        if self.b is None:
+            return self.W @ h
+        return self.W @ h + self.b
 
     def backward(self, delta: Array) -> Array:
         self.find_gradients(delta)
-        return self.W.mT @ delta
+        return self.WT @ delta
 
     def find_gradients(self, delta: Array) -> None:
-        """∂Q/∂W = δ hᵀ and ∂Q/∂b = δ. Each product also adds up the samples."""
+        """∂Q/∂W = δ hᵀ and ∂Q/∂b = δ, each added up over the samples."""
         self.delta = delta
-        np.matmul(delta, self.h.mT, out=self.grad_W)
+        self.product(self.h, delta.mT, self.grad_WT)  # transposed, as it is stored: h δᵀ
         if self.b is not None:
-            np.matmul(delta, column_of_ones(delta.shape[-1], delta.dtype), out=self.grad_b)
+            if len(self.ones) != delta.shape[-1]:
+                self.ones = np.ones((delta.shape[-1], 1), delta.dtype)
+            self.product(delta, self.ones, self.grad_b)  # δ 1
 
 
 class Nonlinearity:
@@ -78,8 +81,3 @@ class Dropout:
 def dropout_mask(chances: Array, p: float, dtype: np.dtype[Any]) -> Array:
     """Makes a mask of uniform random numbers. Scaling up what is kept leaves each output's mean as it was."""
     return np.where(chances < p, 0, 1 / (1 - p)).astype(dtype)
-
-
-@lru_cache(maxsize=16)
-def column_of_ones(length: int, dtype: np.dtype[Any]) -> Array:
-    return np.ones((length, 1), dtype)

@@ -27,7 +27,7 @@ class Objective:
         """δ = ∂Q/∂z, where the backward pass begins."""
         h = self.output.apply(z)
         delta = h - y if self.loss.cancels else self.output.backward(z, h, self.loss.gradient(h, y))
-        return self._weighted(delta, y)
+        return delta if self.class_weights is None else delta * self.sample_weights(y)
 
     def grad_h(self, z: Array, y: Array) -> Array:
         """∂Q/∂h of the output layer, which training can do without but a student wants to see."""

@@ -39,16 +39,17 @@ class Optimizer:
 
     rule: Rule
     momentum: float
-    penalties: Penalties
+    penalties: Penalties | None
     theta: Array
     memory: list[Array]
     steps: int
 
     def step(self, gradient: Array, step_size: Array) -> None:
         theta, rule = self.theta, self.rule
-        gradient = self.penalties.added_to(gradient, theta, rule)
-        if rule.is_decoupled and self.penalties.l2 is not None:
-            theta -= step_size * self.penalties.l2 * theta
+        if penalties := self.penalties:
+            gradient = penalties.added_to(gradient, theta, rule)
+            if rule.is_decoupled and penalties.l2 is not None:
+                theta -= step_size * penalties.l2 * theta
         self.steps += 1
         rule.update(theta, gradient, step_size, self.momentum, self.steps, *self.memory)
         if self.steps % 100 == 0:

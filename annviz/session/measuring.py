@@ -5,11 +5,11 @@ from time import perf_counter
 
 import numpy as np
 
-from annviz.analysis.findings import findings
+from annviz.analysis.findings import Finding, findings
 from annviz.analysis.wording import marks
 from annviz.session.goals import checked_course
 from annviz.session.modes import Scrubbing
-from annviz.session.pin_summaries import RunSummary, summarize_pins
+from annviz.session.pin_summaries import summarize_pins
 from annviz.session.session import Session
 from annviz.session.snapshot import Measured, Snapshot
 from annviz.training.evaluation import Fit
@@ -25,64 +25,49 @@ def take_snapshot(
     """Measures the session as it stands, reusing what still holds of the last snapshot. It changes nothing."""
     trainer = session.trainer
     is_hurried = session.running or isinstance(session.mode, Scrubbing)
-    last = last if last and last.measured.trainer is trainer else None
+    pin_summaries, goal_loss = summarize_pins(
+        session.pins, trainer, last.pin_summaries if last else (), is_hurried
+    )
+    if last and last.measured.trainer is not trainer:
+        last = None
     if last and last.measured.is_of(trainer) and not whole_fits:
         measured = last.measured
+    elif last and session.running and perf_counter() < last.measured.good_until:
+        measured = _measure(trainer, None, recent=last.measured)
     else:
-        is_recent = last and session.running and perf_counter() < last.measured.good_until
-        measured = _measure(trainer, whole_fits, last.measured if last and is_recent else None)
-
-    is_unchanged = (
-        last
-        and last.state.progress == trainer.progress
-        and last.state.edits_made == measured.state.edits_made
-    )
-    if (
-        last
-        and last.diverged == trainer.diverged
-        and (perf_counter() < last.findings_due if is_hurried else is_unchanged and not last.findings_due)
-    ):
-        found, due = last.findings, last.findings_due
-    else:
-        began, found = perf_counter(), findings(trainer)
-        due = began + max(0.5, SPARING * (perf_counter() - began)) if is_hurried else 0.0
-
-    if (
-        last
-        and is_hurried
-        and perf_counter() < last.pin_summaries_due
-        and _are_of(last.pin_summaries, session)
-    ):
-        table, pin_summaries_due = (last.pin_summaries, last.goal_loss), last.pin_summaries_due
-    else:
-        began, table = perf_counter(), summarize_pins(session.pins, trainer)
-        pin_summaries_due = began + 5 * (perf_counter() - began)
-
+        measured = _measure(trainer, whole_fits, recent=None)
+    found, findings_due = _findings(trainer, last, is_hurried)
     snapshot = Snapshot(
-        measured,
-        session.running,
-        trainer.finished,
-        trainer.diverged,
-        trainer.stopped_early,
-        trainer.history.furthest,
-        found,
-        due,
-        session.walk,
-        session.undo_stack.undo_name,
-        session.undo_stack.redo_name,
-        *table,
-        pin_summaries_due,
-        session.is_comparing,
+        measured=measured,
+        running=session.running,
+        finished=trainer.finished,
+        diverged=trainer.diverged,
+        stopped_early=trainer.stopped_early,
+        furthest=trainer.history.furthest,
+        findings=found,
+        findings_due=findings_due,
+        walk=session.walk,
+        undo=session.undo_stack.undo_name,
+        redo=session.undo_stack.redo_name,
+        pin_summaries=pin_summaries,
+        goal_loss=goal_loss,
+        is_comparing=session.is_comparing,
     )
-    return replace(snapshot, course=session.course and checked_course(session.course, snapshot))
+    return replace(snapshot, course=checked_course(session.course, snapshot)) if session.course else snapshot
 
 
-def _are_of(table: list[RunSummary], session: Session) -> bool:
-    """Whether they are of the session's pins, under their present names."""
-    return len(table) == len(session.pins.pins) and all(
-        summary.varied is pin.varied and pin.name in ("", summary.label)
-        for summary, pin in zip(table, session.pins, strict=True)
-    )
+def _findings(trainer: Trainer, last: Snapshot | None, is_hurried: bool) -> tuple[list[Finding], float]:
+    """The run's findings, and when to look again. In a hurry, recent ones will do."""
+    if last and last.diverged == trainer.diverged:
+        is_same_moment = (last.state.progress, last.state.edits_made) == (
+            trainer.progress,
+            trainer.learner.edits_made,
+        )
+        are_exact = is_same_moment and not last.findings_due
+        if are_exact or (is_hurried and perf_counter() < last.findings_due):
+            return last.findings, last.findings_due
+    began, found = perf_counter(), findings(trainer)
+    return found, began + max(0.5, SPARING * (perf_counter() - began)) if is_hurried else 0.0
 
 
 def _measure(trainer: Trainer, fits: tuple[Fit, Fit] | None, recent: Measured | None) -> Measured:

@@ -1,13 +1,15 @@
 """How pinned runs are doing, as the table and the curves show it."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
+from time import perf_counter
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from msgspec.structs import asdict
 
 from annviz.analysis.race import goal_loss, gradient_noise, reaching
 from annviz.analysis.wording import in_words, marks
@@ -18,6 +20,8 @@ from annviz.training.evaluation import measure
 from annviz.training.history import EPOCHS, LOSS, thin
 from annviz.training.learner import Progress
 from annviz.training.trainer import Trainer
+
+HURRIED_SECONDS = 0.001  # of a frame, for renewing summaries
 
 
 class RunSummary(NamedTuple):
@@ -34,6 +38,9 @@ class RunSummary(NamedTuple):
     reached: list[float] | None  # the point at which it reached the goal, if all of its runs did
     score: float
     is_accuracy: bool  # or else the score is R²
+    pin: Pin  # only to tell whose summary this is
+    made_from: Hashable  # all that it depends on, to tell whether it still holds
+    made_at: float
 
 
 @dataclass
@@ -41,7 +48,7 @@ class _Known:
     """The figures of one run that took time to work out."""
 
     noise: float
-    reached: dict[float, list[float]] = field(default_factory=dict)  # by goal
+    reached: dict[float, list[float] | None] = field(default_factory=dict)  # by goal
     scored_at: Progress | None = None
     score: float = math.nan
 
@@ -49,17 +56,35 @@ class _Known:
 _known: WeakKeyDictionary[Trainer, _Known] = WeakKeyDictionary()
 
 
-def summarize_pins(pins: Pins, present: Trainer) -> tuple[list[RunSummary], float]:
-    """Returns each pin's summary, and the loss that `reached` refers to."""
+def summarize_pins(
+    pins: Pins, present: Trainer, earlier: Sequence[RunSummary] = (), is_hurried: bool = False
+) -> tuple[list[RunSummary], float]:
+    """Returns each pin's summary, and the loss that `reached` refers to.
+
+    An earlier summary that still holds is used again. In a hurry only the oldest of the others are renewed.
+    """
     trainers = [trainer for pin in pins for trainer in pin.trainers]
     if not trainers:
         return [], math.nan
     # Outside a comparison, the rival of a pinned run is the one on show.
     if not pins.compared and present.setup.dataset.problem is trainers[0].setup.dataset.problem:
         trainers.append(present)
-    goal = goal_loss(trainers)
-    labels = _labels(pins, present)
-    return [_summary(pin, label, goal) for pin, label in zip(pins, labels, strict=True)], goal
+    goal, keys = goal_loss(trainers), _differing_settings(pins, present)
+    summaries = {summary.pin: summary for summary in earlier}
+    deadline = perf_counter() + HURRIED_SECONDS if is_hurried else math.inf
+    for pin in sorted(pins, key=lambda pin: summaries[pin].made_at if pin in summaries else 0):
+        old = summaries.get(pin)
+        made_from = (
+            pin.number,
+            pin.name,
+            keys,
+            goal,
+            is_hurried,
+            *((run.progress, run.diverged) for run in pin.trainers),
+        )
+        if old is None or (old.made_from != made_from and perf_counter() < deadline):
+            summaries[pin] = _summary(pin, _label(pin, keys), goal, made_from, exactly=not is_hurried)
+    return [summaries[pin] for pin in pins], goal
 
 
 def score_name(pin_summaries: Sequence[RunSummary]) -> str:
@@ -69,30 +94,34 @@ def score_name(pin_summaries: Sequence[RunSummary]) -> str:
     return "Accuracy" if True in kinds else "R²"
 
 
-def _labels(pins: Pins, present: Trainer) -> list[str]:
-    """Labels each pin by its name, or by the settings that are not the same in all runs."""
-    others = [pin.trainers[0] for pin in pins if not pin.varied]
-    differing = [
-        key
-        for key in ABOUT
-        if key != "epochs" and any(_value(run, key) != _value(present, key) for run in others)
-    ]
-    labels = []
-    for pin in pins:
-        run = pin.trainers[0]
-        values = {key: pin.varied.get(key) or _value(run, key) for key in pin.varied or differing[:3]}
-        words = [in_words(key, value, run.learner.rows) for key, value in values.items()]
-        last_edit = [f"{text} at {update:,}" for update, text in marks(run)[-1:]]
-        labels.append(
-            pin.name or ", ".join(words or last_edit) or f"as it was at update {run.progress.updates:,}"
-        )
-    return labels
+def _differing_settings(pins: Pins, present: Trainer) -> tuple[str, ...]:
+    """The first few settings in which runs that were pinned one by one differ from the run on show."""
+    own = _in_effect(present)
+    others = [_in_effect(pin.trainers[0]) for pin in pins if not pin.varied]
+    keys = [key for key in ABOUT if key != "epochs" and any(other[key] != own[key] for other in others)]
+    return tuple(keys[:3])
 
 
-def _summary(pin: Pin, label: str, goal: float) -> RunSummary:
+def _label(pin: Pin, differing: Sequence[str]) -> str:
+    """Labels a pin by its name, by its settings, or else by its last edit or its moment."""
+    run = pin.trainers[0]
+    in_effect = _in_effect(run)
+    values = {key: pin.varied.get(key) or in_effect[key] for key in pin.varied or differing}
+    words = [in_words(key, value, run.learner.rows) for key, value in values.items()]
+    last_edit = [f"{text} at {update:,}" for update, text in marks(run)[-1:]]
+    return pin.name or ", ".join(words or last_edit) or f"as it was at update {run.progress.updates:,}"
+
+
+def _summary(pin: Pin, label: str, goal: float, made_from: Hashable, exactly: bool) -> RunSummary:
     runs = pin.trainers
-    known = [_brought_up_to_date(run, goal) for run in runs]
-    reached = [each.reached[goal] for each in known if goal in each.reached]
+    known = [_brought_up_to_date(run) for run in runs]
+    points = [
+        each.reached.get(goal) or reaching(run, goal, exactly) for run, each in zip(runs, known, strict=True)
+    ]
+    if exactly:
+        for each, point in zip(known, points, strict=True):
+            each.reached[goal] = point
+    reached = [point for point in points if point]
     updates = sum(run.history.furthest for run in runs)
     return RunSummary(
         number=pin.number,
@@ -108,26 +137,27 @@ def _summary(pin: Pin, label: str, goal: float) -> RunSummary:
         reached=np.mean(reached, axis=0).tolist() if len(reached) == len(runs) else None,
         score=fmean(each.score for each in known),
         is_accuracy=bool(runs[0].setup.dataset.problem.classes),
+        pin=pin,
+        made_from=made_from,
+        made_at=perf_counter(),
     )
 
 
-def _brought_up_to_date(run: Trainer, goal: float) -> _Known:
+def _brought_up_to_date(run: Trainer) -> _Known:
     if run not in _known:
         _known[run] = _Known(gradient_noise(run))
     known, dataset = _known[run], run.setup.dataset
-    if goal not in known.reached and (point := reaching(run, goal)):
-        known.reached[goal] = point
     if known.scored_at != run.progress:
         rows = dataset.test if len(dataset.test) else dataset.train
         known.score, known.scored_at = measure(run.setup, run.learner.network, rows).score, run.progress
     return known
 
 
-def _value(run: Trainer, key: str) -> object:
-    """A setting as it is in effect, so that auto and the value that it came to are no difference."""
-    in_effect = run.learner.descent._asdict()
-    in_effect |= {"hidden": run.setup.design.hidden, "data": run.setup.dataset.problem.name}
-    return in_effect.get(key, getattr(run.settings, key))
+def _in_effect(run: Trainer) -> dict[str, Any]:
+    """The settings as they are in effect, so that auto and the value that it came to are no difference."""
+    setup = run.setup
+    worked_out = {"hidden": setup.design.hidden, "data": setup.dataset.problem.name}
+    return asdict(run.settings) | run.learner.descent._asdict() | worked_out
 
 
 def _band(runs: list[Trainer], name: str) -> Array:

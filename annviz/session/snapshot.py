@@ -64,7 +64,6 @@ class Snapshot:
     redo: str | None
     pin_summaries: list[RunSummary]
     goal_loss: float
-    pin_summaries_due: float  # during training, when to work them out again
     is_comparing: bool  # a comparison has runs that have yet to end
     course: Course | None = None
 

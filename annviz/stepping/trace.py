@@ -46,7 +46,7 @@ def follow(setup: Setup, network: Network, part: Part, masks: list[Array] | None
     z = backprop.forward(part.x.T)
     backprop.backward(objective.delta(z, y))
     output = objective.output(z).T
-    grad_inputs = [(dense.W.T @ dense.delta).T for dense in backprop.dense]
+    grad_inputs = [(dense.WT @ dense.delta).T for dense in backprop.dense]
     hidden_masks = [mask.T for mask in masks] if masks else [None for _ in backprop.hidden]
     return Flow(
         part,

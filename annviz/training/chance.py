@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,20 +10,29 @@ from annviz.core.arrays import Array, Indices
 from annviz.core.layers import dropout_mask
 from annviz.core.methods import METHODS
 from annviz.core.network import Network
-from annviz.experiment.descent import Descent
 from annviz.experiment.streams import Stream
+from annviz.training.learner import Learner
 
 
-def epoch_order(descent: Descent, rows: int, seed: int, epoch: int) -> Indices:
-    """The positions of the training rows, in the order in which an epoch takes them."""
-    if descent.shuffle and descent.batch_size < rows:
-        return _shuffled(descent.method, rows, seed, epoch)
-    return np.arange(rows)
+class Order(NamedTuple):
+    """What decides the order of the rows, where they are shuffled."""
+
+    method: str
+    seed: int
+
+
+def order_of(learner: Learner) -> Order | None:
+    descent = learner.descent
+    is_shuffled = descent.shuffle and descent.batch_size < learner.rows
+    return Order(descent.method, learner.settings.seed) if is_shuffled else None
 
 
 @lru_cache(maxsize=4)
-def _shuffled(method: str, rows: int, seed: int, epoch: int) -> Indices:
-    return METHODS[method].order(Stream.ORDER.rng(seed, epoch), rows)
+def epoch_order(order: Order | None, rows: int, epoch: int) -> Indices:
+    """The positions of the training rows, in the order in which an epoch takes them."""
+    if order is None:
+        return np.arange(rows)
+    return METHODS[order.method].order(Stream.ORDER.rng(order.seed, epoch), rows)
 
 
 def draw_masks(network: Network, p: float, seed: int, epoch: int, first: int, count: int) -> Array:

@@ -7,19 +7,22 @@ each call: their arrays are stacked along one more axis in front. A lone run has
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import Any, Generic, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from annviz.core.arrays import Array, Indices
 from annviz.core.backprop import Backprop
 from annviz.core.optimizer import Optimizer, Penalties
 from annviz.core.schedules import SCHEDULES
 from annviz.data.dataset import Part
-from annviz.training.chance import by_layer, draw_masks, epoch_order
+from annviz.training.chance import by_layer, draw_masks, epoch_order, order_of
 from annviz.training.learner import LastUpdate, Learner, State
 
 PASS_CELLS = 2**20  # samples × neurons of one run that go through in one pass, which bounds its memory
 GATHERED_CELLS = 2**15  # of inputs that are fetched in one call, which still fit the cache
+T = TypeVar("T")
 
 
 def stack_key(learner: Learner) -> Hashable:
@@ -35,6 +38,18 @@ def stack_key(learner: Learner) -> Hashable:
     return objective, shape, batches, rule, learner.progress
 
 
+class _Shared(Generic[T]):
+    """A value for each run. Many are the same, so what follows from one is worked out once for all."""
+
+    def __init__(self, values: Sequence[T]) -> None:
+        self.distinct = list(dict.fromkeys(values))
+        self._places = np.array([self.distinct.index(value) for value in values])
+
+    def for_each_run(self, results: NDArray[Any]) -> NDArray[Any]:
+        """Turns a result for each distinct value into one for each run."""
+        return results if len(results) == len(self._places) else results[self._places]
+
+
 class Stack:
     """Trains copies of learners that have the same `stack_key`. `parts` stand in for their training rows."""
 
@@ -44,8 +59,11 @@ class Stack:
         self.rows, self.batch_size, self.progress = first.rows, first.descent.batch_size, first.progress
         self._axis = () if self.runs == 1 else (self.runs,)
         self._dtype = first.network.parameters.dtype
-        self._descents = [learner.descent for learner in learners]
-        self._seeds = [learner.settings.seed for learner in learners]
+        descents = [learner.descent for learner in learners]
+        self._orders = _Shared([order_of(learner) for learner in learners])
+        self._schedules = _Shared([(each.schedule, each.decay, each.epochs) for each in descents])
+        self._step_sizes = np.array([each.step_size for each in descents])
+        self._seeds = _Shared([learner.settings.seed for learner in learners])
         self._dropout = first.descent.dropout if first.setup.design.hidden else 0.0
         self._x, self._y, self._offsets = _pooled(
             parts or [learner.setup.dataset.train for learner in learners]
@@ -56,12 +74,12 @@ class Stack:
         if self._objective.class_weights is not None:
             weights = self._stacked([learner.setup.objective.class_weights for learner in learners])
             self._objective = replace(self._objective, class_weights=weights)
-        l1 = self._for_each_run(np.array([descent.l1 for descent in self._descents]))
-        l2 = self._for_each_run(np.array([descent.l2 for descent in self._descents]))
+        l1 = self._for_each_run(np.array([descent.l1 for descent in descents]))
+        l2 = self._for_each_run(np.array([descent.l2 for descent in descents]))
         self._optimizer = Optimizer(
             first.rule,
             first.descent.momentum,
-            Penalties.on_weights(self.network, l1, l2),
+            Penalties.on_weights(self.network, l1, l2) if l1.any() or l2.any() else None,
             self.network.parameters,
             [self._stacked(vectors) for vectors in zip(*(each.memory for each in learners), strict=True)],
             first.rule_steps,
@@ -89,26 +107,18 @@ class Stack:
         size = min(self.batch_size, self.rows - position)  # a short last batch is its own batch
         fitting = self._pass_size // size
         count = max(1, min(most, fitting, (self.rows - position) // size))
-        orders: dict[Hashable, Indices] = {}
-        keys = [
-            (seed, each.method, each.shuffle) for seed, each in zip(self._seeds, self._descents, strict=True)
-        ]
-        for key, descent in zip(keys, self._descents, strict=True):
-            if key not in orders:
-                orders[key] = epoch_order(descent, self.rows, key[0], epoch)[
-                    position : position + count * size
-                ]
-        return np.array([orders[key] for key in keys]).reshape(self.runs, count, size).swapaxes(0, 1)
+        taken = slice(position, position + count * size)
+        orders = np.array([epoch_order(order, self.rows, epoch)[taken] for order in self._orders.distinct])
+        return self._orders.for_each_run(orders).reshape(self.runs, count, size).swapaxes(0, 1)
 
     def step_sizes(self, count: int, size: int) -> Array:
         """The step size of each of the next `count` updates of `size` rows, as (update, run)."""
         _, epoch, position, _ = self.progress
-        t = epoch + (position + size * np.arange(count)) / self.rows
-        factors: dict[Hashable, Array] = {}
-        keys = [(each.schedule, each.decay, each.epochs) for each in self._descents]
-        for schedule, decay, epochs in set(keys):
-            factors[schedule, decay, epochs] = SCHEDULES[schedule].factor(t, decay, epochs)
-        return np.array([factors[key] for key in keys]).T * [each.step_size for each in self._descents]
+        t = epoch + np.arange(position, position + count * size, size) / self.rows
+        factors = np.array(
+            [SCHEDULES[name].factor(t, decay, epochs) for name, decay, epochs in self._schedules.distinct]
+        )
+        return self._schedules.for_each_run(factors).T * self._step_sizes
 
     def learn(self, batches: Indices) -> Array:
         """Makes an update for each batch of rows. Returns the batches' losses, as (update, run)."""
@@ -140,11 +150,12 @@ class Stack:
         """Yields each batch's gradient at the weights of that moment, and notes its output sums in `sums`."""
         backprop, objective = self._backprop, self._objective
         masks = self._masks(rows.shape, first_sample) if self._dropout else []
+        shares = np.array(share, self._dtype)
         for i, (x, y) in enumerate(zip(self._inputs(rows), targets, strict=True)):
             if masks:
                 backprop.use_masks([layer[i] for layer in masks])
             z = backprop.forward(x)
-            backprop.backward(objective.delta(z, y) * share)
+            backprop.backward(objective.delta(z, y) * shares)
             sums[i] = z
             yield backprop.gradient
 
@@ -166,11 +177,11 @@ class Stack:
         """For each hidden layer, the dropout masks of batches of that shape."""
         count, size, epoch = shape[0], shape[-1], self.progress.epoch
         first = self.progress.position + first_sample
-        drawn = {
-            seed: draw_masks(self.network, self._dropout, seed, epoch, first, count * size)
-            for seed in set(self._seeds)
-        }
-        masks = np.stack([drawn[seed].reshape(count, size, -1) for seed in self._seeds], axis=1)
+        drawn = [
+            draw_masks(self.network, self._dropout, seed, epoch, first, count * size)
+            for seed in self._seeds.distinct
+        ]
+        masks = self._seeds.for_each_run(np.array(drawn)).reshape(self.runs, count, size, -1).swapaxes(0, 1)
         return by_layer(masks.reshape(*shape, -1), self.network)
 
     def _stacked(self, arrays: Sequence[Array | None]) -> Array:

@@ -52,14 +52,14 @@ class Watched:
 def train_stretch(stack: Stack, watched: Sequence[Watched], updates: int) -> list[Stretch]:
     """Makes up to that many updates, and returns a stretch for each run of the stack."""
     began, first = perf_counter(), stack.progress.updates
-    interval = _measuring_interval(stack, len(watched[0].parts["train"]))
+    watched_rows = len(watched[0].parts["train"])
     most_moments = max(1, HELD_CELLS // stack.network.parameters.size)
     moments: list[State] = []
     batch_losses, chunks = [], []
     while stack.progress.updates < first + updates and len(moments) < most_moments:
         before = stack.progress
-        due = _next_measurement(before.updates, interval)
-        batches = stack.next_batches(min(first + updates, due) - before.updates)
+        due = _next_measurement(stack, watched_rows)
+        batches = stack.next_batches(int(min(first + updates, due)) - before.updates)
         batch_losses.append(stack.learn(batches))
         chunks.append((*before, len(batches), batches.shape[-1]))
         if stack.progress.updates == due or not stack.progress.position:
@@ -105,16 +105,23 @@ def updates_until(progress: Progress, epoch: int, rows: int, batch_size: int) ->
     return rest_of_this_one + (epoch - progress.epoch - 1) * math.ceil(rows / batch_size)
 
 
-def _measuring_interval(stack: Stack, watched_rows: int) -> int | None:
-    """The updates between measurements within an epoch, where an epoch is too long to wait for."""
-    rows = 24 * watched_rows  # so that measuring costs little beside training
-    return math.ceil(rows / stack.batch_size) if stack.rows > rows else None
+def _next_measurement(stack: Stack, watched_rows: int) -> float:
+    """The next update to measure after, besides each epoch's last.
 
-
-def _next_measurement(now: int, interval: int | None) -> int:
-    """The next update to measure after, besides each epoch's last: often at first, when the loss falls fast."""
-    next_power_of_two = 1 << now.bit_length()
-    return min(next_power_of_two, (now // interval + 1) * interval) if interval else next_power_of_two
+    In the first epoch the loss falls fast, so it is measured after 1, 2, 4, 8, … updates, or after 1, 4, 16, …
+    where measuring is slow. An epoch that is too long to wait for also has measurements along the way.
+    """
+    now, due = stack.progress.updates, math.inf
+    if stack.progress.epoch == 0:
+        is_slow = watched_rows * stack.network.parameters.shape[-1] > 10**7
+        due = 1
+        while due <= now:
+            due *= 4 if is_slow else 2
+    rows_between = 24 * watched_rows  # so that measuring costs little beside training
+    if stack.rows > rows_between:
+        interval = math.ceil(rows_between / stack.batch_size)
+        due = min(due, (now // interval + 1) * interval)
+    return due
 
 
 def _measure(stack: Stack, moments: list[State], watched: Sequence[Watched]) -> list[dict[str, Array]]:

@@ -16,7 +16,7 @@ from annviz.training.trainer import FOREVER, Trainer
 
 STACK_CELLS = 2**17  # of a stack's parameters and batches; beyond, it outgrows the cache and gains nothing
 POOLED_CELLS = 2**22  # of different training rows that a stack copies into one array
-WORTH_PROCESSES = 2.0  # seconds of work that make up for starting them
+WORTH_PROCESSES = 3.0  # seconds of work that make up for starting them
 ROUND = 0.4  # seconds of work for each core between two looks at the runs
 
 
@@ -49,6 +49,12 @@ class Sweep:
         self._worth_processes = worth_processes
         self._cores: Cores | None = None
         self._round: tuple[list[Job], Future[list[list[Stretch]]]] | None = None
+        self._seconds_here = 0.0  # of training in this process
+
+    @property
+    def is_elsewhere(self) -> bool:
+        """Whether other processes do the work."""
+        return self._cores is not None
 
     def __enter__(self) -> Self:
         return self
@@ -92,17 +98,28 @@ class Sweep:
         else:
             last = min(_stacks(due), key=lambda trainers: trainers[0].learner.epochs_done)
             job = _job(last, epoch, deadline - perf_counter())
+            began = perf_counter()
             job.hand_out(train_stretch(*job.arguments))
+            self._seconds_here += perf_counter() - began
         return True
 
     def _is_worth_processes(self) -> bool:
         going = [trainer for trainer in self.trainers if not trainer.has_ended]
-        # Only a pace that has been measured counts, since a guess knows nothing of stacks.
-        timed = [trainer for trainer in going if trainer.history.furthest]
-        if len(going) < 2 or not timed:
+        if len(going) < 2:
             return False
-        seconds = sum(each.updates_ahead(each.epochs) * each.pace.seconds_per_update for each in timed)
-        return seconds * len(going) / len(timed) > self._worth_processes and count_cores() > 1
+        if self._worth_processes:
+            # The first updates are measured more often than later ones, and a guess knows nothing of stacks.
+            timed = [trainer for trainer in going if trainer.history.furthest]
+            if not timed or self._seconds_here < self._worth_processes / 10:
+                return False
+            seconds = sum(_updates_left(each) * each.pace.seconds_per_update for each in timed)
+            if seconds * len(going) / len(timed) < self._worth_processes:
+                return False
+        return count_cores() > 1
+
+
+def _updates_left(trainer: Trainer) -> float:
+    return (trainer.epochs - trainer.learner.epochs_done) * trainer.learner.updates_per_epoch
 
 
 def _stacks(trainers: Sequence[Trainer], least: int = 1) -> list[list[Trainer]]:

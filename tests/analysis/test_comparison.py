@@ -10,6 +10,7 @@ from annviz.analysis.race import gradient_noise, reaching
 from annviz.analysis.summary import summarize
 from annviz.cli import main
 from annviz.files.saved.saved_run import load_run, save_run
+from annviz.session.lesson import Course, Goal, Lesson, Step
 from annviz.session.measuring import take_snapshot
 from annviz.session.session import Session
 from annviz.stepping.trace import trace_update
@@ -217,3 +218,36 @@ def test_scores_of_two_kinds_are_not_called_accuracy_and_a_value_runs_once(capsy
     heading, *rows = capsys.readouterr().out.splitlines()
     assert heading.endswith("accuracy or R2")
     assert len(rows) == 2
+
+
+def test_python_compares_into_a_table_of_runs_that_equal_those_made_alone():
+    table = annviz.compare("iris", vary={"lr": [0.01, 0.1], "hidden": [[], [3, 2]]}, seeds=2, epochs=3)
+    assert table[["step_size", "hidden", "seed"]].values.tolist() == [
+        [step_size, hidden, seed] for step_size in (0.01, 0.1) for hidden in ((), (3, 2)) for seed in (0, 1)
+    ]
+    last, alone = table.iloc[-1], annviz.train("iris", lr=0.1, hidden=[3, 2], seed=1, epochs=3)
+    assert np.array_equal(last["run"].weights[0], alone.weights[0])
+    assert last["test_accuracy"] == alone.summary["test_accuracy"]
+
+
+@pytest.mark.parametrize(
+    ("vary", "cause"),
+    [
+        ({}, "vary must"),
+        ({"optimizer": "adam"}, "must be a list"),
+        ({"lr": [1], "step_size": [2]}, "twice"),
+        ({"seed": range(10**9)}, "1,000 runs"),
+        ({"l2": []}, "from 1 to"),
+    ],
+)
+def test_python_names_what_is_wrong_with_a_comparison(vary, cause):
+    with pytest.raises(annviz.InputError, match=cause):
+        annviz.compare(vary=vary)
+
+
+def test_taking_a_snapshot_changes_nothing():
+    session = Session(trained(updates=5))
+    session.keep_course(Course(Lesson("One step", [Step("Train.", Goal(updates=1))])))
+    before = dict(vars(session)), dict(vars(session.trainer))
+    assert take_snapshot(session).course.is_reached
+    assert (vars(session), vars(session.trainer)) == before

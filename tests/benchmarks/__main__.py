@@ -6,7 +6,17 @@ from importlib import import_module
 
 from threadpoolctl import threadpool_limits
 
-NAMES = ["training", "window", "stepping", "rewinding", "responsiveness", "reading", "features", "fashion"]
+NAMES = [
+    "training",
+    "sweeps",
+    "window",
+    "stepping",
+    "rewinding",
+    "responsiveness",
+    "reading",
+    "features",
+    "fashion",
+]
 
 print(f"Python {platform.python_version()} on {platform.platform()}")
 for name in sys.argv[1:] or NAMES:

@@ -3,9 +3,11 @@
 import math
 from time import perf_counter
 
+import numpy as np
+
 from annviz.files.opening import open_run
 from annviz.session.session import Session
-from tests.benchmarks.driving import open_window, wait
+from tests.benchmarks.driving import open_window, until_shown, wait
 from tests.benchmarks.problems import pictures
 
 
@@ -26,6 +28,29 @@ def watch(data, settings, speed):
     return [shape, "flat out" if speed else "default", f"{rate:.0f}", f"{samples:,.0f}", share]
 
 
+def watch_a_sweep(values, seeds, speed):
+    """Here a frame counts once the window has painted a new snapshot, since the graph's own run stands still."""
+    with open_window(open_run("circle", {"hidden": [8, 8]}), speed) as (window, _):
+        frames = []
+        window.bench.changed.connect(lambda: frames.append(perf_counter()))
+        window.bench.ask(
+            lambda session: session.compare({"step_size": np.geomspace(0.003, 0.2, values).tolist()}, seeds)
+        )
+        until_shown(window)
+        frames.clear()
+        while window.bench.snapshot.is_comparing:
+            wait(0.05)
+    seconds = frames[-1] - frames[0]
+    name = f"{values} × {seeds} runs of 2-8-8-1"
+    return [
+        name,
+        "flat out" if speed else "default",
+        f"{len(frames) / seconds:.0f}",
+        f"{64 * 30_000 / seconds:,.0f}",
+        "",
+    ]
+
+
 def rows():
     yield ["Network", "Speed", "Frames a second", "Samples a second", "Of the speed without a window"]
     for data, settings in (
@@ -40,3 +65,6 @@ def rows():
     ):
         for speed in (None, math.inf):
             yield watch(data, settings, speed)
+    for values, seeds in ((8, 8), (64, 1)):
+        for speed in (None, math.inf):
+            yield watch_a_sweep(values, seeds, speed)
