@@ -9,6 +9,7 @@ class InputError(ValueError):
 
 
 def count(amount: int, thing: str) -> str:
+    """Writes an amount with its noun: '1 row', or '1,200 rows'."""
     return f"{amount:,} {thing}{'' if amount == 1 else 's'}"
 
 

@@ -33,20 +33,17 @@ def grid(setup: Setup, features: Sequence[int], side: int) -> Array:
     Any other column is missing, and so takes its mean or its commonest value.
     """
     axes = [low + (np.arange(side) + 0.5) / side * (high - low) for low, high in bounds(setup, features)]
-    varied, count = dict(zip(features, np.meshgrid(*axes), strict=True)), side ** len(features)
-    columns = [
-        Column(
-            "",
-            varied[i].ravel() if i in varied else np.full(count, -1 if column.levels else np.nan),
-            column.levels,
-        )
-        for i, column in enumerate(setup.dataset.problem.features)
-    ]
+    varied = dict(zip(features, np.meshgrid(*axes), strict=True))
+    columns = []
+    for i, column in enumerate(setup.dataset.problem.features):
+        missing = -1 if column.levels else np.nan
+        values = varied[i].ravel() if i in varied else np.full(side ** len(features), missing)
+        columns.append(Column("", values, column.levels))
     return setup.dataset.inputs.encode(columns, slice(None), np.float32)
 
 
 def affordable_side(setup: Setup, most: int) -> int:
-    """As fine a grid as the network can be run over in a millisecond or two."""
+    """Returns the side of the finest grid that the network can be run over in a millisecond or two."""
     if len(setup.dataset.inputs.features) == 1:
         return most
     cost = len(setup.start.parameters) + 20 * sum(setup.design.sizes)

@@ -11,6 +11,7 @@ PLAIN_ALONE = ("method", "optimizer", "data")  # their values say which setting 
 
 
 def in_words(key: str, value: Any, rows: int) -> str:
+    """Writes a setting and its value as a label, such as 'step size 0.1'. `rows` caps a batch size."""
     about = ABOUT[key]
     if about.nested:
         return f"{'typed' if value else 'no typed'} {about.label.lower()}"
@@ -18,7 +19,8 @@ def in_words(key: str, value: Any, rows: int) -> str:
         return f"{about.label.lower()} {'off' if key == 'patience' else 'auto'}"
     if isinstance(value, bool):
         return f"{about.label.lower()} {'on' if value else 'off'}"
-    value = min(value, rows) if key == "batch_size" else value
+    if key == "batch_size":
+        value = min(value, rows)
     parts = value if isinstance(value, tuple) else (value,)
     words = [
         format(part, "g") if isinstance(part, float) else about.choices.get(part, str(part)) for part in parts
@@ -33,14 +35,17 @@ def marks(trainer: Trainer) -> list[tuple[int, str]]:
     for update, edits in groupby(trainer.edits[: trainer.learner.edits_made], lambda edit: edit.update):
         before, by_hand = settings, False
         for edit in edits:
-            settings, by_hand = edit.settings or settings, by_hand or bool(edit.parameter)
+            settings = edit.settings or settings
+            if edit.parameter:
+                by_hand = True
         old, new = (choose_descent(each, rows)._asdict() for each in (before, settings))
         words = [
             in_words(key, value, rows)
             for key, value in differences(before, settings).items()
             if key != "epochs" and old[key] != new[key]
         ]
-        words += ["weights edited"] * by_hand
+        if by_hand:
+            words.append("weights edited")
         if update and words:
             found.append((update, ", ".join(words)))
     return found

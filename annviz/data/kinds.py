@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from annviz.data.groups import find_subject
-from annviz.data.missing import MissingValues, has_outlier, without_found_codes, without_given
+from annviz.data.missing import MissingValues, has_outlier, table_without_given, without_found_codes
 from annviz.data.numerals import number
 from annviz.data.screening import present, screen
 from annviz.data.table import MAX_CLASSES, USUAL_TARGETS, Column, Table, folded, quoted
@@ -92,8 +92,7 @@ def choose(
     group: str | int | None,
 ) -> ColumnRoles:
     """Sort the columns into targets, inputs and the group, and keep the rows that have a target."""
-    if missing:
-        table = replace(table, columns=tuple(without_given(c, missing, table) for c in table.columns))
+    table = table_without_given(table, missing)
     ignored = set(find(table, ignore, "ignore"))
     targets = find(table, target, "target") or _default_targets(table, ignored)
     numeric, worded = find(table, numbers, "numbers"), find(table, categories, "categories")
@@ -107,13 +106,8 @@ def choose(
     targets = [declared.get(column, column) for column in targets]
     from_file = table.lines is not None
 
-    if missing != () and any(map(has_outlier, targets + inputs)):
-        _, side = screen(inputs, from_file, declared_names)
-        if side is None:
-            searched = without_found_codes(targets + inputs, targets)
-            targets, inputs = searched[: len(targets)], searched[len(targets) :]
-        else:  # a pixel of 99 is just grey
-            targets = without_found_codes(targets, targets)
+    if missing != ():
+        targets, inputs = _without_codes(targets, inputs, from_file, declared_names)
 
     has_target = np.ones(len(table.columns[0].values), dtype=bool)
     for column in targets:
@@ -126,6 +120,19 @@ def choose(
     left_out, side = screen(inputs, from_file, declared_names)
     numeric_names, worded_names = {c.name for c in numeric}, {c.name for c in worded}
     return ColumnRoles(targets, inputs, rows, left_out, numeric_names, worded_names, side, subject)
+
+
+def _without_codes(
+    targets: list[Column], inputs: list[Column], from_file: bool, declared: set[str]
+) -> tuple[list[Column], list[Column]]:
+    """The targets and the inputs, with any codes such as -999 that they show made missing."""
+    if not any(map(has_outlier, targets + inputs)):
+        return targets, inputs
+    _, image_side = screen(inputs, from_file, declared)
+    if image_side is not None:  # a pixel of 99 is just grey
+        return without_found_codes(targets, targets), inputs
+    searched = without_found_codes(targets + inputs, targets)
+    return searched[: len(targets)], searched[len(targets) :]
 
 
 def is_ungrouped(group: str | int | None) -> bool:

@@ -66,6 +66,13 @@ def words_and_codes(given: MissingValues) -> tuple[list[str], list[float]]:
     return words, [value for word in words if (value := number(word, ".")) is not None]
 
 
+def table_without_given(table: Table, given: MissingValues | None) -> Table:
+    """The table with the values of the setting `missing` made missing in every column."""
+    if not given:
+        return table
+    return replace(table, columns=tuple(without_given(column, given, table) for column in table.columns))
+
+
 def without_given(column: Column, given: MissingValues, table: Table) -> Column:
     """The column with the values of the setting `missing` made missing."""
     words, codes = words_and_codes(given)

@@ -44,12 +44,7 @@ def select(
     """
     if task not in TASKS:
         raise InputError(f"There is no task called '{task}'. {nearest(task, TASKS)}")
-    if len(table.columns) < 2:
-        raise InputError(
-            f"{table.name} has only one column, {quoted([column.name for column in table.columns])}, but "
-            "training needs an input and a target. If its cells should be split, set separator."
-        )
-    check_size(table.name, len(table.columns) * len(table.columns[0].values))
+    _check_shape(table)
     choice = choose(table, target, ignore, numbers, categories, missing, group)
     targets, rows, side = choice.targets, choice.rows, choice.image_side
     if not targets:
@@ -57,10 +52,7 @@ def select(
     target_names = [column.name for column in targets]
     if both := [column.name for column in find(table, ignore, "ignore") if column.name in target_names]:
         raise InputError(f"{quoted(both)} cannot be both in target and in ignore.")
-    for column in targets + choice.inputs:
-        few_labels = column in targets and 0 < len(column.levels or ()) <= FEW_CLASSES  # 1, 2, 3, other
-        if column.fault and not (few_labels and task == "classification"):
-            raise InputError(column.fault)
+    _refuse_faults(targets, choice.inputs, task)
 
     names = quoted(target_names)
     if not len(rows):
@@ -80,11 +72,35 @@ def select(
     notes = [*table.notes, *(note for column in targets + features for note in column.notes)]
     if dropped := len(table.columns[0].values) - len(rows):
         notes.append(f"Dropped {count(dropped, 'row')} with no value for {names}.")
-    notes += _look_alikes(targets[0].levels or (), "classes")
-    for column in features:
-        notes += _look_alikes(column.levels or (), f"categories of '{column.name}'")
+    notes += _notes_on_spelling(targets[0], features)
     problem = Problem(table.name, tuple(features), tuple(targets), rows, dropped, (*notes, *screened), side)
     return problem if is_ungrouped(group) else with_groups(problem, choice.group, is_chosen=group is not None)
+
+
+def _check_shape(table: Table) -> None:
+    """Refuse a table that has too few columns to learn from, or too many cells."""
+    if len(table.columns) < 2:
+        raise InputError(
+            f"{table.name} has only one column, {quoted([column.name for column in table.columns])}, but "
+            "training needs an input and a target. If its cells should be split, set separator."
+        )
+    check_size(table.name, len(table.columns) * len(table.columns[0].values))
+
+
+def _refuse_faults(targets: list[Column], inputs: list[Column], task: str) -> None:
+    """Raise the first fault among the columns. A target such as 1, 2, 3, other is sound as classes."""
+    for column in targets + inputs:
+        has_few_labels = column in targets and 0 < len(column.levels or ()) <= FEW_CLASSES
+        if column.fault and not (has_few_labels and task == "classification"):
+            raise InputError(column.fault)
+
+
+def _notes_on_spelling(target: Column, features: list[Column]) -> list[str]:
+    """Notes on the classes and categories that may be one under two spellings."""
+    notes = _look_alikes(target.levels or (), "classes")
+    for column in features:
+        notes += _look_alikes(column.levels or (), f"categories of '{column.name}'")
+    return notes
 
 
 def _no_target(table: Table) -> NoTargetError:

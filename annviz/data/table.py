@@ -18,9 +18,10 @@ USUAL_TARGETS = ("target", "label", "class", "y")
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """Numbers, NaN where missing; or, given `levels`, positions in them, -1 where missing.
+    """One column of a table, of numbers or of categories.
 
-    Small whole numbers with none missing may be uint8 or int16, which overflow in arithmetic.
+    Numbers are NaN where missing. Categories are positions in `levels`, and -1 where missing. Small whole
+    numbers with none missing may be uint8 or int16, which overflow in arithmetic.
     """
 
     name: str

@@ -25,10 +25,23 @@ ELSEWHERE = {
 }
 # Giving one of these withdraws the other way of saying the same thing.
 REPLACES = {"data": ("inputs", "targets"), "inputs": ("data",), "init": ("weights", "biases")}
+# A change of one of these asks for new starting weights.
+_REDRAWING_KEYS = {
+    "data",
+    "hidden",
+    "extra_inputs",
+    "output",
+    "seed",
+    "init_scale",
+    "task",
+    "classes",
+    "group",
+    *COLUMN_LISTS,
+}
 
 
-def changed(settings: Settings, changes: Mapping[str, Any]) -> Settings:
-    """The settings with the changes made, or an InputError that names the first bad one."""
+def changed(settings: Settings, changes: Changes) -> Settings:
+    """Returns the settings with the changes made, or raises an InputError that names the first bad one."""
     given = {known_key(key): checked(key, value) for key, value in changes.items()}
     if given.get("data", DEFAULTS.data) not in (DEFAULTS.data, DRAWN) and given.get("inputs") is not None:
         raise InputError("Give either data, or inputs and targets, but not both.")
@@ -41,23 +54,10 @@ def changed(settings: Settings, changes: Mapping[str, Any]) -> Settings:
     return msgspec.structs.replace(settings, **withdrawn | given)
 
 
-def adapted(settings: Settings, changes: Mapping[str, Any]) -> Settings:
-    """Like `changed`, for one control at a time: what the change outdates goes back to its default."""
+def adapted(settings: Settings, changes: Changes) -> Settings:
+    """Makes changes as one control does: any setting that they outdate goes back to its default."""
     new = changed(settings, changes)
-    keys = differences(settings, new).keys()
-    outdated: set[str] = set()
-    if keys & {"data", "hidden", "extra_inputs", "output", "seed", "task", "classes", "group", *COLUMN_LISTS}:
-        outdated |= {"weights", "biases"}
-    if "init_scale" in keys:
-        outdated |= {"weights", "biases"}
-    if "use_bias" in keys:
-        outdated.add("biases")
-    if keys & {"data", "inputs", "targets", "task", "target"}:
-        outdated |= {"output", "loss", "class_weights"}
-    if keys & {"data", "inputs"} and not new.data == settings.data == DRAWN:
-        outdated |= {"task", "scale", "missing", "group", *COLUMN_LISTS, *READING}
-        if new.data not in GENERATED or new.data == "wave" or new.inputs:
-            outdated.add("extra_inputs")
+    outdated = _outdated(settings, new)
     repairs = {key: getattr(DEFAULTS, key) for key in outdated - changes.keys()}
     if len(new.activation) > 1 and "activation" not in changes and new.hidden != settings.hidden:
         layers = len(new.hidden or [0])
@@ -65,14 +65,35 @@ def adapted(settings: Settings, changes: Mapping[str, Any]) -> Settings:
     return msgspec.structs.replace(new, **repairs)
 
 
+def _outdated(old: Settings, new: Settings) -> set[str]:
+    """Names the settings whose values may no longer make sense after a change."""
+    keys = differences(old, new).keys()
+    outdated: set[str] = set()
+    if keys & _REDRAWING_KEYS:
+        outdated |= {"weights", "biases"}
+    if "use_bias" in keys:
+        outdated.add("biases")
+    if keys & {"data", "inputs", "targets", "task", "target"}:
+        outdated |= {"output", "loss", "class_weights"}
+    is_still_drawn = new.data == old.data == DRAWN
+    if keys & {"data", "inputs"} and not is_still_drawn:
+        outdated |= {"task", "scale", "missing", "group", *COLUMN_LISTS, *READING}
+        if new.data not in GENERATED or new.data == "wave" or new.inputs:
+            outdated.add("extra_inputs")
+    return outdated
+
+
 def known_key(name: str) -> str:
+    """Returns a setting's own name, given that or an alias."""
     if (key := ALIASES.get(name, name)) not in ABOUT:
         raise InputError(f"There is no setting '{key}'. {nearest(ELSEWHERE.get(key, key), ABOUT)}")
     return key
 
 
-def checked(key: str, value: Any) -> Any:
-    about = ABOUT[key := known_key(key)]
+def checked(key: str, value: object) -> Any:
+    """Converts a value to its setting's type, or raises an InputError that says what is expected."""
+    key = known_key(key)
+    about = ABOUT[key]
     try:
         plain = msgspec.to_builtins(value, enc_hook=_builtin)
         if isinstance(plain, str):
@@ -95,7 +116,7 @@ def checked(key: str, value: Any) -> Any:
 
 
 def read_number(text: str) -> float:
-    """With a dot, a comma, an exponent or a per cent sign, in any locale. Raises ValueError."""
+    """Reads a number with a dot, a comma, an exponent or a per cent sign, or raises ValueError."""
     number = text.strip().replace(",", ".").replace("−", "-")
     return float(number[:-1]) / 100 if number.endswith("%") else float(number)
 
@@ -105,6 +126,7 @@ def _builtin(value: Any) -> Any:
 
 
 def _from_text(key: str, text: str) -> Any:
+    """Reads a setting's value from an option or a text field. None stands for auto."""
     about = ABOUT[key]
     if key in COLUMN_LISTS:
         return text.split(",") if text else []

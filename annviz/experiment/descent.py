@@ -1,10 +1,10 @@
 """How a run descends: the settings that can change while it trains, with every auto worked out."""
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from annviz.core.methods import METHODS
 from annviz.core.rules import RULES
+from annviz.experiment.changes import Changes
 from annviz.experiment.settings import Settings
 from annviz.experiment.source import DRAWN, is_typed
 
@@ -62,7 +62,7 @@ def choose_descent(settings: Settings, rows: int) -> Descent:
     )
 
 
-def keeping_the_rule(descent: Descent, changes: Mapping[str, Any]) -> dict[str, Any]:
+def keeping_the_rule(descent: Descent, changes: Changes) -> Changes:
     """Adds the rule in effect to some changes, so that a new step size does not turn an automatic Adam plain."""
     kept = {"optimizer": descent.optimizer, "schedule": descent.schedule, "decay": descent.decay}
     return {**changes, **{key: value for key, value in kept.items() if key not in changes}}
@@ -87,7 +87,7 @@ def _even_batch_size(rows: int) -> int:
 
 
 def _enough_epochs(rows: int) -> int:
-    """An epoch of a few rows is only one or two updates, and XOR takes over a thousand."""
+    """Chooses the number of epochs. An epoch of a few rows is an update or two, and XOR takes over a thousand."""
     if rows <= 10:
         return 2_000
     return 1_000 if rows <= 20 else 100

@@ -20,6 +20,8 @@ from annviz.experiment.streams import Stream
 
 @dataclass(frozen=True)
 class Design:
+    """A network's sizes, activations and loss, with nothing left on auto."""
+
     sizes: tuple[int, ...]
     activation: tuple[str, ...]  # one for each hidden layer
     output: str
@@ -33,11 +35,12 @@ class Design:
 
     @property
     def shape(self) -> str:
-        """Such as 2-8-1."""
+        """The layers' sizes as text, such as 2-8-1."""
         return "-".join(map(str, self.sizes))
 
 
 def choose_design(settings: Settings, problem: Problem, inputs: int) -> Design:
+    """Works out the network that the settings ask for, on a problem with that many encoded inputs."""
     output, loss = _output_and_loss(settings, problem)
     outputs = len(problem.classes or problem.targets)
     if problem.classes and outputs == 2 and output != "softmax" and not _typed_one_hot(settings):
@@ -144,7 +147,7 @@ def _output_and_loss(settings: Settings, problem: Problem) -> tuple[str, str]:
 
 
 def _suitable_hidden(inputs: int, outputs: int) -> tuple[int, ...]:
-    """Small enough to read on the graph, and wide enough not to be what holds the learning back."""
+    """Chooses hidden layers that are small enough to read on the graph, yet wide enough to learn."""
     if inputs > 200 or outputs > 16:
         return (128, 64)
     if inputs > 32 or outputs > 6:

@@ -8,6 +8,8 @@ BIAS = -1  # the last column of [W | b]
 
 
 class Location(NamedTuple):
+    """A place in a network: a neuron, or one of the weights or the bias that lead into it."""
+
     layer: int
     neuron: int
     source: int | None = None  # the neuron of the layer before that the weight comes from, or BIAS
@@ -20,7 +22,7 @@ class Location(NamedTuple):
         return float(network.parameters[self.position(network.sizes)])
 
     def position(self, sizes: tuple[int, ...]) -> int:
-        """In the vector of parameters."""
+        """Returns this parameter's index in the flat vector of a network with those sizes."""
         assert self.source is not None
         column = self.source % (sizes[self.layer - 1] + 1)
         return count_parameters(sizes[: self.layer]) + column * sizes[self.layer] + self.neuron

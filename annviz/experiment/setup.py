@@ -14,21 +14,14 @@ from annviz.core.objective import Objective, balanced_weights
 from annviz.core.rules import RULES
 from annviz.data.dataset import Dataset, Part, encode
 from annviz.data.encoding import (
-    Category,
-    ClassCode,
-    InputCode,
     Number,
-    ValueCode,
-    fit_category,
-    fit_number,
-    fit_pixels,
-    fit_target,
 )
-from annviz.data.split import Rows, split
+from annviz.data.split import Rows
 from annviz.data.table import MAX_CELLS, Problem, Table
 from annviz.errors import InputError
 from annviz.experiment.descent import choose_descent
 from annviz.experiment.design import Design, choose_design, starting_network
+from annviz.experiment.fitting import input_code, output_code
 from annviz.experiment.inheritance import Inheritance, aligned, find_copies, noting_copies
 from annviz.experiment.settings import ABOUT, COLUMN_LISTS, DEFAULTS, Settings, differences
 from annviz.experiment.source import (
@@ -41,9 +34,8 @@ from annviz.experiment.source import (
     load_table,
     unused,
 )
-from annviz.experiment.streams import Stream
+from annviz.experiment.splitting import choose_rows
 
-VALIDATION_SHARE = 0.15
 NETWORK_KEYS = {
     "hidden",
     "activation",
@@ -63,6 +55,8 @@ ORDER_KEYS = {"input_order", "class_order"}  # opening an ONNX model uses them u
 
 @dataclass(frozen=True, eq=False)
 class Setup:
+    """What a run's settings come to: its encoded data, its network's design, and its starting weights."""
+
     settings: Settings  # as they stood when the run began
     table: Table | None
     dataset: Dataset
@@ -74,6 +68,7 @@ class Setup:
 
     @cached_property
     def objective(self) -> Objective:
+        """What training makes smaller. Class weights are counted on the training rows."""
         design, weights = self.design, None
         if self.settings.class_weights == "balanced":
             classes = self.dataset.outputs.decode(self.dataset.train.y).astype(int)
@@ -94,14 +89,19 @@ class Setup:
                 "There are no test rows, since the starting weights may have been trained on any of these "
                 "rows. If the rows are new to them, set test_share."
             )
-        missing = sum(
-            int((column.values < 0 if column.levels else np.isnan(column.values)).sum())
-            for column, code in zip(problem.features, self.dataset.inputs.features, strict=True)
-            if isinstance(code, Number) or code.fill in code.levels
-        )
+        missing = self._count_filled_inputs()
         if missing:
             notes.append(f"Missing inputs ({missing:,}) take the training rows' mean or commonest value.")
         return notes
+
+    def _count_filled_inputs(self) -> int:
+        """Counts the missing cells that are given a value."""
+        total = 0
+        for column, code in zip(self.dataset.problem.features, self.dataset.inputs.features, strict=True):
+            if isinstance(code, Number) or code.fill in code.levels:
+                is_missing = column.values < 0 if column.levels else np.isnan(column.values)
+                total += int(is_missing.sum())
+        return total
 
     def _idle_settings(self) -> list[str]:
         """A sentence for each setting that was given and has no effect."""
@@ -136,43 +136,20 @@ def prepare(
         if table is None and (table := load_table(settings)):
             settings = with_full_path(settings)
         problem = load_problem(settings, table)
-    copies = np.arange(0)
-    if inherited:
-        problem = aligned(problem, inherited)
-        copies = find_copies(problem, inherited)
-    elif not is_typed(settings) and len(problem.classes or ()) == len(problem.rows) > 20:
-        raise InputError(
-            f"Every row has its own '{problem.targets[0].name}', so there are no classes to learn."
-        )
-    problem = noting_copies(problem, copies)
-    train, test = _split(settings, problem, copies)
-    train, validation = _hold_back(settings, problem, train)
-    if inherited and inherited.scale:
-        scale, inputs = inherited.scale, inherited.inputs
-    else:
-        scale = _scale(settings, problem)
-        inputs = _fit_inputs(settings, problem, train, scale)
-        if inherited:
-            inputs = _with_levels_of(inherited.inputs, inputs)
-    design = choose_design(settings, problem, len(inputs.names))
-    cells = len(problem.rows) * (design.sizes[0] + design.sizes[-1])
-    if cells > MAX_CELLS:
-        raise InputError(f"Encoded, this data has {cells:,} cells, past the limit of {MAX_CELLS:,}.")
-    start = starting_network(settings, design)
+    if not inherited and not is_typed(settings):
+        _check_classes_recur(problem)
+    problem, copies = _with_copies(problem, inherited)
+    train, test, validation = choose_rows(settings, problem, copies)
 
-    span = start.activations[-1].target_span
-    outputs: ClassCode | ValueCode
+    scale, inputs = input_code(settings, problem, train, inherited)
+    design = choose_design(settings, problem, len(inputs.names))
+    _check_encoded_size(problem, design)
+    start = starting_network(settings, design)
     if inherited and inherited.scale and inherited.outputs:
         outputs = inherited.outputs
-    elif problem.classes:
-        off = span[0] if span and not is_typed(settings) else 0
-        outputs = ClassCode(problem.classes, single=design.sizes[-1] == 1, off=off)
     else:
-        # Unreachable targets teach nothing, so even generated ones are brought into a bounded output's span.
-        target_scale = "standard" if span and settings.scale == "auto" and not is_typed(settings) else scale
-        outputs = ValueCode(
-            tuple(fit_target(column, train, target_scale, span) for column in problem.targets)
-        )
+        outputs = output_code(settings, problem, train, scale, design)
+
     with np.errstate(over="ignore"):
         parts = [
             encode(problem, inputs, outputs, rows, design.precision) for rows in (train, test, validation)
@@ -214,6 +191,28 @@ def with_full_path(settings: Settings) -> Settings:
     return replace(settings, data=str(Path(settings.data).expanduser().resolve()))
 
 
+def _with_copies(problem: Problem, inherited: Inheritance | None) -> tuple[Problem, Rows]:
+    """Returns the problem as the network will take it, and the rows of it that inherited weights have learnt."""
+    copies = np.arange(0)
+    if inherited:
+        problem = aligned(problem, inherited)
+        copies = find_copies(problem, inherited)
+    return noting_copies(problem, copies), copies
+
+
+def _check_classes_recur(problem: Problem) -> None:
+    if len(problem.classes or ()) == len(problem.rows) > 20:
+        raise InputError(
+            f"Every row has its own '{problem.targets[0].name}', so there are no classes to learn."
+        )
+
+
+def _check_encoded_size(problem: Problem, design: Design) -> None:
+    cells = len(problem.rows) * (design.sizes[0] + design.sizes[-1])
+    if cells > MAX_CELLS:
+        raise InputError(f"Encoded, this data has {cells:,} cells, past the limit of {MAX_CELLS:,}.")
+
+
 def _learnt_before(setup: Setup) -> list[Part]:
     """Returns the rows that the starting weights had learnt before this run began."""
     dataset = setup.dataset
@@ -221,56 +220,3 @@ def _learnt_before(setup: Setup) -> list[Part]:
     return [
         part.take(np.flatnonzero(np.isin(part.rows, copies))) for part in (dataset.train, dataset.validation)
     ]
-
-
-def _split(settings: Settings, problem: Problem, copies: Rows) -> tuple[Rows, Rows]:
-    """Chooses the training and the test rows. The test takes its share from the rows that are not copies."""
-    share = 0 if is_typed(settings) else settings.test_share
-    rng = Stream.SPLIT.rng(settings.seed)
-    if not len(copies):
-        return split(problem, share, rng)
-    rows = np.arange(len(problem.rows))
-    groups = rows if problem.groups is None else problem.groups
-    new = rows[~np.isin(groups, groups[copies])]  # a group stays on one side
-    wanted = round(share * len(rows))
-    test = new if wanted >= len(new) else split(problem, wanted / len(new), rng, among=new)[1]
-    return np.setdiff1d(rows, test), test
-
-
-def _with_levels_of(old: InputCode, fitted: InputCode) -> InputCode:
-    pairs = zip(old.features, fitted.features, strict=True)
-    return InputCode(tuple(kept if isinstance(kept, Category) else new for kept, new in pairs), fitted.extras)
-
-
-def _hold_back(settings: Settings, problem: Problem, train: Rows) -> tuple[Rows, Rows]:
-    if not settings.patience:
-        return train, train[:0]
-    kept, held = split(problem, VALIDATION_SHARE, Stream.SPLIT.rng(settings.seed, 1), among=train)
-    if not len(held):
-        raise InputError(f"patience needs rows to hold back, and {len(train)} training rows are too few.")
-    return kept, held
-
-
-def _scale(settings: Settings, problem: Problem) -> str:
-    if is_typed(settings):
-        return "none"
-    if settings.scale != "auto":
-        return settings.scale
-    return "none" if is_generated(settings) else "pixels" if problem.image_side else "standard"
-
-
-def _fit_inputs(settings: Settings, problem: Problem, train: Rows, scale: str) -> InputCode:
-    features: tuple[Number | Category, ...]
-    if scale == "pixels":
-        features = tuple(fit_pixels(problem.features, train))
-    else:
-        features = tuple(
-            fit_category(column, train) if column.levels else fit_number(column, train, scale)
-            for column in problem.features
-        )
-    inputs = InputCode(features, tuple(dict.fromkeys(settings.extra_inputs)))
-    if inputs.extras and not (inputs.is_drawable and len(features) == 2):
-        raise InputError(
-            f"extra_inputs needs data with exactly two number columns, which {problem.name} is not."
-        )
-    return inputs

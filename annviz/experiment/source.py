@@ -17,11 +17,8 @@ from annviz.progress import report
 BUILT_IN: dict[str, Pattern | RealSet] = {**GENERATED, **REAL}
 DRAWN = "drawn"  # as `data`, beside typed rows that were drawn with the mouse
 SELECTION_KEYS = ("task", "missing", "group", *COLUMN_LISTS)
-TABLE_KEYS = (
-    "data",
-    "inputs",
-    *READING,
-)  # a table that has been read stays in use until one of these changes
+# A table that has been read stays in use until one of these changes.
+TABLE_KEYS = ("data", "inputs", *READING)
 
 
 def is_typed(settings: Settings) -> bool:
@@ -71,12 +68,14 @@ def read_file(
     path: Path,
     settings: Settings,
 ) -> Table:
+    """Reads a file as a table, in the way that the settings say."""
     from annviz.data.readers.reading import read_table  # pandas is slow to import
 
     return read_table(path, reading_of(settings), report)
 
 
 def load_problem(settings: Settings, table: Table | None) -> Problem:
+    """Chooses the targets and features from the table, or from the rows that the settings type or generate."""
     if is_typed(settings):
         if settings.inputs is None or settings.targets is None:
             raise InputError("Typed rows need both inputs and targets.")

@@ -6,6 +6,8 @@ import numpy as np
 
 
 class Stream(IntEnum):
+    """One use of chance, with random numbers of its own."""
+
     DATA = 0
     SPLIT = 1
     WEIGHTS = 2

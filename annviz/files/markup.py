@@ -38,6 +38,8 @@ MOST_ROWS, MOST_COLUMNS = 64, 66
 
 
 def as_text(node: Node, decimals: int) -> str:
+    """Writes maths on one line, with Unicode's subscripts and superscripts."""
+
     def text(node: Node) -> str:
         match node:
             case Atom(text=word, kind=kind):
@@ -66,6 +68,8 @@ def as_text(node: Node, decimals: int) -> str:
 
 
 def as_latex(node: Node, decimals: int) -> str:
+    """Writes maths as LaTeX, without the dollar signs around it."""
+
     def latex(node: Node) -> str:
         match node:
             case Atom(kind="space"):
@@ -79,7 +83,9 @@ def as_latex(node: Node, decimals: int) -> str:
                     r"e(-?\d+)", r"{\\times}10^{\1}", latex(Atom(digits(value, decimals, is_result)))
                 )
             case Scripts(base=base, below=below, above=above):
-                return latex(base) + f"_{{{below}}}" * bool(below) + f"^{{{above}}}" * bool(above)
+                subscript = f"_{{{below}}}" if below else ""
+                superscript = f"^{{{above}}}" if above else ""
+                return latex(base) + subscript + superscript
             case Power(base=base, exponent=exponent):
                 return f"{{{latex(base)}}}^{{{latex(exponent)}}}"
             case Fraction(top=top, bottom=bottom):
@@ -115,7 +121,7 @@ def escape_markdown(text: str) -> str:
 
 
 def escape_latex(text: str) -> str:
-    """For any engine: a character that pdflatex's basic fonts lack is written as its code."""
+    """Escapes text for any LaTeX engine. A character that pdflatex's basic fonts lack is written as its code."""
 
     def escape(character: str) -> str:
         if character in "#$%&_{}":

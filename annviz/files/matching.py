@@ -20,7 +20,7 @@ def feature_columns(setup: Setup, table: Table) -> tuple[list[Column], list[str]
     wanted = [feature.name for feature in features]
     names = [column.name for column in table.columns]
     notes = []
-    if names == [str(position) for position in range(len(names))]:
+    if are_positions(names):
         order = _names_by_position(setup, table)
         if order != names and table.lines is not None:  # an array's order is plain to whoever passes it
             notes.append(f"The columns have no names, so they are taken to be {quoted(order)}.")
@@ -44,6 +44,11 @@ def feature_columns(setup: Setup, table: Table) -> tuple[list[Column], list[str]
     return columns, notes
 
 
+def are_positions(names: Sequence[str]) -> bool:
+    """Whether the names are 0, 1, 2 and so on, as those of a table without a header are."""
+    return list(names) == [str(position) for position in range(len(names))]
+
+
 def match_names(wanted: Sequence[str], names: Sequence[str]) -> list[int]:
     """Where each wanted name is among the names, or -1. Case and spaces matter only to tell two apart."""
     exact = {name: position for position, name in enumerate(names)}
@@ -65,12 +70,13 @@ def label_positions(labels: Sequence[str], known: Sequence[str]) -> list[int]:
 
 
 def _meaning(label: str) -> str | float:
+    """Returns what spellings of one label share: its value if it is a number, or else its folded text."""
     value = numerals.number(label, ",") if "," in label else numerals.number(label, ".")
     return folded(label) if value is None else value
 
 
 def _names_by_position(setup: Setup, table: Table) -> list[str]:
-    """Only the number of columns can tell which of the training table's they are."""
+    """Names the columns of a table without a header. Only their number can tell which they are."""
     problem = setup.dataset.problem
     every = list(setup.columns)
     targets = {column.name for column in problem.targets}
@@ -87,6 +93,7 @@ def _names_by_position(setup: Setup, table: Table) -> list[str]:
 
 
 def _numbers(column: Column, table: Table) -> Column:
+    """Reads a column as numbers, and refuses a word or an infinity in it."""
     if column.fault:
         raise InputError(column.fault)
     values = column.values
@@ -109,6 +116,7 @@ def _numbers(column: Column, table: Table) -> Column:
 
 
 def _categories(column: Column, feature: Category) -> Column:
+    """Reads a column as categories, spelt as they were in training."""
     # Words among numbers are no fault here, since training has settled that all of them are categories.
     levels, codes = column.levels, column.values
     if levels is None:
@@ -123,6 +131,7 @@ def _categories(column: Column, feature: Category) -> Column:
 
 
 def _gaps(column: Column, feature: Number | Category) -> list[str]:
+    """Writes notes on a column's missing cells, and on categories that training did not see."""
     notes = []
     if missing := int((~present(column)).sum()):
         fill = (

@@ -1,14 +1,13 @@
 """From whatever a user names, with settings on top, to a run."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from annviz.data.table import Table
 from annviz.errors import InputError
-from annviz.experiment.changes import changed, checked
+from annviz.experiment.changes import Changes, changed, checked
 from annviz.experiment.settings import DEFAULTS
 from annviz.experiment.setup import prepare
 from annviz.experiment.source import BUILT_IN, is_typed
@@ -34,7 +33,7 @@ class Document:
     lesson: Lesson | None = None
 
 
-def open_document(source: object, changes: Mapping[str, Any]) -> Document:
+def open_document(source: object, changes: Changes) -> Document:
     """Does what `open_run` does, and also keeps a saved run's pins and reads a lesson's steps."""
     path = Path(source).expanduser() if isinstance(source, str | os.PathLike) else Path()
     if path.suffix.lower() == ".annviz":
@@ -45,7 +44,7 @@ def open_document(source: object, changes: Mapping[str, Any]) -> Document:
     return Document(trainer, lesson=read_lesson(path) if path.suffix.lower() == ".toml" else None)
 
 
-def open_run(source: object, changes: Mapping[str, Any]) -> Trainer:
+def open_run(source: object, changes: Changes) -> Trainer:
     """Makes the run that a source and some changes of settings describe.
 
     The source is None, a built-in name, a file's path, a DataFrame, (X, y), or a run to carry on with. Beside
@@ -72,7 +71,7 @@ def open_run(source: object, changes: Mapping[str, Any]) -> Trainer:
     return Trainer(prepare(changed(DEFAULTS, changes), table))
 
 
-def _carry_on(run: Trainer, changes: Mapping[str, Any]) -> Trainer:
+def _carry_on(run: Trainer, changes: Changes) -> Trainer:
     """Continues a run or, given other data, starts a new one from its weights."""
     changes, table = _with_table(changes)
     if "data" in changes and changes.get("inputs") is None:
@@ -85,7 +84,7 @@ def _carry_on(run: Trainer, changes: Mapping[str, Any]) -> Trainer:
     return session.trainer
 
 
-def _with_table(changes: Mapping[str, Any]) -> tuple[dict[str, Any], Table | None]:
+def _with_table(changes: Changes) -> tuple[Changes, Table | None]:
     """Takes data that is in memory out of the changes, as a table, and leaves its name in their place."""
     data = changes.get("data")
     if data is None:

@@ -84,7 +84,10 @@ def _has_ended(child: subprocess.Popen[bytes]) -> bool:
 
 
 def _environment() -> dict[str, str]:
-    """The child finds modules where this process does, but not in the working folder, unless annviz is there."""
+    """Returns the child's environment variables.
+
+    It finds modules where this process does, but not in the working folder, unless annviz is there.
+    """
     home, working = Path(__file__).resolve().parents[2], Path.cwd().resolve()
     folders = [Path(entry).resolve() for entry in sys.path]
     trusted = [str(folder) for folder in folders if folder != working or folder == home]

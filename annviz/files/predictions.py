@@ -36,6 +36,7 @@ class Predictions:
 
 @one_thread
 def predict(trainer: Trainer, table: Table) -> Predictions:
+    """Runs the network, as it stands, on each row of a table."""
     dataset, network = trainer.setup.dataset, trainer.learner.network
     columns, notes = feature_columns(trainer.setup, table)
     with np.errstate(all="ignore"):
@@ -68,7 +69,7 @@ def labels(classes: Sequence[str]) -> list[Any]:
 
 
 def table_for_prediction(trainer: Trainer, data: object) -> Table:
-    """From a path, a DataFrame, or an array or list of rows."""
+    """Makes a table of the rows to predict, from a path, a DataFrame, or an array or list of rows."""
     if isinstance(data, str | os.PathLike):
         return _read(trainer, Path(data).expanduser())
     import pandas as pd  # slow to import

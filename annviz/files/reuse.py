@@ -1,20 +1,19 @@
 """A run's weights and encoding, carried over to another table."""
 
-from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 from annviz.data.encoding import Category, ClassCode, InputCode, Number
-from annviz.data.kinds import as_categories, column_kinds, find, is_ungrouped
-from annviz.data.missing import without_codes, without_given
+from annviz.data.kinds import as_categories, find, is_ungrouped
+from annviz.data.missing import table_without_given, without_codes
 from annviz.data.table import Column, Problem, Table, quoted
 from annviz.errors import InputError, count
-from annviz.experiment.changes import adapted, changed, known_key
+from annviz.experiment.changes import Changes, adapted, changed, known_key
 from annviz.experiment.inheritance import Inheritance, with_classes
 from annviz.experiment.settings import COLUMN_LISTS, READING, Settings, differences
 from annviz.experiment.setup import Setup, prepare, with_full_path
 from annviz.experiment.source import is_generated, load_problem, load_table
-from annviz.files.matching import feature_columns, label_positions, match_names
+from annviz.files.matching import are_positions, feature_columns, label_positions, match_names
+from annviz.files.trained_columns import generated_table, problem_as_trained, target_columns, using_only
 from annviz.training.trainer import Trainer
 
 # A new value for one of these asks for another network than the run's.
@@ -32,7 +31,7 @@ NEW_NETWORK_KEYS = {
 }
 
 
-def reuse_run(run: Trainer, changes: Mapping[str, Any], table: Table | None = None) -> Trainer:
+def reuse_run(run: Trainer, changes: Changes, table: Table | None = None) -> Trainer:
     """Starts a run on other data from the weights that this one has reached.
 
     `changes` name the data, and `table` is that data if it is read already.
@@ -53,66 +52,9 @@ def reuse_run(run: Trainer, changes: Mapping[str, Any], table: Table | None = No
     inherited = Inheritance(
         _with_codes(old.inputs, problem), old.outputs, run.setup.scale, (old.train, old.validation)
     )
-    network = {
-        key: value for key, value in _network_of(run).items() if key not in given & {"loss", "precision"}
-    }
+    overruled = given & {"loss", "precision"}
+    network = {key: value for key, value in _network_of(run).items() if key not in overruled}
     return Trainer(prepare(changed(settings, network), table, problem, inherited))
-
-
-def generated_table(settings: Settings) -> Table:
-    """Makes the table of a generated data set."""
-    problem = load_problem(changed(settings, dict.fromkeys(("task", *COLUMN_LISTS))), None)
-    targets = tuple(column.name for column in problem.targets)
-    return Table(problem.name, problem.features + problem.targets, target=targets)
-
-
-def using_only(
-    settings: Settings, table: Table, numbers: Collection[str], categories: Collection[str]
-) -> Settings:
-    """Sets `ignore`, `numbers` and `categories` so that just those columns are inputs, and of those kinds."""
-    kinds = column_kinds(table, settings.target, settings.ignore)
-    targets = [
-        column.name for column, kind in zip(table.columns, kinds, strict=True) if kind.kind == "target"
-    ]
-    used = {*numbers, *categories, *targets}
-    ignore = tuple(column.name for column in table.columns if column.name not in used)
-    lists: dict[str, list[str]] = {"numbers": [], "categories": []}
-    for key, names in lists.items():
-        names += [each.name for each in find(table, getattr(settings, key), key) if each.name in targets]
-    kinds = column_kinds(table, settings.target, ignore, missing=settings.missing, group=settings.group)
-    for column, kind in zip(table.columns, kinds, strict=True):
-        if column.name in numbers and kind.kind != "number":
-            lists["numbers"].append(column.name)
-        elif column.name in categories and kind.kind != "category":
-            lists["categories"].append(column.name)
-    return changed(settings, {"ignore": ignore, **lists})
-
-
-def problem_as_trained(settings: Settings, table: Table) -> Problem:
-    """Loads the problem, but keeps the inputs that only look like codes for missing, as `predict` does."""
-    problem = load_problem(settings, table)
-    if settings.missing is not None:
-        return problem
-    originals = {column.name: column for column in table.columns}
-    features, notes = [], list(problem.notes)
-    for column in problem.features:
-        original = originals[column.name]
-        if column.missing == original.missing or original.levels is not None:
-            features.append(column)
-            continue
-        features.append(replace(original, values=original.values[problem.rows]))
-        if codes := [f"{code:g}" for code in column.missing if code in original.values]:
-            notes = [note for note in notes if note in original.notes or note not in column.notes]
-            notes.append(
-                f"In '{column.name}', {quoted(codes)} looks like a code for missing, but the trained network "
-                "takes it as a value. If it means that there is none, set missing."
-            )
-    return replace(problem, features=tuple(features), notes=tuple(notes))
-
-
-def target_columns(targets: Sequence[str], classes: Sequence[str] | None) -> list[str]:
-    """Names the columns that targets came from. One-hot columns were joined into one target."""
-    return list(classes) if classes and targets[0] == ", ".join(classes) else list(targets)
 
 
 def _own_targets(setup: Setup) -> list[str]:
@@ -129,7 +71,7 @@ def _with_codes(inputs: InputCode, problem: Problem) -> InputCode:
     return replace(inputs, features=features)
 
 
-def _carried_over(run: Trainer, changes: Mapping[str, Any]) -> Settings:
+def _carried_over(run: Trainer, changes: Changes) -> Settings:
     """Returns the run's settings with the changes, less those that describe the columns of its own table."""
     kept = {key: getattr(run.chosen, key) for key in ("scale", "extra_inputs", "output", "loss", "missing")}
     settings = adapted(run.chosen, kept | dict(changes))
@@ -167,7 +109,9 @@ def _reasons_to_start_afresh(run: Trainer, settings: Settings, given: set[str], 
         {"hidden": design.hidden, "activation": design.activation or None, "output": design.output},
     )
     keys = differences(run.chosen, settings).keys() & differences(in_effect, settings).keys()
-    reasons = keys & given & NEW_NETWORK_KEYS | given & {"init"}
+    reasons = keys & given & NEW_NETWORK_KEYS
+    if "init" in given:
+        reasons.add("init")
     if settings.task not in ("auto", "classification" if dataset.problem.classes else "regression"):
         reasons.add("task")
 
@@ -181,8 +125,9 @@ def _reasons_to_start_afresh(run: Trainer, settings: Settings, given: set[str], 
 
 
 def _start_afresh(
-    run: Trainer, settings: Settings, changes: Mapping[str, Any], table: Table | None, reasons: list[str]
+    run: Trainer, settings: Settings, changes: Changes, table: Table | None, reasons: list[str]
 ) -> Trainer:
+    """Starts a run with a new network, and a note of the settings that asked for one."""
     fresh = changed(
         adapted(run.chosen, changes), {key: getattr(settings, key) for key in ("data", "group", *READING)}
     )
@@ -197,7 +142,8 @@ def _start_afresh(
     return Trainer(prepare(fresh, table, replace(problem, notes=(*problem.notes, note))))
 
 
-def _network_of(run: Trainer) -> dict[str, Any]:
+def _network_of(run: Trainer) -> Changes:
+    """Returns the settings that make the run's network as it stands."""
     design, network = run.setup.design, run.learner.network
     is_uniform = len(set(design.activation)) <= 1
     return {
@@ -214,8 +160,7 @@ def _network_of(run: Trainer) -> dict[str, Any]:
 def _matched(setup: Setup, settings: Settings, table: Table) -> tuple[Settings, Problem]:
     """Finds the run's features and targets in the table, and returns settings that name them there."""
     inputs, outputs = setup.dataset.inputs, setup.dataset.outputs
-    if given := settings.missing:
-        table = replace(table, columns=tuple(without_given(each, given, table) for each in table.columns))
+    table = table_without_given(table, settings.missing)
     targets = _find_targets(setup, settings, table)
     found = [table.columns[at] for at in _feature_positions(setup, table, targets)]
     pairs = list(zip(found, inputs.features, strict=True))
@@ -256,7 +201,7 @@ def _find_targets(setup: Setup, settings: Settings, table: Table) -> list[Column
     """Finds the columns that `target` names, or else the run's own targets."""
     wanted = _own_targets(setup)
     names = [column.name for column in table.columns]
-    if _are_positions(names) and len(names) == len(setup.columns):
+    if are_positions(names) and len(names) == len(setup.columns):
         names = list(setup.columns)
     positions = match_names(wanted, names)
     if settings.target or min(positions) < 0:
@@ -281,7 +226,7 @@ def _feature_positions(setup: Setup, table: Table, targets: list[Column]) -> lis
     wanted = [feature.name for feature in setup.dataset.inputs.features]
     others = [at for at, column in enumerate(table.columns) if column not in targets]
     names = [table.columns[at].name for at in others]
-    if _are_positions(names) or _are_positions([column.name for column in table.columns]):
+    if are_positions(names) or are_positions([column.name for column in table.columns]):
         old_targets = _own_targets(setup)
         layouts = (wanted, [name for name in setup.columns if name not in old_targets])
         names = next((layout for layout in layouts if len(layout) == len(names)), names)
@@ -294,11 +239,8 @@ def _feature_positions(setup: Setup, table: Table, targets: list[Column]) -> lis
     return [others[at] for at in positions]
 
 
-def _are_positions(names: list[str]) -> bool:
-    return names == [str(position) for position in range(len(names))]
-
-
 def _as_classes(column: Column, classes: tuple[str, ...], table_name: str) -> Column:
+    """Reads a target column as the run's classes, and refuses any other label."""
     labelled = as_categories(column)
     labels = labelled.levels or ()
     positions = label_positions(labels, classes)

@@ -11,6 +11,7 @@ from annviz.stepping.trace import Trace
 
 
 def trace_as_json(trace: Trace) -> dict[str, Any]:
+    """Lists an update's values, gradients and new parameters, layer by layer."""
     flow = trace.flow()
     gradient, new = trace.total_gradient, trace.after.network
     layers = [
@@ -39,4 +40,5 @@ def trace_as_json(trace: Trace) -> dict[str, Any]:
 
 
 def _lists(array: Array) -> list[Any]:
+    """Returns an array as nested lists, with None for the numbers that JSON cannot hold."""
     return np.where(np.isfinite(array), array.astype(object), np.array(None)).tolist()

@@ -17,6 +17,8 @@ MOST_GRADIENTS = 20_000  # rows × parameters that the per-sample notation will 
 
 
 class Text:
+    """Writes the parts of a worksheet as plain text."""
+
     suffix = ".txt"
     opening = closing = ""
     blank = "__________"
@@ -30,8 +32,9 @@ class Text:
     def words(self, text: str) -> str:
         return " ".join(text.split())
 
-    def equation(self, maths: Node, is_open: bool) -> str:
-        return f"  {as_text(maths, self.decimals)}{self.blank * is_open}".rstrip()
+    def equation(self, maths: Node, has_blank: bool) -> str:
+        blank = self.blank if has_blank else ""
+        return f"  {as_text(maths, self.decimals)}{blank}".rstrip()
 
     def matrix(self, cells: list[list[Numeral]]) -> str:
         rows = [[as_text(cell, self.decimals) for cell in row] for row in cells]
@@ -43,6 +46,8 @@ class Text:
 
 
 class Markdown(Text):
+    """Writes the parts of a worksheet as Markdown, with LaTeX for the maths."""
+
     suffix = ".md"
     blank = r"\underline{\hspace{6em}}"
 
@@ -52,8 +57,9 @@ class Markdown(Text):
     def words(self, text: str) -> str:
         return f"{escape_markdown(text)}\n"
 
-    def equation(self, maths: Node, is_open: bool) -> str:
-        return self.display(as_latex(maths, self.decimals) + self.blank * is_open)
+    def equation(self, maths: Node, has_blank: bool) -> str:
+        blank = self.blank if has_blank else ""
+        return self.display(as_latex(maths, self.decimals) + blank)
 
     def matrix(self, cells: list[list[Numeral]]) -> str:
         rows = (" & ".join(as_latex(cell, self.decimals) for cell in row) for row in cells)
@@ -67,6 +73,8 @@ class Markdown(Text):
 
 
 class Latex(Markdown):
+    """Writes the parts of a worksheet as a LaTeX document."""
+
     suffix = ".tex"
     opening = "\n".join(
         [
@@ -89,9 +97,8 @@ class Latex(Markdown):
         return "\n".join([r"{\small\begin{verbatim}", *lines, r"\end{verbatim}}"])
 
     def display(self, latex: str) -> str:
-        return (
-            f"\\hangindent=3em\\quad$\\displaystyle {latex}$\n"  # in a paragraph, where a long sum can wrap
-        )
+        # Inline in a paragraph, where a long sum can wrap.
+        return f"\\hangindent=3em\\quad$\\displaystyle {latex}$\n"
 
 
 FORMATS: dict[str, type[Text]] = {"text": Text, "markdown": Markdown, "latex": Latex}
@@ -100,6 +107,7 @@ FORMATS: dict[str, type[Text]] = {"text": Text, "markdown": Markdown, "latex": L
 def worksheet(
     trace: Trace, format: str, answers: bool = True, notation: str = "auto", decimals: int = DECIMALS
 ) -> str:
+    """Writes an update out in full. Without `answers`, each result is a blank to fill in."""
     if format not in FORMATS:
         raise InputError(f"format cannot be '{format}'. {nearest(str(format), [*FORMATS, 'json'])}")
     if decimals not in range(5, 16):
@@ -110,6 +118,7 @@ def worksheet(
 
 
 def _notation(trace: Trace, asked: str) -> Notation:
+    """Chooses the notation, and refuses an update that is too long to write row by row."""
     gradients = len(trace.batch) * len(trace.network.parameters)
     if asked == "auto":
         return Notation.SAMPLE if gradients <= MOST_GRADIENTS // 10 else Notation.BATCH
@@ -124,6 +133,8 @@ def _notation(trace: Trace, asked: str) -> Notation:
 
 
 def _lines(page: Text, trace: Trace, notation: Notation, answers: bool) -> Iterator[str]:
+    """Yields what is given, then each stage for each row or for the batch, and last the update."""
+
     def section(title: str, level: int, explanation: Explanation, is_given: bool = False) -> Iterator[str]:
         yield from (page.heading(title, level), page.words(explanation.sentence))
         for equation in explanation.equations:
@@ -210,16 +221,19 @@ def _given_parameters(symbols: TraceSymbols, layer: int, is_bias: bool) -> list[
 
 
 def _equation(page: Text, equation: Equation, with_answer: bool) -> Iterator[str]:
+    """Yields the lines of one equation, with its working and answer or with a blank."""
     parts: list[Node] = [equation.result.symbol]
     if equation.formula:
         parts += [BECOMES if equation.assigns else EQUALS, equation.symbols]
     answer = equation.answer
     if not with_answer:
-        yield page.equation((*parts, EQUALS), is_open=True)
+        yield page.equation((*parts, EQUALS), has_blank=True)
     elif isinstance(answer, Grid):
-        yield page.equation((*parts, EQUALS), is_open=False)
+        yield page.equation((*parts, EQUALS), has_blank=False)
         for place, cells in blocks(answer):
-            yield from [page.words(place)] * bool(place) + [page.matrix(cells)]
+            if place:
+                yield page.words(place)
+            yield page.matrix(cells)
     else:
         working = (EQUALS, equation.working) if equation.working else ()
-        yield page.equation((*parts, working, EQUALS, answer), is_open=False)
+        yield page.equation((*parts, working, EQUALS, answer), has_blank=False)

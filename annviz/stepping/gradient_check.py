@@ -14,6 +14,8 @@ NUDGE = 1e-6
 
 @dataclass(frozen=True)
 class Check:
+    """One parameter's gradient, by backpropagation and by finite differences."""
+
     backprop: float
     numeric: float
     at_kink: bool  # the nudge crossed a corner of a ReLU or of the L1 penalty, where no one slope is right
@@ -80,7 +82,9 @@ class Checker:
                 if activation.has_kink:
                     sides.append(np.packbits(layer_sums > 0).tobytes())
         if self._is_weight[position]:  # the other weights' penalties are the same on both sides
-            l1, l2 = learner.descent.l1, 0.0 if learner.rule.is_decoupled else learner.descent.l2
+            l1 = learner.descent.l1
+            l2 = 0.0 if learner.rule.is_decoupled else learner.descent.l2
             total += l1 * abs(value) + l2 / 2 * value**2
-            sides.append(bytes([bool(l1 and value > 0)]))
+            if l1:  # which has a corner at 0
+                sides.append(b"+" if value > 0 else b"-")
         return total, sides

@@ -14,6 +14,8 @@ class Phase(StrEnum):
 
 
 class Grain(StrEnum):
+    """How far one step goes."""
+
     NEURON = "Neuron"
     LAYER = "Layer"
     PASS = "Pass"
@@ -22,6 +24,8 @@ class Grain(StrEnum):
 
 
 class Stage(NamedTuple):
+    """A point within an update: a phase and, in the two passes, a layer or one neuron of it."""
+
     phase: Phase
     layer: int = 0
     neuron: int | None = None  # None is the whole layer
@@ -45,6 +49,7 @@ class Stage(NamedTuple):
         return self._done(size) if layer == self.layer else 0
 
     def deltas_known(self, layer: int, size: int) -> int:
+        """How many of a layer's neurons have their δ by the end of this stage."""
         if layer == 0 or self.phase not in (Phase.BACKWARD, Phase.UPDATE) or layer < self.layer:
             return 0
         return self._done(size) if layer == self.layer else size
@@ -57,6 +62,7 @@ INPUT, UPDATE = Stage(Phase.INPUT), Stage(Phase.UPDATE)
 
 
 def layer_stages(sizes: Sequence[int]) -> list[Stage]:
+    """Lists the stages of an update in order, a whole layer at a time."""
     layers = range(1, len(sizes))
     return [
         INPUT,
@@ -74,13 +80,15 @@ def neighbour(stage: Stage, direction: int, grain: Grain, sizes: Sequence[int]) 
         if 0 <= neuron < sizes[stage.layer]:
             return stage._replace(neuron=neuron)
     stages = layer_stages(sizes)[::direction]
-    ends_of_passes = (Stage(Phase.LOSS, len(sizes) - 1), Stage(Phase.BACKWARD, 1), UPDATE)
+    if grain is Grain.PASS:
+        stops = [Stage(Phase.LOSS, len(sizes) - 1), Stage(Phase.BACKWARD, 1), UPDATE]
+    elif grain in (Grain.NEURON, Grain.LAYER):
+        stops = stages
+    else:
+        stops = [UPDATE]
     for other in stages[stages.index(stage.whole) + 1 :]:
         if grain is Grain.NEURON and other.has_neurons:
             return other._replace(neuron=0 if direction > 0 else sizes[other.layer] - 1)
-        if (
-            grain in (Grain.NEURON, Grain.LAYER)
-            or other in ends_of_passes[-3 if grain is Grain.PASS else -1 :]
-        ):
+        if other in stops:
             return other
     return None

@@ -64,6 +64,8 @@ def follow(setup: Setup, network: Network, part: Part, masks: list[Array] | None
 
 @dataclass(frozen=True, eq=False)
 class Trace:
+    """One update: the learner before and after it, its batch, and its gradient."""
+
     before: Learner
     after: Learner
     batch: Part

@@ -30,14 +30,17 @@ class Walk:
 
 
 def begin(trainer: Trainer, origin: int, row: Part | None = None) -> Walk:
-    """At the input of the next update."""
+    """Starts a walk at the input of the next update."""
     trace = trace_update(trainer.next_learner())
     followed = trace.flow_of_row(row) if row else trace.flow(most=1)
     return Walk(trace, INPUT, trace.flow(most=SHOWN_ROWS), followed, origin)
 
 
 def move_to(trainer: Trainer, walk: Walk, stage: Stage) -> Walk:
-    """To another stage of the same update. One that diverges can be followed up to the update itself."""
+    """Moves to another stage of the same update, and makes or undoes the update if need be.
+
+    An update that diverges can be followed up to its last backward stage.
+    """
     if stage == UPDATE and walk.stage != UPDATE:
         trainer.carry_on()
         trainer.advance(updates=1)
@@ -49,6 +52,7 @@ def move_to(trainer: Trainer, walk: Walk, stage: Stage) -> Walk:
 
 
 def step_on(trainer: Trainer, walk: Walk | None, grain: Grain) -> Walk | None:
+    """Takes one step forward, into the next update if this one is made."""
     if walk is None or walk.stage == UPDATE:
         walk = begin(trainer, walk.origin if walk else trainer.progress.updates, _kept_row(walk))
         if grain in (Grain.NEURON, Grain.LAYER):
@@ -57,6 +61,7 @@ def step_on(trainer: Trainer, walk: Walk | None, grain: Grain) -> Walk | None:
 
 
 def step_back(trainer: Trainer, walk: Walk | None, grain: Grain) -> Walk | None:
+    """Takes one step back. Returns None on leaving the update where stepping began, or at the run's start."""
     if walk:
         if stage := neighbour(walk.stage, -1, grain, trainer.setup.design.sizes):
             return move_to(trainer, walk, stage)
@@ -71,5 +76,5 @@ def step_back(trainer: Trainer, walk: Walk | None, grain: Grain) -> Walk | None:
 
 
 def _kept_row(walk: Walk | None) -> Part | None:
-    """A row that was picked from outside the batch is followed on through later updates."""
+    """Returns the followed row if it was picked from outside the batch, as it is then followed on."""
     return walk.row.part if walk and not walk.row_is_in_batch else None

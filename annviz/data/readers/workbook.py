@@ -100,7 +100,7 @@ def _check_declared_sizes(name: str, archive: ZipFile) -> None:
 
 
 def _column_number(letters: str) -> int:
-    """1 for column A, and 27 for AA."""
+    """The number of a sheet's column: 1 for A, and 27 for AA."""
     number = 0
     for letter in letters:
         number = 26 * number + ord(letter) - ord("A") + 1

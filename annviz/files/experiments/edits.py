@@ -76,7 +76,7 @@ def read_edits(written: Sequence[WrittenEdit], setup: Setup, overridden: Collect
 
 
 def _without_drags(edits: list[Edit]) -> Iterator[Edit]:
-    """Of the values that one weight was dragged through between two updates, keeps only the last."""
+    """Keeps only the last of the values that one weight was dragged through between two updates."""
     for edit, after in zip(edits, [*edits[1:], None], strict=False):
         is_passing = (
             after is not None
@@ -91,6 +91,7 @@ def _without_drags(edits: list[Edit]) -> Iterator[Edit]:
 
 
 def _written(edits: Iterator[Edit], settings: Settings, sizes: tuple[int, ...]) -> Iterator[WrittenEdit]:
+    """Turns a trainer's edits into those of a file, which hold only the settings that change."""
     for edit in edits:
         changes = differences(settings, edit.settings or settings)
         settings = edit.settings or settings
@@ -105,12 +106,14 @@ def _written(edits: Iterator[Edit], settings: Settings, sizes: tuple[int, ...]) 
 
 
 def _weight(position: int, value: float, sizes: tuple[int, ...]) -> WrittenWeight:
+    """Names the parameter at a position in the flat vector by its layer, neuron and source."""
     layer = next(layer for layer in range(1, len(sizes)) if position < count_parameters(sizes[: layer + 1]))
     source, neuron = divmod(int(position) - count_parameters(sizes[:layer]), sizes[layer])
     return WrittenWeight(layer, neuron, "bias" if source == sizes[layer - 1] else source, float(value))
 
 
 def _position(weight: WrittenWeight, sizes: tuple[int, ...], has_biases: bool) -> int:
+    """Finds a written weight in the flat vector, and refuses one that the network does not have."""
     location = Location(weight.layer, weight.neuron, BIAS if weight.source == "bias" else weight.source)
     if not location.exists_in(sizes) or (location.source == BIAS and not has_biases):
         raise InputError(

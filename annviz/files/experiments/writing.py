@@ -2,13 +2,13 @@
 
 import os
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import numpy as np
 import tomli_w
 
 from annviz.errors import InputError
+from annviz.experiment.changes import Changes
 from annviz.experiment.design import starting_network
 from annviz.experiment.settings import Settings
 from annviz.experiment.setup import Setup, prepare
@@ -54,7 +54,7 @@ def _check_encoding(setup: Setup) -> None:
         )
 
 
-def _given_start(setup: Setup, settings: Settings) -> dict[str, Any]:
+def _given_start(setup: Setup, settings: Settings) -> Changes:
     """The starting weights, if they came from elsewhere and the settings would not give them."""
     if np.array_equal(starting_network(settings, setup.design).parameters, setup.start.parameters):
         return {}

@@ -113,7 +113,7 @@ def _describe(trainer: Trainer) -> Description:
 
 
 def _oldest_opset(graph: GraphBuilder) -> int:
-    """13 is old enough for any runtime, but some activations came later."""
+    """Chooses the oldest opset that will do: 13, which any runtime takes, or 20 for Gelu."""
     return 20 if any(node.op_type == "Gelu" for node in graph.nodes) else 13
 
 

@@ -133,16 +133,19 @@ class ModelGraph:
         graph = self.model.graph
         known = {*self.stored, *self.carriers}
         for node in graph.node:
-            if not known.issuperset(filter(None, node.input)) or known.intersection(node.output):
+            inputs = [name for name in node.input if name]  # an optional one that is left out has no name
+            if not known.issuperset(inputs) or known.intersection(node.output):
                 raise DamagedModelError
-            known.update(filter(None, node.output))
+            known.update(name for name in node.output if name)
         if not graph.output or any(each.name not in known for each in graph.output):
             raise DamagedModelError
 
     def _ways_in(self, node: NodeProto) -> list[int]:
         """Lists the inputs whose rows the node uses. Some take only a tensor's shape or type."""
-        used = {"Shape": 0, "CastLike": 1}.get(node.op_type, len(node.input))
-        return [position for position, name in enumerate(node.input[:used]) if name in self.carriers]
+        if node.op_type == "Shape":
+            return []
+        used = node.input[:1] if node.op_type == "CastLike" else node.input
+        return [position for position, name in enumerate(used) if name in self.carriers]
 
     def _way_in(self, node: NodeProto) -> int:
         """Finds the input that carries the rows. Only a few known detours may give a node several."""

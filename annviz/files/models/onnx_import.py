@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from annviz.data.encoding import InputCode, Number
 from annviz.data.kinds import column_kinds
-from annviz.data.missing import without_codes, without_given
+from annviz.data.missing import table_without_given, without_codes
 from annviz.data.table import Problem, Table
-from annviz.experiment.changes import REPLACES, changed, known_key
+from annviz.experiment.changes import REPLACES, Changes, changed, known_key
 from annviz.experiment.inheritance import Inheritance
 from annviz.experiment.settings import DEFAULTS, Settings
 from annviz.experiment.setup import ORDER_KEYS, prepare, with_full_path
@@ -21,14 +20,14 @@ from annviz.experiment.source import is_typed, load_problem, load_table
 from annviz.files.matching import match_names
 from annviz.files.models.onnx_inputs import check_count, encode_like, find_inputs
 from annviz.files.models.onnx_outputs import check_is_logit, match_classes, match_targets, output_of, task_of
-from annviz.files.reuse import generated_table, problem_as_trained, target_columns, using_only
+from annviz.files.trained_columns import generated_table, problem_as_trained, target_columns, using_only
 from annviz.training.trainer import Trainer
 
 if TYPE_CHECKING:
     from annviz.files.models.onnx_model import ImportedModel
 
 
-def open_model(path: Path, changes: Mapping[str, Any], table: Table | None = None) -> Trainer:
+def open_model(path: Path, changes: Changes, table: Table | None = None) -> Trainer:
     """Starts a run from a model's weights, with the changes on top of the model's own settings.
 
     `table` is the data that the changes name, if it is read already.
@@ -56,7 +55,7 @@ def open_model(path: Path, changes: Mapping[str, Any], table: Table | None = Non
     output = output_of(model, bool(problem.classes)) if settings.output == "auto" else settings.output
     if problem.classes:
         last, problem = match_classes(model, problem, settings, output)
-        is_assumed = settings.output == "auto" and output == "sigmoid" != last.activation
+        is_assumed = settings.output == "auto" and output == "sigmoid" and last.activation != "sigmoid"
         if is_assumed and not is_typed(settings) and settings.scale == "none":
             check_is_logit(model, inputs.encode(problem.features, slice(5_000), float), problem.classes or ())
     else:
@@ -77,8 +76,7 @@ def _on_table(
 ) -> tuple[ImportedModel, Settings, Problem, InputCode]:
     """Chooses the table's columns that the model takes, and puts its first layer in their order."""
     settings = _with_target(model, settings, table)
-    if given := settings.missing:
-        table = replace(table, columns=tuple(without_given(each, given, table) for each in table.columns))
+    table = table_without_given(table, settings.missing)
     model_inputs, notes = find_inputs(model, settings, table)
     codes = {each.column: each.missing for each in model_inputs}
     columns = (
@@ -116,12 +114,14 @@ def _with_task(model: ImportedModel, settings: Settings, table: Table | None) ->
     return settings, problem_as_trained(settings, table) if table else load_problem(settings, None)
 
 
-def _network(model: ImportedModel, output: str) -> dict[str, Any]:
+def _network(model: ImportedModel, output: str) -> Changes:
     """Returns the settings that make the model's network."""
     activations = [layer.activation for layer in model.layers[:-1]]
+    if len(set(activations)) == 1:
+        activations = activations[:1]
     return {
         "hidden": model.sizes[1:-1],
-        "activation": activations if len(set(activations)) > 1 else activations[:1] or None,
+        "activation": activations or None,
         "output": output,
         "loss": model.description.loss if model.description else "auto",
         "weights": [layer.weights for layer in model.layers],
@@ -141,4 +141,4 @@ def _without_data(model: ImportedModel) -> Settings:
         "task": "classification" if has_classes else "regression",
         "extra_inputs": model.extra_inputs,
     }
-    return changed(DEFAULTS, rows | _network(model, output_of(model, has_classes)))
+    return changed(DEFAULTS, {**rows, **_network(model, output_of(model, has_classes))})

@@ -31,6 +31,8 @@ BATCH = 2  # the rows that are followed through the graph; more than one shows a
 
 @dataclass(frozen=True, eq=False)
 class ImportedModel:
+    """The dense layers of an ONNX file, and what the file says of their meaning."""
+
     name: str
     layers: list[DenseLayer]
     is_shifted: bool  # a centre is folded into the biases, where float32 would lose it
@@ -70,26 +72,9 @@ def _read(graph: ModelGraph) -> ImportedModel:
             f"It has {len(graph.inputs)} input tensors. Export it with one, for all the columns."
         )
     description = _description(graph)
-    start, ends = graph.inputs[0].name, [each.name for each in graph.model.graph.output]
-    declared = [dim.dim_value for dim in graph.inputs[0].type.tensor_type.shape.dim]
-    known = KNOWN
-    if description:
-        known = KNOWN | FINDING_GAPS
-        if description.classes:
-            ends = [_end_of_layers(graph)]
-        if description.extra_inputs:
-            start, declared = _start_of_layers(graph), []
-    if unknown := graph.operators(start, ends) - known:
-        raise unsupported(unknown)
-
-    width = _input_width(graph, start, ends)
-    chains = [graph.chain(start, end, _batch_shape(declared, width)) for end in ends]
-    computing = [_computing(chain) for chain in chains]
-    operations = max(computing, key=len)
-    if not all(_is_same(*pair) for chain in computing for pair in zip(chain, operations, strict=False)):
-        raise InputError("Its outputs come from different layers, but annviz has one output layer.")
+    width, chains = _follow_rows(graph, description)
     stack = LayerStack(width, graph.opset)
-    for operation in operations:
+    for operation in _shared_operations(chains):
         stack.apply(operation)
     stack.finish()
 
@@ -108,6 +93,33 @@ def _read(graph: ModelGraph) -> ImportedModel:
         is_regressor,
         description,
     )
+
+
+def _follow_rows(graph: ModelGraph, description: Description | None) -> tuple[int, list[list[Operation]]]:
+    """Returns the number of the network's inputs, and the operations that lead to each of the graph's outputs."""
+    start, ends = graph.inputs[0].name, [each.name for each in graph.model.graph.output]
+    declared = [dim.dim_value for dim in graph.inputs[0].type.tensor_type.shape.dim]
+    known = KNOWN
+    if description:  # annviz's own export, which has more than layers at either end
+        known = KNOWN | FINDING_GAPS
+        if description.classes:
+            ends = [_end_of_layers(graph)]
+        if description.extra_inputs:
+            start, declared = _start_of_layers(graph), []
+    if unknown := graph.operators(start, ends) - known:
+        raise unsupported(unknown)
+    width = _input_width(graph, start, ends)
+    return width, [graph.chain(start, end, _batch_shape(declared, width)) for end in ends]
+
+
+def _shared_operations(chains: list[list[Operation]]) -> list[Operation]:
+    """Returns the longest chain's computing operations, and refuses outputs that branch off from them."""
+    computing = [_computing(chain) for chain in chains]
+    longest = max(computing, key=len)
+    for chain in computing:
+        if not all(map(_is_same, chain, longest)):
+            raise InputError("Its outputs come from different layers, but annviz has one output layer.")
+    return longest
 
 
 def _description(graph: ModelGraph) -> Description | None:

@@ -16,7 +16,7 @@ from annviz.experiment.inheritance import with_classes
 from annviz.experiment.settings import Settings
 from annviz.files.matching import label_positions, match_names
 from annviz.files.models.onnx_inputs import library_order, stated_names
-from annviz.files.reuse import target_columns
+from annviz.files.trained_columns import target_columns
 
 if TYPE_CHECKING:
     from annviz.files.models.onnx_layers import DenseLayer

@@ -29,7 +29,7 @@ def worked_out(setup: Setup, settings: Settings) -> Settings:
 
 
 def back_on_auto(setup: Setup, values: Mapping[str, Any], automatic: Sequence[str]) -> Settings:
-    """Saved settings, with those that were on auto put back there if auto still comes to the same."""
+    """Puts the saved settings that were on auto back there, if auto still comes to the same values."""
     settings = changed(DEFAULTS, values)
     saved = _outcome(setup, settings)
     allowed = automatic_keys(DEFAULTS)

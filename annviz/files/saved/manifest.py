@@ -25,6 +25,8 @@ class SavedColumn(Struct):
 
 
 class SavedData(Struct):
+    """All of a run's data but its arrays: the columns, their encoding, and the notes."""
+
     name: str
     features: list[SavedColumn]
     targets: list[SavedColumn]
@@ -40,6 +42,8 @@ class SavedData(Struct):
 
 
 class SavedEdit(Struct):
+    """One change made in the course of a run."""
+
     update: int
     settings: dict[str, Any] | None  # those whose value in effect it changed
     automatic: list[str]  # the keys that are on auto from here on
@@ -55,6 +59,8 @@ class SavedState(Struct):
 
 
 class SavedRun(Struct):
+    """One run. Its weights, rows and history are arrays beside the manifest."""
+
     settings: dict[str, Any]  # at the start, with what auto came to
     automatic: list[str]  # the keys that were on auto
     design: Design
@@ -76,6 +82,8 @@ class SavedPin(Struct):
 
 
 class Manifest(SavedRun):
+    """The run that was on show, and the runs pinned beside it."""
+
     format: str
     version: int
     pins: list[SavedPin]

@@ -16,7 +16,10 @@ STEP_SIZES = {
 
 
 def from_format_1(manifest: dict[str, Any], training_rows: int) -> dict[str, Any]:
-    """Format 1 stored null or "auto" for an automatic setting. This works each out by that format's rules."""
+    """Brings a manifest of format 1 up to date.
+
+    That format stored null or "auto" for an automatic setting, so each is worked out by its rules.
+    """
     design, settings = manifest["design"], manifest["settings"]
     edits = []
     for edit in manifest["edits"]:

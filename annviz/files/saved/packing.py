@@ -33,21 +33,27 @@ REPLAY_SECONDS = 0.25  # between two saved states, so that rewinding a reopened 
 
 
 def pack(trainer: Trainer, pins: Sequence[Pin]) -> tuple[Manifest, Arrays]:
+    """Returns the manifest of a run and its pins, and their arrays by name."""
     arrays: Arrays = {}
     shown = _pack_run(trainer, arrays, "")
     saved_pins = []
     for i, pin in enumerate(pins):
         runs = [_pack_run(run, arrays, f"pins/{i}/{j}/") for j, run in enumerate(pin.trainers)]
         saved_pins.append(SavedPin(pin.number, pin.name, pin.is_chosen, dict(pin.varied), runs))
-    # Runs on the same data hold the very same arrays, which are stored once.
-    first_names: dict[int, str] = {}
-    for name, array in arrays.items():
-        first_names.setdefault(id(array), name)
-    shared = {
-        name: first_names[id(array)] for name, array in arrays.items() if first_names[id(array)] != name
-    }
+    shared = _shared(arrays)
     manifest = Manifest(**asdict(shown), format=FORMAT, version=VERSION, pins=saved_pins, shared=shared)
     return manifest, {name: array for name, array in arrays.items() if name not in shared}
+
+
+def _shared(arrays: Arrays) -> dict[str, str]:
+    """Maps each repeat of an array to its first name. Runs on the same data hold the very same arrays."""
+    first_names: dict[int, str] = {}
+    shared = {}
+    for name, array in arrays.items():
+        first = first_names.setdefault(id(array), name)
+        if first != name:
+            shared[name] = first
+    return shared
 
 
 def _pack_run(trainer: Trainer, arrays: Arrays, folder: str) -> SavedRun:
@@ -80,7 +86,7 @@ def _pack_run(trainer: Trainer, arrays: Arrays, folder: str) -> SavedRun:
 
 
 def _states_to_save(trainer: Trainer) -> list[Learner]:
-    """As many checkpoints as the run's length calls for, and last the present state."""
+    """Chooses as many checkpoints as the run's length calls for, followed by the present state."""
     wanted = min(int(trainer.history.working_seconds / REPLAY_SECONDS), 200)
     earlier = trainer.checkpoints.spread(wanted)
     if wanted:  # a step back is the likeliest move of all

@@ -47,6 +47,7 @@ def check_run_name(path: Path) -> None:
 
 
 def save_run(trainer: Trainer, path: Path, pins: Sequence[Pin] = ()) -> None:
+    """Writes a run and its pins to one file. A failed write leaves any old file whole."""
     manifest, arrays = pack(trainer, pins)
     total, done = sum(array.nbytes for array in arrays.values()), 0
     with (
@@ -85,6 +86,7 @@ def load_run(path: Path) -> Trainer:
 
 
 def load_with_pins(path: Path) -> tuple[Trainer, list[Pin]]:
+    """Opens the run that was on show, and the runs pinned beside it."""
     with _unpacking(path) as unpacker:
         return unpacker.run(), unpacker.pins()
 
@@ -128,6 +130,7 @@ def _unpacking(path: Path) -> Iterator[Unpacker]:
 
 
 def _version(text: bytes) -> int:
+    """Reads a manifest's format version, and refuses one that is newer than this annviz."""
     heading = msgspec.json.decode(text, type=Heading)
     expect(heading.format == FORMAT and heading.version >= 1, "it is of another format")
     if heading.version > VERSION:

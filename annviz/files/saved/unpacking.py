@@ -29,6 +29,8 @@ ReadArray = Callable[[str], NDArray[Any]]
 
 
 class Unpacker:
+    """Builds the runs of one saved file, reading each array once."""
+
     def __init__(self, manifest: Manifest, read_array: ReadArray) -> None:
         self._manifest = manifest
         self._read_array = cache(read_array)
@@ -38,6 +40,7 @@ class Unpacker:
         return self._run(self._manifest, "")
 
     def pins(self) -> list[Pin]:
+        """Builds the pinned runs."""
         pins = []
         for i, saved in enumerate(self._manifest.pins):
             expect(saved.runs and 0 <= saved.number < 10_000, "a pin is incomplete")

@@ -65,6 +65,7 @@ def masks(symbols: TraceSymbols, layer: int) -> Quantity | None:
 
 
 def forward(symbols: TraceSymbols, stage: Stage) -> Explanation:
+    """Explains a layer's sums and activations for the whole batch."""
     layer, i = stage.layer, stage.layer - 1
     activation, z = symbols.trace.network.activations[i], sums(symbols, i)
     names = {"A": activations(symbols, i), "W": transposed(parameters(symbols, i))}
@@ -95,6 +96,7 @@ def forward(symbols: TraceSymbols, stage: Stage) -> Explanation:
 
 
 def loss(symbols: TraceSymbols, stage: Stage) -> Explanation:
+    """Explains how the batch's outputs and targets give its loss."""
     last = symbols.last
     form = loss_formula(symbols, symbols.batch.h[last])
     equations = [Equation(activations(symbols, last)), Equation(targets(symbols)), batch_loss(symbols)]
@@ -109,6 +111,7 @@ def loss(symbols: TraceSymbols, stage: Stage) -> Explanation:
 
 
 def backward(symbols: TraceSymbols, stage: Stage) -> Explanation:
+    """Explains a layer's gradients for the whole batch."""
     layer, i = stage.layer, stage.layer - 1
     by_outputs, outputs_code = _by_outputs(symbols, layer)
     by_sums, sums_code = _by_sums(symbols, layer)

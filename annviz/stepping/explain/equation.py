@@ -35,14 +35,14 @@ COMPARISONS: dict[type, str] = {
     ast.Eq: "=",
     ast.NotEq: "≠",
 }
-IN_NUMPY = {
-    "max": "np.maximum",
-    "erf": "np.vectorize(math.erf)",
-}  # other functions have their own names there
+# Other functions have their own names in NumPy.
+IN_NUMPY = {"max": "np.maximum", "erf": "np.vectorize(math.erf)"}
 
 
 @dataclass(frozen=True)
 class Quantity:
+    """A symbol with its value, and the place in the network that it stands for."""
+
     symbol: Node
     value: float | Grid = math.nan
     location: Location | None = None
@@ -69,15 +69,14 @@ Names = Mapping[str, Quantity | Total]
 
 @dataclass(frozen=True)
 class Equation:
-    """result = formula = the formula with its numbers = value"""
+    """One line of working: a result, its formula, and the quantities that the formula names."""
 
     result: Quantity
     formula: str = ""
     names: Names = field(default_factory=dict)
     assigns: bool = False  # the result replaces an old value
-    common_mistakes: Mapping[str, float] | None = (
-        None  # what each usual mistake would give; None is not worth asking
-    )
+    # What each usual mistake would give. With None, the equation is not worth asking in practice.
+    common_mistakes: Mapping[str, float] | None = None
     change: float | None = None  # where the point is a small change in the value, its size
 
     @property
@@ -86,12 +85,12 @@ class Equation:
 
     @property
     def working(self) -> Node:
-        """Empty where it would only repeat the value."""
+        """The formula with its numbers filled in, or nothing where that would only repeat the value."""
         is_trivial = not self.formula or self.formula in self.names or self.formula.isdigit()
         is_sum = isinstance(self.names.get(self.formula), Total)
-        return (
-            () if is_trivial and not is_sum else Typesetter(self.names, with_numbers=True).set(self.formula)
-        )
+        if is_trivial and not is_sum:
+            return ()
+        return Typesetter(self.names, with_numbers=True).set(self.formula)
 
     @property
     def answer(self) -> Node:
@@ -108,6 +107,8 @@ class Equation:
 
 @dataclass(frozen=True)
 class Explanation:
+    """All that is shown for one stage: a sentence, the equations, and the same in NumPy."""
+
     sentence: str
     equations: list[Equation]
     code: list[str]
@@ -117,6 +118,8 @@ class Explanation:
 
 
 class Typesetter:
+    """Turns a formula into typeset maths, with either the symbols or the numbers of its quantities."""
+
     def __init__(self, names: Names, with_numbers: bool) -> None:
         self.names, self.with_numbers = names, with_numbers
         self.used: list[Quantity] = []
@@ -126,13 +129,16 @@ class Typesetter:
     def set(self, formula: str) -> Node:
         return self._set(_parse(formula))[0] if formula else ()
 
-    def _held(self, node: ast.expr, least: int) -> Node:
-        """In brackets, unless it holds together at least that tightly."""
+    def _operand(self, node: ast.expr, least: int) -> Node:
+        """Typesets an operand, in brackets unless it holds together at least that tightly."""
         maths, hold = self._set(node)
-        is_long = isinstance(node, ast.Name) and isinstance(self.names.get(node.id), Total)
-        return maths if hold >= least else bracketed(maths, "[]" if is_long else "()")
+        if hold >= least:
+            return maths
+        is_sum = isinstance(node, ast.Name) and isinstance(self.names.get(node.id), Total)
+        return bracketed(maths, "[]" if is_sum else "()")
 
     def _set(self, node: ast.expr) -> tuple[Node, int]:
+        """Typesets an expression, and returns it with how tightly it holds together."""
         match node:
             case ast.Constant(value=int() | float() as value):
                 return Numeral(value), SINGLE
@@ -142,23 +148,23 @@ class Typesetter:
                 named = self.names[name]
                 return self._total(named) if isinstance(named, Total) else self._quantity(named)
             case ast.UnaryOp(operand=operand):
-                return (Atom("−"), self._held(operand, PRODUCT)), PRODUCT
+                return (Atom("−"), self._operand(operand, PRODUCT)), PRODUCT
             case ast.BinOp(left=left, op=ast.Add() | ast.Sub() as op, right=right):
                 sign = Atom("+" if isinstance(op, ast.Add) else "−", "operator")
-                return (self._held(left, SUM), sign, self._held(right, PRODUCT)), SUM
+                return (self._operand(left, SUM), sign, self._operand(right, PRODUCT)), SUM
             case ast.BinOp(left=left, op=ast.Mult() | ast.MatMult() | ast.BitAnd() as op, right=right):
                 times: Node = Atom("·") if self.with_numbers else SPACE
                 if isinstance(op, ast.BitAnd):  # & stands for the element-wise product of matrices
                     times = Atom("⊙", "operator")
-                factor = self._held(right, PRODUCT)
+                factor = self._operand(right, PRODUCT)
                 if _starts_with_minus(right):  # or w · −x would read as w − x
                     factor = bracketed(factor)
-                return (self._held(left, PRODUCT), times, factor), PRODUCT
+                return (self._operand(left, PRODUCT), times, factor), PRODUCT
             case ast.BinOp(left=left, op=ast.Div() | ast.FloorDiv() as op, right=right):
                 # // stands for a division that is written on one line.
                 return self._divide(left, right, on_one_line=isinstance(op, ast.FloorDiv))
             case ast.BinOp(left=left, op=ast.Pow(), right=right):
-                base = self._held(left, SINGLE)
+                base = self._operand(left, SINGLE)
                 is_raised = isinstance(base, Term) and isinstance(base.inside, Scripts) and base.inside.above
                 return Power(bracketed(base) if is_raised else base, self._set(right)[0]), POWER
             case ast.Call(func=ast.Name(id="sqrt"), args=[inside]):
@@ -175,11 +181,8 @@ class Typesetter:
 
     def _divide(self, top: ast.expr, bottom: ast.expr, on_one_line: bool) -> tuple[Node, int]:
         if on_one_line or self._in_fraction or (self._has_grids and self.with_numbers):
-            return (
-                self._held(top, POWER if on_one_line else PRODUCT),
-                Atom("/"),
-                self._held(bottom, POWER),
-            ), PRODUCT
+            numerator = self._operand(top, POWER if on_one_line else PRODUCT)
+            return (numerator, Atom("/"), self._operand(bottom, POWER)), PRODUCT
         self._in_fraction = True
         fraction = Fraction(self._set(top)[0], self._set(bottom)[0])
         self._in_fraction = False
@@ -195,12 +198,12 @@ class Typesetter:
 
     def _total(self, total: Total) -> tuple[Node, int]:
         if not self.with_numbers:
-            general = Typesetter(total.general, False)._held(_parse(total.formula), PRODUCT)
+            general = Typesetter(total.general, with_numbers=False)._operand(_parse(total.formula), PRODUCT)
             return (Scripts(Atom("∑"), total.index), SPACE, general), PRODUCT
         parts: list[Node] = []
         for names in total.terms:
-            typesetter = Typesetter(names, True)
-            parts += [Atom("+", "operator"), typesetter._held(_parse(total.formula), PRODUCT)]
+            typesetter = Typesetter(names, with_numbers=True)
+            parts += [Atom("+", "operator"), typesetter._operand(_parse(total.formula), PRODUCT)]
             self.used += typesetter.used
         if total.left_out:
             parts += [Atom("+", "operator"), Rest(bracketed(Numeral(total.rest)), total.left_out)]
@@ -243,7 +246,12 @@ def _starts_with_minus(node: ast.expr) -> bool:
 
 
 def _hold_of(value: float) -> int:
-    return SUM if value < 0 else PRODUCT if 0 < value < 1e-5 or value >= 1e9 else SINGLE
+    """Returns how tightly a written number holds together."""
+    if value < 0:
+        return SUM
+    if 0 < value < 1e-5 or value >= 1e9:  # written with a power of ten
+        return PRODUCT
+    return SINGLE
 
 
 @cache

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from annviz.core.arrays import Array
-from annviz.experiment.locations import Location
+from annviz.experiment.locations import BIAS, Location
 
 Kind = Literal["letters", "word", "operator", "sign", "space"]  # letters are italic, and operators get room
 
@@ -75,12 +75,13 @@ class Grid:
     is_transposed: bool = False
 
     def location(self, row: int, column: int) -> Location | None:
+        """Returns the place in the network that a cell stands for, if any."""
         row, column = (column, row) if self.is_transposed else (row, column)
         if self.layer is None:
             return None
         if self.holds == "neurons":
             return Location(self.layer, column)
-        return Location(self.layer, row, column if self.holds == "weights" else -1)
+        return Location(self.layer, row, column if self.holds == "weights" else BIAS)
 
 
 Node = Atom | Numeral | Scripts | Power | Fraction | Root | Rest | Term | Grid | tuple["Node", ...]
@@ -102,17 +103,19 @@ def derivative(of: Node, by: Node) -> Node:
 
 
 def digits(value: float, decimals: int, keep_zeros: bool = False) -> str:
-    """With that many decimals, and more where a small number would be left with under three digits."""
-    if not math.isfinite(value):
-        return "NaN" if math.isnan(value) else "∞" if value > 0 else "−∞"
+    """Writes a number with that many decimals, or more where a small one would have under three digits."""
+    if math.isnan(value):
+        return "NaN"
+    if math.isinf(value):
+        return "∞" if value > 0 else "−∞"
     power = math.floor(math.log10(abs(value))) if value else 0
     if -6 < power < 9:
         mantissa, exponent = f"{value + 0.0:.{max(decimals, 2 - power)}f}", ""
     else:
         mantissa, exponent = f"{value:.{max(decimals - 1, 2)}e}".split("e")
         exponent = f"e{int(exponent)}"
-    if not keep_zeros and math.isclose(
-        float(mantissa + exponent), value, rel_tol=1e-14
-    ):  # only zeros that are really there may go
+    # Zeros that come from rounding stay, to show that the number is rounded.
+    is_exact = math.isclose(float(mantissa + exponent), value, rel_tol=1e-14)
+    if is_exact and not keep_zeros:
         mantissa = mantissa.rstrip("0").rstrip(".")
     return (mantissa + exponent).replace("-", "−")

@@ -19,6 +19,7 @@ UPDATED = "That uses weights that are already updated. The whole backward pass n
 
 
 def inputs(symbols: TraceSymbols, stage: Stage) -> Explanation:
+    """Explains how a row's values become the input layer."""
     x, features = symbols.row.h[0][0], symbols.setup.dataset.inputs.features
     codes = [feature for feature in features for _ in feature.names]
     shown = list(range(len(x)))
@@ -49,6 +50,7 @@ def inputs(symbols: TraceSymbols, stage: Stage) -> Explanation:
 
 
 def forward(symbols: TraceSymbols, stage: Stage) -> Explanation:
+    """Explains a layer's sums and activations for one row."""
     layer, neurons = stage.layer, symbols.neurons(stage)
     activation = symbols.trace.network.activations[layer - 1]
     equations = [_sum(symbols, layer, j) for j in neurons] + [_output(symbols, layer, j) for j in neurons]
@@ -84,6 +86,7 @@ def forward(symbols: TraceSymbols, stage: Stage) -> Explanation:
 
 
 def loss(symbols: TraceSymbols, stage: Stage) -> Explanation:
+    """Explains one row's loss."""
     last, row = symbols.last, symbols.row
     form = loss_formula(symbols, row.h[last])
 
@@ -108,6 +111,7 @@ def loss(symbols: TraceSymbols, stage: Stage) -> Explanation:
 
 
 def backward(symbols: TraceSymbols, stage: Stage) -> Explanation:
+    """Explains a layer's errors δ, and the gradients that follow from them, for one row."""
     layer, neurons = stage.layer, symbols.neurons(stage)
     activation = symbols.trace.network.activations[layer - 1]
     is_hidden = layer < symbols.last

@@ -117,7 +117,8 @@ class TraceSymbols:
         shown = set(range(len(values)))
         if len(values) > self.most_terms + 2:
             shown = set(np.argsort(-np.abs(values), kind="stable")[: self.most_terms].tolist())
-            for location in filter(None, (self.focus, self.pointed)):
+            marked = [location for location in (self.focus, self.pointed) if location is not None]
+            for location in marked:
                 for i in (location.neuron, location.source or 0):
                     if 0 <= i < len(values) and any(each.location == location for each in names(i).values()):
                         shown.add(i)
@@ -158,7 +159,7 @@ class TraceSymbols:
         return Quantity(letters("d", _label(j), f"({layer})"), float(masks[0, j]), Location(layer, j))
 
     def activated(self, layer: int, j: Index) -> Quantity:
-        """σ(z), which is h unless dropout comes between."""
+        """A neuron's activation σ(z), which is its h unless dropout comes between."""
         return self.h(layer, j) if self.row.masks[layer] is None else _of_neuron("a", self.row.a, layer, j)
 
     def z(self, layer: int, j: Index) -> Quantity:
@@ -212,6 +213,7 @@ class TraceSymbols:
 
 
 def transposed(quantity: Quantity) -> Quantity:
+    """Returns a matrix with its rows and columns swapped, and a T on its symbol."""
     grid, old = quantity.value, quantity.symbol
     assert isinstance(grid, Grid)
     assert isinstance(old, Scripts)

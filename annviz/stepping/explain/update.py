@@ -21,6 +21,7 @@ Read = Callable[[Node, Network], Quantity]
 
 
 def explain(symbols: TraceSymbols) -> Explanation:
+    """Explains the update of one parameter or matrix or, for a worksheet, of all of them."""
     trace, chosen, rule = symbols.trace, _chosen(symbols), symbols.trace.before.rule
     equations = [step_size(symbols)]
     if symbols.notation is Notation.BATCH:
@@ -76,10 +77,8 @@ def _chosen(symbols: TraceSymbols) -> Location:
 def step_size(symbols: TraceSymbols) -> Equation:
     """Works out this update's step size from the schedule."""
     learner, letter = symbols.trace.before, "α" if symbols.notation is Notation.BATCH else "η"
-    result, formula = (
-        Quantity(letters(letter), symbols.trace.step_size),
-        SCHEDULES[learner.descent.schedule].formula,
-    )
+    result = Quantity(letters(letter), symbols.trace.step_size)
+    formula = SCHEDULES[learner.descent.schedule].formula
     names = {
         "eta": Quantity(letters(letter, 0), learner.descent.step_size),
         "t": Quantity(Atom("epoch", "word"), learner.epochs_done),
@@ -92,7 +91,7 @@ def step_size(symbols: TraceSymbols) -> Equation:
 def _formulas(symbols: TraceSymbols, is_bias: bool) -> list[str]:
     """The rule's formulas, after one for the gradient g with its penalties."""
     descent, rule = symbols.trace.before.descent, symbols.trace.before.rule
-    gradient, decayed = "g = mean", "theta"
+    gradient, decayed = "g = gradient", "theta"
     if descent.l2 and not is_bias:
         if rule.is_decoupled:
             decayed = "theta * (1 - eta * l2)"
@@ -104,13 +103,14 @@ def _formulas(symbols: TraceSymbols, is_bias: bool) -> list[str]:
 
 
 def _equations(
-    symbols: TraceSymbols, read: Read, theta: Quantity, mean: Quantity, is_bias: bool
+    symbols: TraceSymbols, read: Read, theta: Quantity, gradient: Quantity, is_bias: bool
 ) -> list[Equation]:
+    """Fills the rule's formulas in. Each line uses the results of the lines before it."""
     trace, settings = symbols.trace, symbols.trace.before.settings
     memory = trace.before.rule.memory
     names = {
         "theta": theta,
-        "mean": mean,
+        "gradient": gradient,
         "eta": step_size(symbols).result,
         "t": Quantity(letters("t"), trace.after.rule_steps),
         "beta": Quantity(letters("β"), settings.momentum),
@@ -159,20 +159,20 @@ def _for_matrix(symbols: TraceSymbols, layer: int, is_bias: bool) -> list[Equati
     def read(symbol: Node, network: Network) -> Quantity:
         return symbols.of_layer(symbol, network, layer, is_bias)
 
-    theta, mean = batch.parameters(symbols, layer - 1, is_bias), batch.gradients(symbols, layer - 1, is_bias)
-    return _equations(symbols, read, theta, mean, is_bias)
+    theta = batch.parameters(symbols, layer - 1, is_bias)
+    gradient = batch.gradients(symbols, layer - 1, is_bias)
+    return _equations(symbols, read, theta, gradient, is_bias)
 
 
 def _code(symbols: TraceSymbols, location: Location) -> list[str]:
+    """Writes the update of the matrix or the biases at a location as NumPy."""
     letter, settings = "b" if location.source == BIAS else "W", symbols.trace.before.settings
     theta = f"{letter}[{location.layer - 1}]"
-    is_mean = symbols.notation is Notation.BATCH or symbols.rows == 1
-    mean = (
-        f"d{theta}"
-        if is_mean
-        else f"np.{symbols.reduction}([d{theta} for d{letter} in each_rows_d{letter}], axis=0)"
-    )
-    names = {"theta": theta, "mean": mean, "l1": repr(settings.l1), "l2": repr(settings.l2)}
+    if symbols.notation is Notation.BATCH or symbols.rows == 1:
+        gradient = f"d{theta}"
+    else:
+        gradient = f"np.{symbols.reduction}([d{theta} for d{letter} in each_rows_d{letter}], axis=0)"
+    names = {"theta": theta, "gradient": gradient, "l1": repr(settings.l1), "l2": repr(settings.l2)}
     names["beta"] = repr(settings.momentum)
     names["eta"] = "alpha" if symbols.notation is Notation.BATCH else "eta"
     return [as_numpy(line, **names) for line in _formulas(symbols, location.source == BIAS)]
