@@ -1,9 +1,12 @@
 """Which lines below the header are rows of data. pandas would pad a short row silently, so each is checked."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import chain, islice, repeat
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from annviz.data.numerals import kind
 from annviz.data.readers.delimited import SPACES, records, row_of, unclosed_quote
@@ -20,9 +23,9 @@ _MOST_FOOTNOTES = 20
 class Body:
     """The rows of data, each as its text and its line from 1, and the other rows that were among them."""
 
-    texts: list[str] = field(default_factory=list)
-    lines: list[int] = field(default_factory=list)
-    skipped: list[Row] = field(default_factory=list)
+    texts: list[str]
+    lines: NDArray[np.intp]
+    skipped: list[Row]
 
 
 def find_body(
@@ -43,10 +46,9 @@ def find_body(
             raise unclosed_quote(header.line)
     sorter = _RowSorter(separator, layout, keeps_blanks)
     for numbers, texts in _batches(lines, layout, separator):
-        progress(numbers[0] / len(lines))
+        progress(int(numbers[0]) / len(lines))
         sorter.add(numbers, texts)
-    body = sorter.body
-    body.skipped += sorter.remarks
+    body = sorter.finish()
     _drop_footnotes(body, separator, layout.width, sample)
     body.skipped.sort()
     return body
@@ -54,18 +56,18 @@ def find_body(
 
 def _batches(
     lines: list[str], layout: TableLayout, separator: str
-) -> Iterator[tuple[Sequence[int], list[str]]]:
+) -> Iterator[tuple[NDArray[np.intp], list[str]]]:
     """Yield the rows below the header some at a time, as their lines and their texts."""
     size = _BATCH_CELLS // layout.width + 1
     first = layout.first_line
     remaining = islice(lines, first - 1, None)
     while texts := list(islice(remaining, size)):
-        numbers: Sequence[int] = range(first, first + len(texts))
+        numbers: NDArray[np.intp] = np.arange(first, first + len(texts))
         if '"' in "".join(texts):  # then a row may take several lines, and the batch more than these
             rows = dict(islice(records(enumerate(chain(texts, remaining), first), separator), len(texts)))
-            numbers, texts = list(rows), list(rows.values())
+            numbers, texts = np.array(list(rows)), list(rows.values())
         yield numbers, texts
-        first = numbers[-1] + max(texts[-1].count("\n"), 1)
+        first = int(numbers[-1]) + max(texts[-1].count("\n"), 1)
 
 
 class _RowSorter:
@@ -74,23 +76,29 @@ class _RowSorter:
     def __init__(self, separator: str, layout: TableLayout, keeps_blanks: bool) -> None:
         self.separator, self.layout, self.keeps_blanks = separator, layout, keeps_blanks
         self.names = layout.header.filled if layout.header and layout.header.has_words else []
-        self.body = Body()
+        self.texts: list[str] = []
+        self.lines: list[ArrayLike] = [np.empty(0, np.intp)]  # of those texts, in pieces
+        self.skipped: list[Row] = []
         # Lone texts, which are harmless before a repeated header or at the end, and else damage.
         self.remarks: list[Row] = []
         self._name_words = " ".join(self.names).replace('"', " ").split()
         gap = r"\s" if separator == SPACES else re.escape(separator)
         self._quoted_cell = re.compile(rf'"(?<![^{gap}\n]")[^"\n]*"')  # and not the inches of 5" pipe
 
-    def add(self, numbers: Sequence[int], texts: list[str]) -> None:
+    def add(self, numbers: NDArray[np.intp], texts: list[str]) -> None:
         """Take the next rows, by their lines. Splitting is slow, so only the doubtful ones are split."""
         if self._are_plain_data(texts):
             self._keep(numbers, texts)
             return
-        for number, text in zip(numbers, texts, strict=True):
+        for number, text in zip(numbers.tolist(), texts, strict=True):
             if self._are_plain_data([text]):
                 self._keep([number], [text])
             else:
                 self._add_doubtful(number, text)
+
+    def finish(self) -> Body:
+        """The rows that have been sorted. Remarks with no data after them are skipped."""
+        return Body(self.texts, np.concatenate(self.lines), self.skipped + self.remarks)
 
     def _are_plain_data(self, texts: list[str]) -> bool:
         """Whether each row surely has a cell for each column, and is neither blank nor the header again."""
@@ -109,6 +117,8 @@ class _RowSorter:
             texts = joined.split("\n")[:-1]
         if separator == SPACES:
             return all(_count_words(text) == width for text in texts)
+        if _is_grid(joined, len(texts), separator, width):
+            return True
         lengths = {separators + 1 for separators in set(map(str.count, texts, repeat(separator)))}
         if min(lengths) < width:
             return False
@@ -124,7 +134,7 @@ class _RowSorter:
             if self.keeps_blanks and fits and not self.remarks:
                 self._keep([number], [text])
         elif row.filled == self.names or (not fits and row.cells[0].startswith("#")):
-            self.body.skipped += [*self.remarks, row]
+            self.skipped += [*self.remarks, row]
             self.remarks = []
         elif fits:
             self._keep([number], [text])
@@ -133,11 +143,18 @@ class _RowSorter:
         else:
             raise _ragged(row, self.layout, self.separator)
 
-    def _keep(self, numbers: Sequence[int], texts: list[str]) -> None:
+    def _keep(self, numbers: ArrayLike, texts: list[str]) -> None:
         if self.remarks:
             raise _ragged(self.remarks[0], self.layout, self.separator)
-        self.body.lines += numbers
-        self.body.texts += texts
+        self.lines.append(numbers)
+        self.texts += texts
+
+
+def _is_grid(text: str, rows: int, separator: str, width: int) -> bool:
+    """Whether a text is that many lines of just that many cells. It is quicker than counting line by line."""
+    empty_row = (separator * (width - 1) + "\n").encode()
+    all_else = bytes(range(256)).translate(None, f"{separator}\n".encode())
+    return text.encode().translate(None, all_else) == empty_row * rows
 
 
 def _count_words(text: str) -> int:
@@ -149,11 +166,12 @@ def _count_words(text: str) -> int:
 def _drop_footnotes(body: Body, separator: str, width: int, sample: list[Row]) -> None:
     """Take totals and footnotes off the end. A spreadsheet pads them to the full width, so they fit."""
     for _ in range(min(_MOST_FOOTNOTES, len(body.lines))):
-        row = row_of(body.lines[-1], body.texts[-1], separator)
+        row = row_of(int(body.lines[-1]), body.texts[-1], separator)
         if not row.filled or not (is_total(row, sample) or (width > 2 and _is_footnote(row, sample))):
             return
         body.skipped.append(row)
-        del body.lines[-1], body.texts[-1]
+        body.texts.pop()
+        body.lines = body.lines[:-1]
 
 
 def _swallows_rows(text: str, separator: str, width: int) -> bool:

@@ -68,7 +68,7 @@ def _parse_chunks(
                 low_memory=False,
             )
         except pd.errors.ParserError:
-            raise unclosed_quote(body.lines[start + len(texts) - 1]) from None
+            raise unclosed_quote(int(body.lines[start + len(texts) - 1])) from None
         if len(frame) != len(texts):
             raise InputError(
                 "The rows cannot be told apart. Check the file's quotation marks, and separator."

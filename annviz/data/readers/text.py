@@ -62,12 +62,12 @@ def read_lines(name: str, lines: list[str], reading: Reading, progress: Listener
         lines = _with_empty_cells(lines)
     body = find_body(lines, separator, layout, rows, reading.to_predict, stage(progress, 0, 0.2))
     is_lone_header = len(rows) == 1 and not re.search(r"\d", "".join(rows[0].cells))
-    if not body.lines or is_lone_header:
+    if not body.texts or is_lone_header:
         raise InputError(f"{name} has a header but no rows of data.")
     check_size(name, len(body.lines) * layout.width)
 
     sample = [row for row in rows if row.line >= layout.first_line]
-    source = CellSource(np.array(body.lines, np.intp), reading.decimal, _usual_decimal(sample))
+    source = CellSource(body.lines, reading.decimal, _usual_decimal(sample))
     decimal = source.decimal or source.usual_decimal
     parsed = parse(body, separator, decimal or ".", layout.width, sample, stage(progress, 0.2, 0.9))
     columns = _columns(parsed, layout, source, stage(progress, 0.9, 1))
