@@ -113,3 +113,12 @@ def test_a_weighted_loss_does_not_read_as_a_subtraction():
 def test_the_latex_compiles_under_every_setting(tmp_path, notation, ending):
     run = annviz.train("iris", epochs=1, **EVERY_SETTING, **ending)
     assert_compiles(run.trace([0, 60], "latex", notation=notation), tmp_path)
+
+
+@pytest.mark.parametrize("notation", ["sample", "batch"])
+def test_the_markdown_has_the_very_maths_that_latex_compiles(notation):
+    run = annviz.train("iris", epochs=1, **EVERY_SETTING)
+    markdown, latex = (run.trace([0, 60], form, notation=notation) for form in ("markdown", "latex"))
+    formulas = markdown.split("$$")[1::2]
+    assert len(formulas) > 30
+    assert [formula for formula in formulas if formula.strip() not in latex] == []
