@@ -1,6 +1,8 @@
 """Work on other cores, or on a cluster, through joblib. Slow to start, so it is imported only when needed."""
 
 import os
+import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -21,12 +23,12 @@ def count_cores() -> int:
 class Cores:
     """Workers that do one round of jobs at a time, while the caller stays free."""
 
-    def __init__(self) -> None:
+    def __init__(self, give_way: bool) -> None:
         from joblib.parallel import LokyBackend, Parallel, get_active_backend
 
         self.count = count_cores()
         self._are_ours = isinstance(get_active_backend()[0], LokyBackend)
-        options = {"initializer": _serve, "initargs": (os.getpid(),)} if self._are_ours else {}
+        options = {"initializer": _serve, "initargs": (os.getpid(), give_way)} if self._are_ours else {}
         # Large arrays reach the workers as shared memory, of which each changes only its own copy.
         parallel = Parallel(self.count, batch_size=1, max_nbytes="16M", mmap_mode="c", **options)
         self._open = ExitStack()
@@ -40,18 +42,21 @@ class Cores:
         return self._waiter.submit(self._parallel, [delayed(function)(*each) for each in arguments])
 
     def close(self) -> None:
-        """Waits for the round in hand, and ends the processes, which joblib would keep for minutes."""
+        """Ends our own processes at once, which joblib would keep for minutes. A cluster finishes its round."""
+        self._end_processes()
         self._waiter.shutdown()
         self._open.close()
+        self._end_processes()  # joblib starts new ones for those that it lost in mid-round
+
+    def _end_processes(self) -> None:
         if self._are_ours:
             from joblib.externals.loky import get_reusable_executor
 
             get_reusable_executor(reuse=True).shutdown(kill_workers=True)
 
 
-def _serve(parent: int) -> None:
-    """Prepares a worker process: it gives way to the window, leaves Ctrl-C to its parent, and ends with it."""
-    import signal
+def _serve(parent: int, gives_way: bool) -> None:
+    """Prepares a worker process: it leaves Ctrl-C to its parent, and ends with it."""
 
     def follow_the_parent() -> None:
         while os.getppid() == parent:
@@ -59,6 +64,6 @@ def _serve(parent: int) -> None:
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if hasattr(os, "nice"):  # where there is none, as on Windows, a parent's number says nothing either
-        os.nice(5)
+    if sys.platform != "win32":  # which has no niceness, and never changes a parent's number
+        os.nice(10 if gives_way else 0)
         threading.Thread(target=follow_the_parent, daemon=True).start()

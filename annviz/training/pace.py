@@ -20,4 +20,4 @@ class Pace(NamedTuple):
 
     def updates_within(self, seconds: float, runs: int = 1) -> int:
         """How many updates to make in one go when there is that much time: always at least one."""
-        return max(1, int(min(seconds, LONGEST_STRETCH) / (runs * self.seconds_per_update)))
+        return max(1, int(max(seconds, 0) / (runs * self.seconds_per_update)))

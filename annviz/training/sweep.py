@@ -10,14 +10,22 @@ from typing import Self
 
 from annviz.training.cores import Cores, count_cores
 from annviz.training.learner import Learner
+from annviz.training.pace import LONGEST_STRETCH
 from annviz.training.stack import Stack, stack_key
 from annviz.training.stretch import Stretch, Watched, train_stretch
 from annviz.training.trainer import FOREVER, Trainer
 
 STACK_CELLS = 2**17  # of a stack's parameters and batches; beyond, it outgrows the cache and gains nothing
 POOLED_CELLS = 2**22  # of different training rows that a stack copies into one array
-WORTH_PROCESSES = 3.0  # seconds of work that make up for starting them
-ROUND = 0.4  # seconds of work for each core between two looks at the runs
+
+
+@dataclass(frozen=True)
+class Spreading:
+    """When and how a sweep goes to other processes."""
+
+    worth: float = 3.0  # seconds of work that make up for starting them
+    round: float = 3.0  # seconds of work for each core between two looks at the runs
+    gives_way: bool = False  # they run at a low priority
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,12 +49,12 @@ class Job:
 class Sweep:
     """Runs that train together. Each ends with the weights that it would have reached alone.
 
-    Once the work left is more than `worth_processes` seconds, it moves to other processes, which `close` ends.
+    Once enough work is left, it moves to other processes, which `close` ends.
     """
 
-    def __init__(self, trainers: Sequence[Trainer], worth_processes: float = WORTH_PROCESSES) -> None:
+    def __init__(self, trainers: Sequence[Trainer], spreading: Spreading | None = None) -> None:
         self.trainers = list(trainers)
-        self._worth_processes = worth_processes
+        self._spreading = spreading or Spreading()
         self._cores: Cores | None = None
         self._round: tuple[list[Job], Future[list[list[Stretch]]]] | None = None
         self._seconds_here = 0.0  # of training in this process
@@ -77,7 +85,7 @@ class Sweep:
         """Does a piece of the work. Returns whether there was any."""
         if self._round:
             jobs, future = self._round
-            if wait([future], timeout=min(max(deadline - perf_counter(), 0), ROUND)).done:
+            if wait([future], timeout=min(max(deadline - perf_counter(), 0), LONGEST_STRETCH)).done:
                 self._round = None
                 for job, stretches in zip(jobs, future.result(), strict=True):
                     job.hand_out(stretches)
@@ -89,15 +97,15 @@ class Sweep:
             behind[0].train(behind[0].updates_ahead(), epoch, deadline)  # a replay
             return True
         if not self._cores and self._is_worth_processes():
-            self._cores = Cores()
+            self._cores = Cores(self._spreading.gives_way)
         if self._cores:
-            stacks = _stacks(due, least=self._cores.count)
-            seconds = ROUND * min(1, self._cores.count / len(stacks))
+            stacks = _dealt(_stacks(due), self._cores.count)
+            seconds = self._spreading.round * min(1, self._cores.count / len(stacks))
             jobs = [_job(trainers, epoch, seconds) for trainers in stacks]
             self._round = jobs, self._cores.start(train_stretch, [job.arguments for job in jobs])
         else:
             last = min(_stacks(due), key=lambda trainers: trainers[0].learner.epochs_done)
-            job = _job(last, epoch, deadline - perf_counter())
+            job = _job(last, epoch, min(deadline - perf_counter(), LONGEST_STRETCH))
             began = perf_counter()
             job.hand_out(train_stretch(*job.arguments))
             self._seconds_here += perf_counter() - began
@@ -107,13 +115,13 @@ class Sweep:
         going = [trainer for trainer in self.trainers if not trainer.has_ended]
         if len(going) < 2:
             return False
-        if self._worth_processes:
+        if self._spreading.worth:
             # The first updates are measured more often than later ones, and a guess knows nothing of stacks.
             timed = [trainer for trainer in going if trainer.history.furthest]
-            if not timed or self._seconds_here < self._worth_processes / 10:
+            if not timed or self._seconds_here < self._spreading.worth / 10:
                 return False
             seconds = sum(_updates_left(each) * each.pace.seconds_per_update for each in timed)
-            if seconds * len(going) / len(timed) < self._worth_processes:
+            if seconds * len(going) / len(timed) < self._spreading.worth:
                 return False
         return count_cores() > 1
 
@@ -122,17 +130,26 @@ def _updates_left(trainer: Trainer) -> float:
     return (trainer.epochs - trainer.learner.epochs_done) * trainer.learner.updates_per_epoch
 
 
-def _stacks(trainers: Sequence[Trainer], least: int = 1) -> list[list[Trainer]]:
-    """Sorts runs into stacks: at least that many, if there are runs enough."""
+def _stacks(trainers: Sequence[Trainer]) -> list[list[Trainer]]:
+    """Sorts runs into stacks."""
     alike: dict[Hashable, list[Trainer]] = defaultdict(list)
     for trainer in trainers:
         alike[stack_key(trainer.learner)].append(trainer)
     stacks = []
     for group in alike.values():
         group.sort(key=lambda trainer: trainer.settings.seed)  # runs of one seed share their rows and order
-        fair_share = math.ceil(len(trainers) / least)
-        count = math.ceil(len(group) / min(_most_in_a_stack(group), fair_share))
+        count = math.ceil(len(group) / _most_in_a_stack(group))
         stacks += [group[i * len(group) // count : (i + 1) * len(group) // count] for i in range(count)]
+    return stacks
+
+
+def _dealt(stacks: list[list[Trainer]], cores: int) -> list[list[Trainer]]:
+    """Halves the largest stacks until every core has as many as the others."""
+    stacks = sorted(stacks, key=len)
+    while len(stacks) % cores and len(stacks[-1]) > 1:
+        largest = stacks.pop()
+        half = len(largest) // 2
+        stacks = sorted([*stacks, largest[:half], largest[half:]], key=len)
     return stacks
 
 

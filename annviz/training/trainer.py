@@ -17,7 +17,7 @@ from annviz.training.edits import Edit, chosen_settings
 from annviz.training.evaluation import Fit, measure
 from annviz.training.history import History, point
 from annviz.training.learner import Learner, Progress
-from annviz.training.pace import Pace
+from annviz.training.pace import LONGEST_STRETCH, Pace
 from annviz.training.stack import Stack
 from annviz.training.stopping import find_early_stop, updates_to_explosion
 from annviz.training.stretch import Stretch, Watched, replay, train_stretch, updates_until
@@ -117,7 +117,7 @@ class Trainer:
         """Trains for that many updates, until that epoch or the deadline, or until it diverges or stops early."""
         goal = self.progress.updates + updates
         while count := min(goal - self.progress.updates, self.updates_ahead(epoch)):
-            count = min(count, self.pace.updates_within(deadline - perf_counter()))
+            count = min(count, self.pace.updates_within(min(deadline - perf_counter(), LONGEST_STRETCH)))
             if self.progress.updates < self.history.furthest:
                 self._move_to(self._replayed(self.learner, count, count)[-1])
             elif self.best_update is None:

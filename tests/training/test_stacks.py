@@ -1,6 +1,7 @@
 """A run in a stack equals the same run made alone, bit for bit."""
 
 import multiprocessing
+from time import perf_counter
 
 import numpy as np
 import pytest
@@ -13,7 +14,7 @@ from annviz.core.schedules import SCHEDULES
 from annviz.stepping.trace import trace_update
 from annviz.training import sweep
 from annviz.training.stack import stack_key
-from annviz.training.sweep import Sweep
+from annviz.training.sweep import Spreading, Sweep
 from tests.helpers import history, start, state
 
 COMMON = st.fixed_dictionaries(
@@ -94,9 +95,19 @@ def test_other_processes_give_the_same_bits_and_are_gone_afterwards(monkeypatch)
         for step_size in (0.01, 0.1, 1e9)
     ]
     expected = alone(trainers)
-    with Sweep(trainers, worth_processes=0) as spread:
+    with Sweep(trainers, Spreading(worth=0)) as spread:
         spread.advance(epoch=1)
         assert spread.advance()
         assert len(multiprocessing.active_children()) == 2
     assert multiprocessing.active_children() == []
     assert [outcome(trainer) for trainer in trainers] == expected
+
+
+def test_closing_in_mid_round_leaves_whole_runs_and_no_process(monkeypatch):
+    monkeypatch.setattr("annviz.training.sweep.count_cores", lambda: 2)
+    trainers = [start(seed=seed, epochs=10**6) for seed in range(4)]
+    with Sweep(trainers, Spreading(worth=0, round=1000)) as spread:
+        assert not spread.advance(deadline=perf_counter() + 0.2)
+        assert spread.is_elsewhere
+    assert multiprocessing.active_children() == []
+    assert [state(trainer) for trainer in trainers] == [state(start(seed=seed)) for seed in range(4)]
