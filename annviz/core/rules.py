@@ -30,6 +30,7 @@ class Rule:
     formulas: tuple[str, ...]  # the same update as a textbook has it
     memory: tuple[str, ...] = ()  # the names of what it keeps for each parameter, all starting at 0
     has_momentum: bool = False
+    is_adaptive: bool = False  # it divides by the gradient's usual size, so that size does not matter
     is_decoupled: bool = False  # l2 shrinks the weights directly, instead of entering the gradient
 
 
@@ -114,6 +115,7 @@ RULES = {
         moves="against its gradient, slowed by s, the sum of its squared gradients so far",
         formulas=("s = s + g**2", f"theta = theta - eta * (g / (sqrt(s) + {ADAGRAD_EPSILON}))"),
         memory=("s",),
+        is_adaptive=True,
     ),
     "rmsprop": Rule(
         "RMSProp",
@@ -125,6 +127,7 @@ RULES = {
             f"theta = theta - eta * (g / (sqrt(s) + {EPSILON}))",
         ),
         memory=("s",),
+        is_adaptive=True,
     ),
     "adadelta": Rule(
         "AdaDelta",
@@ -137,6 +140,7 @@ RULES = {
             running_mean("u", ADADELTA_RHO, f"((u + {ADADELTA_EPSILON}) / (s + {ADADELTA_EPSILON})) * g**2"),
         ),
         memory=("s", "u"),
+        is_adaptive=True,
     ),
     "adam": Rule(
         "Adam",
@@ -145,6 +149,7 @@ RULES = {
         moves="against its recent mean gradient m, scaled by the mean square v",
         formulas=ADAM,
         memory=("m", "v"),
+        is_adaptive=True,
         has_momentum=True,
     ),
     "adamw": Rule(
@@ -154,6 +159,7 @@ RULES = {
         moves="towards 0, and then as in Adam",
         formulas=ADAM,
         memory=("m", "v"),
+        is_adaptive=True,
         has_momentum=True,
         is_decoupled=True,
     ),

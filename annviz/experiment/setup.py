@@ -127,10 +127,12 @@ def prepare(
     table: Table | None = None,
     problem: Problem | None = None,
     inherited: Inheritance | None = None,
+    split: tuple[Rows, Rows] | None = None,
 ) -> Setup:
     """Reads the data, unless its table or its problem is given, and builds the network.
 
     The encoding is fitted to the training rows, unless it is inherited along with the starting weights.
+    `split` gives the training and the test rows, where chance is not to choose them.
     """
     if problem is None:
         if table is None and (table := load_table(settings)):
@@ -139,7 +141,7 @@ def prepare(
     if not inherited and not is_typed(settings):
         _check_classes_recur(problem)
     problem, copies = _with_copies(problem, inherited)
-    train, test, validation = choose_rows(settings, problem, copies)
+    train, test, validation = choose_rows(settings, problem, copies, split)
 
     scale, inputs = input_code(settings, problem, train, inherited)
     design = choose_design(settings, problem, len(inputs.names))

@@ -12,9 +12,11 @@ from annviz.experiment.streams import Stream
 VALIDATION_SHARE = 0.15
 
 
-def choose_rows(settings: Settings, problem: Problem, copies: Rows) -> tuple[Rows, Rows, Rows]:
+def choose_rows(
+    settings: Settings, problem: Problem, copies: Rows, given: tuple[Rows, Rows] | None
+) -> tuple[Rows, Rows, Rows]:
     """Returns the training, test and validation rows. `copies` are rows that the starting weights have learnt."""
-    train, test = _split(settings, problem, copies)
+    train, test = given or _split(settings, problem, copies)
     train, validation = _hold_back(settings, problem, train)
     return train, test, validation
 

@@ -15,15 +15,12 @@ from annviz.stepping.trace import Flow, follow
 from annviz.training.history import LOSS, UPDATES
 from annviz.training.trainer import Trainer
 
-# Their steps grow with the gradient. The other rules divide its size out.
-PROPORTIONAL_RULES = ("plain", "momentum", "nesterov")
-
 
 def usual_step_size(descent: Descent, is_summed: bool) -> float:
     """Returns the rule's default step size, made smaller where other settings lengthen each step."""
     rule = RULES[descent.optimizer]
     step_size = rule.step_size
-    if descent.optimizer in PROPORTIONAL_RULES:
+    if not RULES[descent.optimizer].is_adaptive:
         if is_summed:
             step_size /= descent.batch_size
         if rule.has_momentum and descent.momentum > DEFAULTS.momentum:
