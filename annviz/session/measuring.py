@@ -6,6 +6,7 @@ from time import perf_counter
 import numpy as np
 
 from annviz.analysis.findings import Finding, findings
+from annviz.analysis.verdict import Verdict, judge
 from annviz.analysis.wording import marks
 from annviz.session.goals import checked_course
 from annviz.session.modes import Scrubbing
@@ -36,7 +37,7 @@ def take_snapshot(
         measured = _measure(trainer, None, recent=last.measured)
     else:
         measured = _measure(trainer, whole_fits, recent=None)
-    found, findings_due = _findings(trainer, last, is_hurried)
+    found, verdict, findings_due = _findings(trainer, last, is_hurried)
     snapshot = Snapshot(
         measured=measured,
         running=session.running,
@@ -45,6 +46,7 @@ def take_snapshot(
         stopped_early=trainer.stopped_early,
         furthest=trainer.history.furthest,
         findings=found,
+        verdict=verdict,
         findings_due=findings_due,
         walk=session.walk,
         undo=session.undo_stack.undo_name,
@@ -56,8 +58,10 @@ def take_snapshot(
     return replace(snapshot, course=checked_course(session.course, snapshot)) if session.course else snapshot
 
 
-def _findings(trainer: Trainer, last: Snapshot | None, is_hurried: bool) -> tuple[list[Finding], float]:
-    """The run's findings, and when to look again. In a hurry, recent ones will do."""
+def _findings(
+    trainer: Trainer, last: Snapshot | None, is_hurried: bool
+) -> tuple[list[Finding], Verdict, float]:
+    """The run's findings, its verdict, and when to look again. In a hurry, recent ones will do."""
     if last and last.diverged == trainer.diverged:
         is_same_moment = (last.state.progress, last.state.edits_made) == (
             trainer.progress,
@@ -65,9 +69,10 @@ def _findings(trainer: Trainer, last: Snapshot | None, is_hurried: bool) -> tupl
         )
         are_exact = is_same_moment and not last.findings_due
         if are_exact or (is_hurried and perf_counter() < last.findings_due):
-            return last.findings, last.findings_due
+            return last.findings, last.verdict, last.findings_due
     began, found = perf_counter(), findings(trainer)
-    return found, began + max(0.5, SPARING * (perf_counter() - began)) if is_hurried else 0.0
+    verdict = judge(trainer, found)
+    return found, verdict, began + max(0.5, SPARING * (perf_counter() - began)) if is_hurried else 0.0
 
 
 def _measure(trainer: Trainer, fits: tuple[Fit, Fit] | None, recent: Measured | None) -> Measured:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from annviz.analysis.findings import Finding
+from annviz.analysis.verdict import Verdict
 from annviz.core.arrays import Array
 from annviz.core.network import Network
 from annviz.experiment.settings import Settings
@@ -58,6 +59,7 @@ class Snapshot:
     stopped_early: bool
     furthest: int
     findings: list[Finding]
+    verdict: Verdict  # of the same moment as the findings
     findings_due: float  # during training, when to look again; 0 if these are of this very moment
     walk: Walk | None
     undo: str | None

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from annviz.analysis.findings.gain import Gain, gain_of
 from annviz.core.arrays import Array
 from annviz.core.network import Network
 from annviz.core.rules import RULES
@@ -12,8 +13,11 @@ from annviz.experiment.descent import Descent, choose_descent
 from annviz.experiment.locations import Location
 from annviz.experiment.settings import DEFAULTS
 from annviz.stepping.trace import Flow, follow
+from annviz.training.evaluation import Fit, measure
 from annviz.training.history import LOSS, UPDATES
 from annviz.training.trainer import Trainer
+
+MOST_TEST_ROWS = 20_000
 
 
 def usual_step_size(descent: Descent, is_summed: bool) -> float:
@@ -44,6 +48,35 @@ class Symptoms:
         self.step_size = trainer.learner.descent.step_size
         self.usual_step_size = usual_step_size(trainer.learner.descent, self.setup.objective.is_summed)
         self.hidden_layers = range(1, len(self.network.sizes) - 1)
+
+    @property
+    def has_learnt(self) -> bool:
+        """Whether the weights have been trained, in this run or before they were given to it."""
+        return self.updates > 0 or (self.settings.weights is not None and self.trainer.finished)
+
+    @property
+    def is_over(self) -> bool:
+        """Whether training has run its course, so that the result can be judged."""
+        return self.trainer.finished and self.has_learnt
+
+    @cached_property
+    def train_fit(self) -> Fit:
+        return measure(self.setup, self.network, self.trainer.watched.parts["train"])
+
+    @cached_property
+    def test_fit(self) -> Fit:
+        """The outputs for the test rows. Until the end, the sample that the curves follow will do."""
+        test = self.setup.dataset.test
+        part = test.sample(MOST_TEST_ROWS) if self.is_over else self.trainer.watched.parts.get("test", test)
+        return measure(self.setup, self.network, part)
+
+    @cached_property
+    def train_gain(self) -> Gain:
+        return gain_of(self.train_fit)
+
+    @cached_property
+    def test_gain(self) -> Gain:
+        return gain_of(self.test_fit)
 
     def curve(self, name: str) -> Array:
         """The recorded losses of that name, up to the present update."""
