@@ -30,7 +30,7 @@ def test_the_timeline_rewinds_the_window_to_step_and_to_branch(open_window):
     assert update == pytest.approx(900, abs=15)
     assert user.parameters == state(trained(updates=update))[2][0]
     assert user.window.toolbar.updates.text == str(update)
-    assert len(user.window.loss.others.shown) == 3  # what lies ahead
+    assert len(user.window.loss.ahead.shown) == 3  # what lies ahead
     user.press("U")
     assert user.parameters == state(trained(updates=update + 1))[2][0]
     user.press("Esc")
@@ -74,7 +74,7 @@ def test_the_race_of_methods_fills_the_table_on_any_axis(open_window):
     assert stochastic[5] == f"{annviz.train(epochs=20, method='stochastic').summary['test_accuracy']:.1%}"
     user.choose(user.window.loss.axis, "Updates")
     assert format(int(table_of(user)[1][4].replace(",", "")) / 300, ".3g") == stochastic[4]
-    assert [curve.xData[-1] for curve in user.window.loss.others.shown] == [20, 6000, 600]
+    assert [curve.x[-1] for curve in user.window.loss.pinned.curves.shown] == [20, 6000, 600]
     assert (user.window.width(), user.window.height(), user.snapshot.state.progress.updates) == (1280, 720, 0)
 
     user.click_tab(user.window.below, "Landscape")
@@ -129,10 +129,10 @@ def test_the_flow_shows_gradients_vanishing(open_window):
     user = open_window(updates=90, hidden=[4] * 6, activation="sigmoid")
     user.click_tab(user.window.below, "Flow")
     curves = user.window.flow.curves
-    heights = [curve.yData.mean() for curve in curves["gradient size"].shown]
+    heights = [curve.y.mean() for curve in curves["gradient size"].shown]
     assert len(heights) == 7
     assert heights[-1] - heights[0] > 2
-    assert [curve.yData.sum() for curve in curves["weights"].shown] == pytest.approx([1] * 7)
+    assert [curve.y.sum() for curve in curves["weights"].shown] == pytest.approx([1] * 7)
 
 
 @pytest.mark.parametrize("path", shipped_lessons(), ids=lambda path: path.stem)

@@ -142,7 +142,7 @@ def test_the_matrix_and_the_graph_share_a_selection(open_window):
     user.click(matrix, matrix.arrangement.box(Location(1, 30, 50)).center())
     assert user.window.inspector.title.text() == "Weight from input 51 (pixel_6_2) to Hidden 1, neuron 31"
     user.choose(matrix.form, "As pictures")
-    assert matrix.arrangement.spot_at(matrix.arrangement.box(Location(1, 17, 9)).center()) == Location(
+    assert matrix.arrangement.location_at(matrix.arrangement.box(Location(1, 17, 9)).center()) == Location(
         1, 17, 9
     )
     user.click(user.canvas, user.canvas.arrangement.columns[2].box(3).center())

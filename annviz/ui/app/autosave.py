@@ -66,7 +66,7 @@ class Autosave(QObject):
         bench.changed.connect(self._notice)
 
     def earlier(self) -> list[Path]:
-        """The files that no window is keeping up to date, the latest first."""
+        """Returns the files that no window is keeping up to date, the latest first."""
         with suppress(OSError):  # another window may be tidying up
             paths = sorted(self._folder.glob("*.annviz"), key=lambda path: -path.stat().st_mtime_ns)
             return [path for path in paths if _lock_of(path).tryLock(0)]
@@ -87,7 +87,7 @@ class Autosave(QObject):
     def _notice(self) -> None:
         old, new = self._seen, self._bench.snapshot
         self._seen = new
-        if not self._is_on or _contents(old) == _contents(new):
+        if not (self._is_on and _has_changed(old, new)):
             return
         if self._is_due and old.measured.trainer is not new.measured.trainer:
             left, shown = old.measured.trainer, new.measured.trainer
@@ -165,17 +165,25 @@ def _with_pins(trainer: Trainer, session: Session) -> Work:
     return trainer.copy(), [pin.copy() for pin in session.pins]
 
 
-def _contents(snapshot: Snapshot) -> object:
-    """Something that changes whenever there is anything new to save."""
-    pins = [
-        (each.number, each.label, len(each.curves["train"]), str(each.score))
-        for each in snapshot.pin_summaries
-    ]
-    return snapshot.measured.trainer, snapshot.state.progress, snapshot.state.edits_made, pins
+def _has_changed(old: Snapshot, new: Snapshot) -> bool:
+    """Whether there is anything new to save."""
+
+    def run(snapshot: Snapshot) -> object:
+        return snapshot.measured.trainer, snapshot.state.progress, snapshot.state.edits_made
+
+    def pins(snapshot: Snapshot) -> object:
+        return [
+            (each.number, each.label, len(each.curves["train"]), str(each.score))
+            for each in snapshot.pin_summaries
+        ]
+
+    if run(old) != run(new):
+        return True
+    return old.pin_summaries is not new.pin_summaries and pins(old) != pins(new)
 
 
 def _seconds(trainer: Trainer) -> float:
-    """What it would cost to make the run again. Watching counts a little, since it can be made flat out."""
+    """Returns what it would cost to make the run again. Watching counts a little: it can be made flat out."""
     return max(trainer.history.working_seconds, trainer.seconds / 30)
 
 

@@ -9,7 +9,6 @@ from PySide6.QtGui import QAction, QActionGroup, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QLineEdit, QMainWindow, QMenu, QWidget
 
 from annviz.analysis.comparison import RACES
-from annviz.experiment.locations import Location
 from annviz.files.experiments.reading import lesson_title, shipped_lessons
 from annviz.files.opening import WORKED_EXAMPLE, open_run
 from annviz.session.reshaping import add_layer, remove_layer
@@ -89,13 +88,6 @@ def practise(window: Host) -> None:
     bench.changed.emit()
 
 
-def select_next(bench: Workbench, direction: int) -> None:
-    """Through every neuron after the input, each followed by its weights and its bias."""
-    walk, sizes = bench.snapshot.walk, bench.snapshot.network.sizes
-    first = Location(max(walk.stage.layer, 1), walk.stage.neuron or 0) if walk else Location(1, 0)
-    bench.select(bench.study.selected.neighbour(direction, sizes) if bench.study.selected else first)
-
-
 # fmt: off
 COMMANDS = {
     "open": Command("&File", "&Open…", "Opens a table of your own, a saved run, an experiment or an ONNX model.",
@@ -138,9 +130,9 @@ COMMANDS = {
                              ask(Session.stop_stepping), ("Esc",)),
 
     "next-place": Command("&Run", "Select the ne&xt", "Selects the next neuron or weight, to work it out.",
-                          lambda window: select_next(window.bench, +1), ("Shift+Down",), True),
+                          lambda window: window.bench.select_next(+1), ("Shift+Down",), True),
     "previous-place": Command("&Run", "Select the pre&vious", "Selects the previous neuron or weight.",
-                              lambda window: select_next(window.bench, -1), ("Shift+Up",)),
+                              lambda window: window.bench.select_next(-1), ("Shift+Up",)),
 
     "pin": Command("&Compare", "&Pin this run", "Keeps this run's curve in sight, to compare later ones with.",
                    ask(Session.pin), ("Ctrl+D",)),

@@ -20,7 +20,7 @@ class Study:
 
     @property
     def in_batch_notation(self) -> bool:
-        """Practice asks for single numbers, so it is always per sample."""
+        """Whether the formulas are for the whole batch. Never in practice, which asks for single numbers."""
         return self.notation is Notation.BATCH and not self.is_practice
 
     def explanation(self, walk: Walk, pointed: Location | None = None) -> Explanation:
@@ -31,8 +31,13 @@ class Study:
             self._explained = (key, explain(symbols, walk.stage))
         return self._explained[1]
 
+    def neuron_worked_out(self, walk: Walk) -> int:
+        """Returns the neuron of the stage's layer that the formulas for one sample are about."""
+        symbols = TraceSymbols(walk.trace, walk.batch, walk.row, Notation.SAMPLE, self.selected, None)
+        return symbols.neurons(walk.stage)[0]
+
     def question(self, walk: Walk | None) -> Equation | None:
-        """In practice, the first result of this stage that the student has yet to find."""
+        """Returns, in practice, the first result of this stage that the student has yet to find."""
         if not (walk and self.is_practice):
             return None
         asked = (each for each in self.explanation(walk).equations if each.common_mistakes is not None)
@@ -46,16 +51,19 @@ class Study:
         self._solved.clear()
 
     def shown_stage(self, walk: Walk) -> Stage:
-        """The stage whose results may be seen, which is the one before while a question is open."""
+        """Returns the stage whose results may be seen, which is the one before while a question is open."""
         if not self.question(walk):
             return walk.stage
         grain = Grain.LAYER if walk.stage.neuron is None else Grain.NEURON
         return neighbour(walk.stage, -1, grain, walk.trace.network.sizes) or INPUT
 
     def error(self, walk: Walk, layer: int) -> tuple[str, list[float]]:
-        """The letter and the values of what flows back through a layer. δ is by z; Δ is by A, and has the 1/m."""
+        """Returns the letter and the values of what flows back through a layer.
+
+        δ is the derivative by z. Δ is that by A, and has the row's share of the batch's loss in it.
+        """
         if self.in_batch_notation:
-            return "Δ", (walk.row.grad_h[layer][0] / len(walk.trace.batch)).tolist()
+            return "Δ", (walk.row.grad_h[layer][0] * walk.trace.share).tolist()
         return "δ", walk.row.delta[layer][0].tolist()
 
 

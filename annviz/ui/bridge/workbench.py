@@ -1,19 +1,21 @@
 """What the controls talk to and the views read: the latest snapshot, and the way to the worker."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from time import perf_counter
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from annviz.core.network import Network
-from annviz.experiment.locations import Location
+from annviz.experiment.changes import Changes
+from annviz.experiment.locations import BIAS, Location
 from annviz.session.measuring import take_snapshot
 from annviz.session.pins import Pin
 from annviz.session.session import Session
 from annviz.session.snapshot import Snapshot
+from annviz.stepping.explain import Notation
 from annviz.stepping.stages import INPUT, Grain
 from annviz.training.history import EPOCHS
 from annviz.training.trainer import Trainer
@@ -32,6 +34,7 @@ class Workbench(QObject):
 
     changed = Signal()  # a new snapshot, or another way to show it
     pointed = Signal()  # `hovered` has changed
+    pin_pointed = Signal()  # `hovered_pin` has changed
     refused = Signal(str, str)  # the setting at fault, if any, and the message
     failed = Signal(str)
     asked = Signal()  # the user has moved on, so old messages can go
@@ -44,6 +47,7 @@ class Workbench(QObject):
         self.grain = Grain.LAYER
         self.study = Study()
         self.hovered: Location | None = None
+        self.hovered_pin: int | None = None  # the number of the pinned run under the pointer
         self.chosen_quantity, self.axis = "weight", EPOCHS
         self.is_plain_frame = False  # during `changed`: training has gone on, and nothing else has happened
         self._asked_to_run: bool | None = None
@@ -78,7 +82,7 @@ class Workbench(QObject):
 
     @property
     def is_running(self) -> bool:
-        """As asked: the worker may still be in the middle of a slow update."""
+        """Whether training is on, as asked: the worker may still be in the middle of a slow update."""
         return self.snapshot.running if self._asked_to_run is None else self._asked_to_run
 
     @property
@@ -87,10 +91,10 @@ class Workbench(QObject):
         network, walk = self.network, self.snapshot.walk
         if self.quantity == "weight":
             return network
-        step = walk.trace.after.last_update if walk else self.snapshot.state.last_update
-        if step is None:
+        update = walk.trace.after.last_update if walk else self.snapshot.state.last_update
+        if update is None:
             return network.holding(np.zeros_like(network.parameters))
-        return network.holding(step.gradient if self.quantity == "gradient" else step.change)
+        return network.holding(update.gradient if self.quantity == "gradient" else update.change)
 
     @property
     def speed(self) -> float:
@@ -130,7 +134,7 @@ class Workbench(QObject):
         self.changed.emit()
 
     def fetch(self, get: Callable[[Session], T]) -> Future[T]:
-        """Something of the session's, for a task to wait for."""
+        """Gets something from the session on the worker, as a future that a task can wait for."""
         future: Future[T] = Future()
 
         def job(session: Session) -> None:
@@ -149,14 +153,15 @@ class Workbench(QObject):
     def borrow_with_pins(self) -> Future[tuple[Trainer, list[Pin]]]:
         return self.fetch(lambda session: (session.trainer.copy(), [pin.copy() for pin in session.pins]))
 
-    def change(self, changes: Mapping[str, Any], continued: bool = False) -> None:
+    def change(self, changes: Changes, continued: bool = False) -> None:
         self.ask(lambda session: session.change(changes, continued), about=next(iter(changes)))
 
     def set_parameter(self, location: Location, value: float | str, continued: bool = False) -> None:
         self.ask(lambda session: session.set_parameter(location, value, continued))
 
     def step(self, direction: int, grain: Grain | None = None) -> None:
-        move, by = Session.step_on if direction > 0 else Session.step_back, grain or self.grain
+        move = Session.step_on if direction > 0 else Session.step_back
+        by = grain or self.grain
         self.ask(lambda session: move(session, by))
 
     def follow_row(self, row: int) -> None:
@@ -182,17 +187,51 @@ class Workbench(QObject):
         self._worker.speed = speed
         self.ask(lambda session: None)  # wakes a worker that is waiting out the old pace
 
-    def show_as(self, **ways: Any) -> None:
-        """Sets attributes that change how the run is shown, and never the run."""
-        vars(self).update(ways)
+    def show_as(
+        self,
+        *,
+        theme: Theme | None = None,
+        grain: Grain | None = None,
+        axis: int | None = None,
+        quantity: str | None = None,
+    ) -> None:
+        """Changes how the run is shown, and never the run. What is not given stays as it is."""
+        self.theme = theme or self.theme
+        self.grain = grain or self.grain
+        self.chosen_quantity = quantity or self.chosen_quantity
+        if axis is not None:
+            self.axis = axis
         self.changed.emit()
 
-    def study_as(self, **ways: Any) -> None:
-        vars(self.study).update(ways)
+    def study_as(self, *, notation: Notation | None = None, decimals: int | None = None) -> None:
+        """Changes how the formulas are written. What is not given stays as it is."""
+        if notation is not None:
+            self.study.notation = notation
+        if decimals is not None:
+            self.study.decimals = decimals
         self.changed.emit()
 
     def select(self, location: Location | None) -> None:
-        self.study_as(selected=location)
+        self.study.selected = location
+        self.changed.emit()
+
+    def select_next(self, direction: int) -> None:
+        """Moves the selection through every neuron after the input, each followed by its parameters."""
+        walk, network = self.snapshot.walk, self.snapshot.network
+        if self.study.selected is None:
+            self.select(
+                Location(max(walk.stage.layer, 1), walk.stage.neuron or 0) if walk else Location(1, 0)
+            )
+            return
+        location = self.study.selected.neighbour(direction, network.sizes)
+        if location.source == BIAS and not network.has_biases:
+            location = location.neighbour(direction, network.sizes)
+        self.select(location)
+
+    def point_at_pin(self, number: int | None) -> None:
+        if number != self.hovered_pin:
+            self.hovered_pin = number
+            self.pin_pointed.emit()
 
     def point_at(self, location: Location | None) -> None:
         if location != self.hovered:
@@ -213,7 +252,8 @@ class Workbench(QObject):
     def _receive(self, snapshot: Snapshot, jobs: int) -> None:
         if self.is_closed:
             return
-        if snapshot.network.sizes != self.snapshot.network.sizes:
+        old, new = self.snapshot.network, snapshot.network
+        if (new.sizes, new.has_biases) != (old.sizes, old.has_biases):
             self.hovered = self.study.selected = None
         self.is_plain_frame = snapshot.running and jobs == self._jobs_shown
         self.snapshot, self._jobs_shown = snapshot, jobs

@@ -28,6 +28,8 @@ from annviz.training.trainer import FOREVER
 SHORTEST_FRAME = 1 / 62
 LONGEST_FRAME = 1 / 32  # training that wants more time gets all of a frame this long that painting leaves
 SHORTEST_TURN = 0.008
+# A comparison keeps the window at its full rate. Its frames are short, since a turn can overrun its deadline.
+COMPARING_FRAME, SHORTEST_COMPARING_TURN = 1 / 80, 0.003
 QUICK = 0.05  # seconds
 SETTLING_TIME = 0.3  # after this long at rest, figures that were estimated on a sample are made exact
 
@@ -173,11 +175,13 @@ class Worker(QThread):
             updates = int(self._owed)
         before = trainer.progress.updates
         is_comparing = isinstance(self.session.mode, Racing)
-        deadline = max(self._stopped + LONGEST_FRAME, now + SHORTEST_TURN)
+        if is_comparing:
+            deadline = max(self._stopped + COMPARING_FRAME, now + SHORTEST_COMPARING_TURN)
+        else:
+            deadline = max(self._stopped + LONGEST_FRAME, now + SHORTEST_TURN)
         with self._working():
             self.session.train(updates, deadline, waited=now - self._stopped)
-        self._owed = max(
-            0, self._owed - (updates if is_comparing else abs(trainer.progress.updates - before))
-        )
+        made = updates if is_comparing else abs(trainer.progress.updates - before)
+        self._owed = max(0, self._owed - made)
         self._stopped = perf_counter()
         return updates > 0

@@ -18,6 +18,9 @@ KEYS = [key for key, about in ABOUT.items() if not about.nested and key not in N
 EXAMPLES = {
     "batch_size": "1, 10, 100", "step_size": "0.01, 0.1, 1", "hidden": "none, 4, 8-8", "l1": "0, 0.001, 0.01",
     "l2": "0, 0.001, 0.01", "decay": "0.01, 0.1", "noise": "0, 0.1, 0.2", "samples": "50, 500", "data": "circle, moons",
+    "dropout": "0, 0.2, 0.5", "momentum": "0, 0.5, 0.9", "init_scale": "0.1, 1, 10", "use_bias": "true, false",
+    "shuffle": "true, false", "classes": "2, 3, 5", "test_share": "0.1, 0.5", "epochs": "10, 100", "patience": "5, 20",
+    "seed": "0, 1, 2",
 }  # fmt: skip
 
 
@@ -68,6 +71,8 @@ class CompareDialog(QDialog):
             varied = {key: values for text in texts for key, values in read_varied(text).items()}
             if not varied:
                 raise InputError("Choose a setting to vary.")
+            if len(varied) < len(texts):
+                raise InputError("A setting is varied twice. Give all its values on one line.")
         except InputError as error:
             self.error.setText(str(error))
             return
@@ -76,6 +81,7 @@ class CompareDialog(QDialog):
 
 
 def _suggest(values: QLineEdit, key: str | None) -> None:
+    """Fills the field with some values of the setting that are worth comparing."""
     choices = [choice for choice in ABOUT[key].choices if choice != "auto"] if key else []
     values.setText(EXAMPLES.get(key or "", ", ".join(choices)))
     values.setEnabled(key is not None)

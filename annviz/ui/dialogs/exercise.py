@@ -1,15 +1,14 @@
 """A form for typing in a textbook exercise: its rows, its weights, and how it is trained."""
 
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QFormLayout, QGridLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QDialog, QFormLayout, QGridLayout, QLineEdit, QSizePolicy, QWidget
 
 from annviz.core.arrays import Array
 from annviz.errors import InputError
-from annviz.experiment.changes import checked, read_number
+from annviz.experiment.changes import Changes, checked, read_number
 from annviz.experiment.settings import ABOUT
 from annviz.experiment.source import is_typed
 from annviz.files.opening import open_run
@@ -69,15 +68,20 @@ class ExerciseDialog(QDialog):
         )
         self.step_size = control(QLineEdit("0.5"), "Step size", ABOUT["step_size"].help)
         self.choices = {key: self._choice(key) for key in ("activation", "output", "loss")}
+        about = ABOUT["use_bias"]
+        self.use_bias = control(Choice({True: "Yes", False: "No"}), about.label, about.help)
         self.error = label(role="error", wrap=True)
         self.grids: list[NumberGrid] = []
         self._sizes: tuple[int, ...] = ()
+        self._built_for: object = None
+        self._typed: dict[str, str] = {}  # by the name of the field, even of one that has gone
         self._grid_column = column(spacing=6)
         form = QFormLayout()
-        for field in (self.shape, self.rows, *self.choices.values(), self.step_size):
+        for field in (self.shape, self.rows, self.use_bias, *self.choices.values(), self.step_size):
             form.addRow(label(field.accessibleName(), "muted"), field)
         side = frame(column(form, None))
-        side.setFixedWidth(220)
+        side.setMinimumWidth(220)
+        side.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Preferred)
         area = scrolling(column(self._grid_column, None))
         area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
         start = button(
@@ -96,6 +100,7 @@ class ExerciseDialog(QDialog):
         self._begin_with_the_present_one()
         self.shape.editingFinished.connect(self._reshape)
         self.rows.chosen.connect(self._reshape)
+        self.use_bias.chosen.connect(self._reshape)
 
     def _choice(self, key: str) -> Choice:
         about = ABOUT[key]
@@ -114,6 +119,7 @@ class ExerciseDialog(QDialog):
         if fits:
             self.shape.setText(", ".join(map(str, design.sizes)))
             self.rows.show_value(len(train))
+            self.use_bias.show_value(state.network.has_biases)
             self.step_size.setText(f"{state.descent.step_size:g}")
             for key, value in (
                 ("activation", state.settings.activation[0]),
@@ -123,66 +129,64 @@ class ExerciseDialog(QDialog):
                 self.choices[key].show_value(value)
         self._reshape()
         if fits:
-            for grid, values in zip(
-                self.grids, (np.hstack([train.x, train.y]), *state.setup.start.matrices), strict=True
-            ):
+            start = state.setup.start
+            matrices = start.matrices if start.has_biases else start.weights
+            for grid, values in zip(self.grids, (np.hstack([train.x, train.y]), *matrices), strict=True):
                 grid.fill(values)
 
     def _reshape(self) -> bool:
-        """Numbers already typed stay in the fields that remain."""
+        """Makes the fields fit the layers, rows and biases asked for. Returns whether the layers are valid."""
         try:
             sizes: tuple[int, ...] = checked("hidden", self.shape.text()) or ()
         except InputError:
             sizes = ()
-        is_good = len(sizes) >= 2 and _is_small(sizes)
-        self.error.setText(
-            ""
-            if is_good
-            else f"Layers must be 2 to {MOST_LAYERS} sizes from 1 to {MOST_NEURONS}, such as 2, 3, 1. "
-            "A larger exercise goes in an experiment file."
-        )
-        if (
-            len(sizes) >= 2
-            and is_good
-            and (sizes != self._sizes or self.rows.value != len(self.grids[0].fields))
-        ):
-            self._sizes = sizes
-            texts = {
-                field.accessibleName(): field.text()
-                for grid in self.grids
-                for fields in grid.fields
-                for field in fields
-            }
-            samples = [f"row {i}" for i in range(self.rows.value)]
-            self.grids = [
-                NumberGrid(
-                    "Inputs and targets", samples, _named("x", sizes[0]) + _named("y", sizes[-1]), texts
-                )
-            ]
-            for layer, (inputs, outputs) in enumerate(pairwise(sizes), start=1):
-                sources = [f"from {name}" for name in _named("h" if layer > 1 else "x", inputs)]
-                neurons = [f"to neuron {j + 1}" for j in range(outputs)]
-                self.grids.append(
-                    NumberGrid(f"Weights into layer {layer}", neurons, [*sources, "bias"], texts)
-                )
-            clear(self._grid_column)
-            for grid in self.grids:
-                self._grid_column.addWidget(grid)
-        return is_good
+        if len(sizes) < 2 or not _is_small(sizes):
+            self.error.setText(
+                f"Layers must be 2 to {MOST_LAYERS} sizes from 1 to {MOST_NEURONS}, such as 2, 3, 1. "
+                "A larger exercise goes in an experiment file."
+            )
+            return False
+        self.error.clear()
+        wanted = (sizes, self.rows.value, self.use_bias.value)
+        if wanted != self._built_for:
+            self._built_for, self._sizes = wanted, sizes
+            self._build_grids()
+        return True
+
+    def _build_grids(self) -> None:
+        """Replaces the grids, and keeps the numbers that were typed."""
+        for grid in self.grids:
+            self._typed |= {field.accessibleName(): field.text() for line in grid.fields for field in line}
+        sizes, samples = self._sizes, [f"row {i}" for i in range(self.rows.value)]
+        columns = _named("x", sizes[0]) + _named("y", sizes[-1])
+        self.grids = [NumberGrid("Inputs and targets", samples, columns, self._typed)]
+        for layer, (inputs, outputs) in enumerate(pairwise(sizes), start=1):
+            sources = [f"from {name}" for name in _named("h" if layer > 1 else "x", inputs)]
+            if self.use_bias.value:
+                sources.append("bias")
+            neurons = [f"to neuron {j + 1}" for j in range(outputs)]
+            self.grids.append(NumberGrid(f"Weights into layer {layer}", neurons, sources, self._typed))
+        clear(self._grid_column)
+        for grid in self.grids:
+            self._grid_column.addWidget(grid)
+
+    def _read(self) -> Changes:
+        data, *matrices = (grid.read() for grid in self.grids)
+        settings: dict[str, object] = {key: choice.value for key, choice in self.choices.items()}
+        settings["inputs"], settings["targets"] = np.hsplit(data, [self._sizes[0]])
+        settings |= {"method": "batch", "step_size": self.step_size.text(), "use_bias": self.use_bias.value}
+        if self.use_bias.value:
+            settings["weights"] = [matrix[:, :-1] for matrix in matrices]
+            settings["biases"] = [matrix[:, -1] for matrix in matrices]
+        else:
+            settings["weights"] = matrices
+        return settings
 
     def _start(self) -> None:
         if not self._reshape():
             return
         try:
-            data, *matrices = (grid.read() for grid in self.grids)
-            settings: dict[str, Any] = {key: choice.value for key, choice in self.choices.items()}
-            settings |= {
-                "inputs": data[:, : self._sizes[0]],
-                "targets": data[:, self._sizes[0] :],
-                "method": "batch",
-            }
-            settings |= {"weights": [m[:, :-1] for m in matrices], "biases": [m[:, -1] for m in matrices]}
-            trainer = open_run(None, settings | {"step_size": self.step_size.text()})
+            trainer = open_run(None, self._read())
         except InputError as error:
             self.error.setText(str(error))
             return

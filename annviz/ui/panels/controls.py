@@ -24,7 +24,7 @@ class Control(QWidget):
         self.key, self.about = key, ABOUT[key]
 
     def show_value(self, value: Any, in_effect: Any) -> None:
-        """`value` is as set, perhaps auto, and `in_effect` is what that comes to."""
+        """Shows the setting. `value` is as set, perhaps auto, and `in_effect` is what that comes to."""
         raise NotImplementedError
 
     def _emit(self, value: Any) -> None:
@@ -45,10 +45,9 @@ class ChoiceControl(Control):
         text = ", ".join(self.choices.get(word, str(word)) for word in words)
         value = value[0] if isinstance(value, tuple) and len(value) == 1 else value
         if value == "auto":
-            self.choice.offer(
-                self.choices
-                | {"auto": f"Auto: {text if self.key in ('init', 'optimizer') else text.lower()}"}
-            )
+            if self.key not in ("init", "optimizer"):  # whose choices are named after people
+                text = text[0].lower() + text[1:] if text[1:].islower() else text
+            self.choice.offer(self.choices | {"auto": f"Auto: {text}"})
         else:
             self.choice.offer(self.choices | {value: text})
         self.choice.show_value(value)
@@ -103,13 +102,9 @@ class TextControl(Control):
             return ", ".join(map(str, value)) or "none"
         if self.key == "test_share":
             return f"{100 * value:g}%"
-        return (
-            compact(value)
-            if isinstance(value, float)
-            else ("off" if self.key == "patience" else "–")
-            if value is None
-            else str(value)
-        )
+        if value is None:
+            return "off" if self.key == "patience" else "–"
+        return compact(value) if isinstance(value, float) else str(value)
 
 
 class SliderControl(TextControl):

@@ -35,9 +35,9 @@ BATCH_SIZES = (1, 2, 4, 5, 8, 10, 16, 20, 32, 50, 64, 100, 128, 200, *(2**power 
 
 
 def decades(first: int, last: int) -> list[float]:
-    return [float(f"{digit}e{power}") for power in range(first, last) for digit in (1, 2, 3, 5)] + [
-        10.0**last
-    ]
+    """Returns 1, 2, 3 and 5 times each power of ten, from 10 ** first to 10 ** last."""
+    below_last = [float(f"{digit}e{power}") for power in range(first, last) for digit in (1, 2, 3, 5)]
+    return [*below_last, 10.0**last]
 
 
 STOPS: dict[str, list[float]] = {
@@ -50,7 +50,11 @@ STOPS: dict[str, list[float]] = {
     "decay": [0, *decades(-3, 0)],
     "l1": [0, *decades(-5, -1)],
     "l2": [0, *decades(-5, 0)],
+    "dropout": [step / 20 for step in range(19)],
+    "momentum": [0, 0.3, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.98, 0.99],
+    "init_scale": decades(-2, 2),
 }
+HIDDEN_WHEN_IDLE = ("momentum",)  # it is in an open section, and most runs have no use for it
 
 
 class Section(QWidget):
@@ -101,11 +105,12 @@ class SettingsPanel(View):
             ],
             "More about the data": rows("samples", "classes", "scale", "task", "shuffle", "extra_inputs"),
             "Optimizer": [
-                *rows("method", "batch_size", "step_size", "schedule", "decay", "optimizer"),
+                *rows("method", "batch_size", "step_size", "schedule", "decay", "optimizer", "momentum"),
                 self.epoch_hint,
             ],
             "Network": rows("hidden", "activation", "output", "loss", "init"),
-            "Penalties": rows("l1", "l2"),
+            "More about the network": rows("init_scale", "use_bias", "reduction", "class_weights"),
+            "Penalties and dropout": rows("l1", "l2", "dropout"),
             "Stopping and seed": [*rows("epochs", "patience", "seed"), self.new_seed, *rows("precision")],
         }
         self._widgets["data"] += [self.thumbnails, sections["Data"][-1]]
@@ -144,7 +149,13 @@ class SettingsPanel(View):
             self._lesson = lesson
             self._show_only(lesson.show if lesson else None)
         self._shown = (state.settings, lesson)
-        effects, idle = _in_effect(state), _not_applying(state) | (lesson.fixed if lesson else set())
+        effects, idle = _in_effect(state), _not_applying(state)
+        if lesson is None or lesson.show is None:
+            for key in HIDDEN_WHEN_IDLE:
+                for widget in self._widgets[key]:
+                    widget.setVisible(key not in idle)
+        if lesson:
+            idle |= lesson.fixed
         batch_size = self.controls["batch_size"]
         assert isinstance(batch_size, SliderControl)
         batch_size.stops = [*(size for size in BATCH_SIZES if size < state.rows), state.rows]
@@ -157,7 +168,7 @@ class SettingsPanel(View):
         )
 
     def _show_only(self, keys: list[str] | None) -> None:
-        """A lesson's controls, with their sections open; or with None, all."""
+        """Shows only a lesson's controls, with their sections open. With None, shows all."""
         for key, widgets in self._widgets.items():
             for widget in widgets:
                 widget.setVisible(keys is None or key in keys)
@@ -190,7 +201,9 @@ class SettingsPanel(View):
 
     def _show_error(self, key: str, message: str) -> None:
         if key in self.controls:
-            self.error.setText(message.replace(f"{key} ", f"{ABOUT[key].label} ", message.startswith(key)))
+            if message.startswith(f"{key} "):
+                message = ABOUT[key].label + message.removeprefix(key)
+            self.error.setText(message)
             page, width = self.error.parentWidget() or self, self.width() - 34
             top, height = self.controls[key].mapTo(page, QPoint()).y(), self.error.heightForWidth(width)
             below = top + self.controls[key].height() + 3
@@ -209,11 +222,17 @@ def _control_for(key: str) -> Control:
         return SliderControl(key, STOPS[key])
     if key == "data":
         return DataChoice()
-    special = {"method": SegmentControl, "extra_inputs": ChipsControl, "shuffle": SwitchControl}
+    special = {
+        "method": SegmentControl,
+        "extra_inputs": ChipsControl,
+        "shuffle": SwitchControl,
+        "use_bias": SwitchControl,
+    }
     return special.get(key, ChoiceControl if ABOUT[key].choices else TextControl)(key)
 
 
-def _in_effect(state: Learner) -> dict[str, Any]:
+def _in_effect(state: Learner) -> dict[str, object]:
+    """Returns the values in effect, by setting, where they can differ from those that were set."""
     setup, settings = state.setup, state.settings
     design, problem = setup.design, setup.dataset.problem
     effects = {key: getattr(design, key) for key in ("hidden", "output", "loss", "init", "precision")}
@@ -222,6 +241,10 @@ def _in_effect(state: Learner) -> dict[str, Any]:
     effects["task"] = "classification" if problem.classes else "regression"
     if settings.weights:
         effects["init"] = "as given"
+    if not design.hidden:
+        effects["dropout"] = 0.0
+    if not problem.classes:
+        effects["class_weights"] = "none"
     sizes = {
         "samples": len(problem.rows),
         "noise": None,
@@ -232,12 +255,16 @@ def _in_effect(state: Learner) -> dict[str, Any]:
 
 
 def _not_applying(state: Learner) -> set[str]:
+    """Returns the settings that make no difference to this run."""
     inputs = state.setup.dataset.inputs
     applies = {
         "batch_size": state.settings.method == "minibatch",
         "shuffle": state.descent.batch_size < state.rows,
         "decay": SCHEDULES[state.descent.schedule].uses_decay,
         "activation": bool(state.setup.design.hidden),
+        "dropout": bool(state.setup.design.hidden),
+        "momentum": state.rule.has_momentum,
+        "class_weights": bool(state.setup.dataset.problem.classes),
         "extra_inputs": inputs.is_drawable and len(inputs.features) == 2,
     }
     return unused(state.settings) | {key for key, does in applies.items() if not does}

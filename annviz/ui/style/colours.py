@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from collections.abc import Sequence
 from functools import lru_cache
 from statistics import median
 from typing import Any
@@ -14,6 +15,7 @@ from annviz.core.arrays import Array
 from annviz.ui.style.theme import Theme
 
 Pixels = NDArray[np.uint32]
+FEW_PINS = 9  # as many as a theme has colours for
 
 
 def rgb(colour: str | QColor) -> Array:
@@ -22,7 +24,7 @@ def rgb(colour: str | QColor) -> Array:
 
 
 def pack(channels: Array) -> Pixels:
-    """From red, green and blue along the last axis to Qt's pixels."""
+    """Packs red, green and blue along the last axis into Qt's pixels."""
     values: NDArray[Any] = channels.astype(np.uint32)
     return 0xFF000000 | values[..., 0] << 16 | values[..., 1] << 8 | values[..., 2]
 
@@ -31,9 +33,21 @@ def mix(first: str | QColor, second: str | QColor, share: float) -> QColor:
     return QColor(int(pack(rgb(first) + share * (rgb(second) - rgb(first)))))
 
 
+def pin_colours(theme: Theme, numbers: Sequence[int]) -> dict[int, str]:
+    """Returns a colour for each pinned run, by its number.
+
+    A few runs get colours that are told apart. Many cannot, so they go along one scale in the order of the table,
+    and neighbours in a sweep look alike.
+    """
+    if len(numbers) <= FEW_PINS:
+        return {number: theme.pin_colour(number) for number in numbers}
+    scale = shade(np.linspace(-1, 1, len(numbers)), ramp(theme.positive, theme.violet, theme.negative))
+    return {number: f"#{pixel & 0xFFFFFF:06x}" for number, pixel in zip(numbers, scale.tolist(), strict=True)}
+
+
 @lru_cache(maxsize=256)
 def ramp(low: str, middle: str, high: str) -> Pixels:
-    """255 colours, with the middle one exactly at 127."""
+    """Returns 255 colours, with the middle one exactly at 127."""
     stops = np.array([rgb(low), rgb(middle), rgb(high)])
     return pack(np.column_stack([np.interp(np.arange(255), (0, 127, 254), channel) for channel in stops.T]))
 
@@ -43,7 +57,7 @@ def signed(theme: Theme) -> Pixels:
 
 
 def shade(values: NDArray[Any], colours: Pixels) -> Pixels:
-    """Values from −1 to 1 along a ramp. Those beyond take its ends, and NaN its middle."""
+    """Colours values from −1 to 1 along a ramp. Those beyond take its ends, and NaN its middle."""
     with np.errstate(all="ignore"):
         places = np.minimum(np.maximum(values * 127 + 127.5, 0), 254)
         return colours.take(np.where(np.isnan(places), 127, places).astype(np.intp))
@@ -56,18 +70,18 @@ def image(pixels: Pixels) -> QImage:
 
 
 def picture_of(pixels: Array, side: int, theme: Theme) -> QImage:
-    """A row of image data, in ink on paper."""
+    """Draws a row of image data, in ink on paper."""
     inks = ramp(theme.negative, theme.zero, theme.text)
     return image(shade(pixels / largest(pixels), inks).reshape(side, side))
 
 
 def largest(values: NDArray[Any]) -> float:
-    """The greatest finite magnitude, or 1 if that is 0: something to divide by."""
+    """Returns the greatest finite magnitude, or 1 if that is 0: something to divide by."""
     return float(np.max(np.abs(values), where=np.isfinite(values), initial=0)) or 1.0
 
 
 def round_up(value: float) -> float:
-    """To 1, 2, 3 or 5 times a power of ten."""
+    """Rounds up to 1, 2, 3 or 5 times a power of ten."""
     power = 10.0 ** math.floor(math.log10(min(max(value, 1e-300), 1e300)))
     return next((step * power for step in (1, 2, 3, 5) if step * power >= value), 10 * power)
 

@@ -20,7 +20,9 @@ class ActivationPlot(Plot):
             self.addItem(item)
         self.slope_text = ""
 
-    def show_at(self, activation: Activation, z: float, theme: Theme) -> None:
+    def show_at(self, activation: Activation, z: float, mask: float | None, theme: Theme) -> None:
+        """Shows the activation at z. `mask` is dropout's d for this neuron, or None without dropout."""
+        is_dropped = mask == 0
         if theme is not self.theme or not self.slope_text:
             self.apply_theme(theme)
         reach = round_up(max(3, 1.1 * abs(z)))
@@ -31,8 +33,13 @@ class ActivationPlot(Plot):
         along = np.array([-0.4, 0.4]) * reach
         self.curve.setData(sums[:-1], outputs[:-1], pen=pen(theme.text, 1.5))
         self.tangent.setData(z + along, h + slope * along, pen=pen(theme.violet, 1.8))
-        self.point.setData([z], [h], brush=theme.violet, pen=pen(theme.surface))
+        self.tangent.setVisible(not is_dropped)  # no error goes back through a dropped neuron
+        if is_dropped:
+            self.point.setData([z], [h], symbol="x", size=15, brush=theme.muted, pen=pen(theme.surface))
+        else:
+            self.point.setData([z], [h], symbol="o", size=8, brush=theme.violet, pen=pen(theme.surface))
         low, high = activation.span or (float(outputs.min()), float(outputs.max()))
         margin = 0.12 * (high - low)
         self.slope_text = f"slope {number(slope)}"
-        self.frame((-reach, reach), (low - margin, high + margin), (f"z; {self.slope_text}", "h"))
+        titles = ("z; dropped" if is_dropped else f"z; {self.slope_text}", "h" if mask is None else "a")
+        self.frame((-reach, reach), (low - margin, high + margin), titles)

@@ -30,7 +30,7 @@ class FindingsView(View):
         known = None if is_typed(setup.settings) else BUILT_IN.get(setup.settings.data)
         size = (
             f"{count(len(dataset.train), 'training row')}, {count(len(dataset.test), 'test row')}, "
-            f"{count(len(setup.start.parameters), 'parameter')}."
+            f"{count(setup.start.parameter_count, 'parameter')}."
         )
         pictures = f"A neuron's picture shows {caption(setup)}."
         self.about.setText(

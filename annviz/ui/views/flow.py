@@ -14,8 +14,9 @@ from annviz.ui.bridge.workbench import Workbench
 from annviz.ui.style.colours import largest, mix, round_up
 from annviz.ui.style.text import colour_key, layer_name
 from annviz.ui.widgets.basic import key_label
+from annviz.ui.widgets.curves import Curves
 from annviz.ui.widgets.layouts import column
-from annviz.ui.widgets.plot import Curves, Plot
+from annviz.ui.widgets.plot import Plot
 
 MOST_LAYERS, BINS = 9, 17
 SMOOTHING = 5  # points: each is of one batch, and so is noisy

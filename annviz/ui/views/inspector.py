@@ -13,6 +13,7 @@ from annviz.ui.bridge.view import View
 from annviz.ui.bridge.workbench import Workbench
 from annviz.ui.style.colours import round_up
 from annviz.ui.style.text import input_names, neuron_name, number
+from annviz.ui.views.dropout import dropped
 from annviz.ui.views.gradient_verdict import GradientVerdict
 from annviz.ui.views.network.readout import neuron_numbers
 from annviz.ui.widgets.basic import Slider, control, label
@@ -40,15 +41,17 @@ class Parameters(TableModel):
         self.locations, self._names = [], []
         if neuron and neuron.layer:
             sources = range(setup.design.sizes[neuron.layer - 1])
-            self.locations = [neuron._replace(source=source) for source in (BIAS, *sources)]
+            self.locations = [neuron._replace(source=source) for source in sources]
             names = input_names(setup) if neuron.layer == 1 else [f"neuron {i + 1}" for i in sources]
-            self._names = ["Bias", *(f"From {name}" for name in names)]
+            self._names = [f"From {name}" for name in names]
+            if setup.start.has_biases:
+                self.locations.insert(0, neuron._replace(source=BIAS))
+                self._names.insert(0, "Bias")
         self.reshape(len(self.locations), ["", "Value", "Gradient"])
 
     def flags(self, index: Cell) -> Qt.ItemFlag:
-        return super().flags(index) | (
-            Qt.ItemFlag.ItemIsEditable if index.column() == 1 else Qt.ItemFlag.NoItemFlags
-        )
+        flags = super().flags(index)
+        return flags | Qt.ItemFlag.ItemIsEditable if index.column() == 1 else flags
 
     def data(self, index: Cell, role: int = 0) -> Any:
         if role not in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.EditRole):
@@ -59,11 +62,9 @@ class Parameters(TableModel):
         if index.column() == 1:
             value = location.value(self._bench.network)
             return number(value, 4) if role == Qt.ItemDataRole.DisplayRole else repr(value)
-        return (
-            number(location.value(walk.trace.gradient), 4)
-            if walk and has_gradient(self._bench, location)
-            else ""
-        )
+        if walk and has_gradient(self._bench, location):
+            return number(location.value(walk.trace.gradient), 4)
+        return ""
 
     def setData(self, index: Cell, value: Any, role: int = 0) -> bool:
         if value != self.data(index, Qt.ItemDataRole.EditRole):
@@ -84,7 +85,7 @@ class Inspector(View):
         self.slider.valueChanged.connect(self._slide)
         self.editor = frame(row(self.slider, self.field))
         self.parameters = Parameters(bench)
-        self.table = table_view(self.parameters, "Bias and weights", "Click a value to type a new one.")
+        self.table = table_view(self.parameters, "Parameters", "Click a value to type a new one.")
         self.table.setEditTriggers(
             QAbstractItemView.EditTrigger.AnyKeyPressed | QAbstractItemView.EditTrigger.EditKeyPressed
         )
@@ -105,10 +106,9 @@ class Inspector(View):
     def location(self) -> Location | None:
         """The selection, or failing that the neuron being stepped through."""
         walk = self.snapshot.walk
-        stepped = (
-            Location(walk.stage.layer, walk.stage.neuron or 0) if walk and walk.stage.has_neurons else None
-        )
-        return self.bench.study.selected or stepped
+        if self.bench.study.selected is None and walk and walk.stage.has_neurons:
+            return Location(walk.stage.layer, walk.stage.neuron or 0)
+        return self.bench.study.selected
 
     def rebuild(self) -> None:
         self.history.apply_theme(self.theme)
@@ -131,24 +131,28 @@ class Inspector(View):
         )
         if location is None:
             self.title.setText("Nothing is selected")
-            self.numbers.setText("Click a neuron, an edge or a bias to read and change its numbers.")
+            things = "a neuron, an edge or a bias" if self.setup.start.has_biases else "a neuron or an edge"
+            self.numbers.setText(f"Click {things} to read and change its numbers.")
+            self.numbers.show()
             return
-        name = neuron_name(self.setup, location.layer, location.neuron)
-        if location.source is None:
-            lines = neuron_numbers(location, self.bench)
-        else:
-            name = (
-                f"Bias of {name}"
-                if location.source == BIAS
-                else f"Weight from {neuron_name(self.setup, location.layer - 1, location.source)} to {name}"
-            )
-            lines = []
+        self.title.setText(self._name_of(location))
+        if is_parameter:
             self._show_value(location.value(self.bench.network))
-        self.title.setText(name)
-        self.numbers.setText("    ".join(line.split(maxsplit=1)[1].replace(" ", "\u00a0") for line in lines))
+        lines = [] if is_parameter else [value for _, value in neuron_numbers(location, self.bench)]
+        self.numbers.setText("    ".join(line.replace(" ", "\u00a0") for line in lines))
         self.numbers.setVisible(bool(lines))
         if location.layer:
             self._show_history([location] if is_parameter else self.parameters.locations[:MOST_CURVES])
+
+    def _name_of(self, location: Location) -> str:
+        name, walk = neuron_name(self.setup, location.layer, location.neuron), self.snapshot.walk
+        if location.source == BIAS:
+            return f"Bias of {name}"
+        if location.source is not None:
+            return f"Weight from {neuron_name(self.setup, location.layer - 1, location.source)} to {name}"
+        if walk and dropped(walk, location.layer)[location.neuron]:
+            return f"{name}: dropped for row {walk.row_number:,}"
+        return name
 
     def _show_value(self, value: float) -> None:
         self.field.show_text(f"{value:.8g}")
@@ -170,11 +174,8 @@ class Inspector(View):
             curve.setVisible(i < len(locations))
             if i < len(locations):
                 colour = self.theme.positive if values[-1, i] >= 0 else self.theme.negative
-                style = (
-                    Qt.PenStyle.DashLine
-                    if locations[i].source == BIAS and len(locations) > 1
-                    else Qt.PenStyle.SolidLine
-                )
+                is_dashed = locations[i].source == BIAS and len(locations) > 1
+                style = Qt.PenStyle.DashLine if is_dashed else Qt.PenStyle.SolidLine
                 curve.setData(updates, values[:, i], pen=pen(colour, 1, style))
         step = round_up(max(np.ptp(values), 0.01)) / 4
         heights = (step * (values.min() // step - 0.2), step * (values.max() // step + 1.2))

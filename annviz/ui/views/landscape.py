@@ -1,9 +1,10 @@
 """Contours of the loss over a slice of the parameters, with each run's path on them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 
 import numpy as np
 import pyqtgraph as pg
@@ -13,6 +14,7 @@ from PySide6.QtGui import QColor, QHideEvent, QPainter, QResizeEvent
 
 from annviz.analysis import landscape
 from annviz.core.arrays import Array
+from annviz.core.network import Network
 from annviz.experiment.locations import BIAS, Location
 from annviz.progress import Listener
 from annviz.session.session import Session
@@ -20,12 +22,13 @@ from annviz.training.trainer import Trainer
 from annviz.ui.bridge.tasks import Task
 from annviz.ui.bridge.view import View
 from annviz.ui.bridge.workbench import Workbench
-from annviz.ui.style.colours import mix, ramp, shade
+from annviz.ui.style.colours import FEW_PINS, mix, pin_colours, ramp, shade
 from annviz.ui.style.text import number, parameter_name
 from annviz.ui.style.theme import font
 from annviz.ui.widgets.basic import label, quiet_choice
+from annviz.ui.widgets.curves import Curves
 from annviz.ui.widgets.layouts import column, frame, row
-from annviz.ui.widgets.plot import Curves, Plot
+from annviz.ui.widgets.plot import Plot
 
 SIDES = (9, 17, 33)  # of the grid, coarse to fine
 LEVELS, PIXELS = 12, 360
@@ -105,23 +108,23 @@ class LandscapeView(View):
         self._stop()
 
     def _offer_parameters(self) -> None:
-        sizes, selected = self.setup.design.sizes, self.bench.study.selected
-        locations = (
-            Location(layer, j, i)
-            for layer in range(len(sizes) - 1, 0, -1)
-            for j in range(sizes[layer])
-            for i in (*range(sizes[layer - 1]), BIAS)
-        )
-        listed = [location for location, _ in zip(locations, range(MOST_LISTED), strict=False)] + [
-            selected
-        ] * bool(selected and selected.is_parameter)
-        for i, axis in enumerate(self.axes):
-            chosen = axis.value if axis.values and axis.value.exists_in(sizes) else listed[i]
-            if i and chosen == self.axes[0].value:
-                chosen = listed[chosen == listed[0]]
-            axis.offer({location: parameter_name(location) for location in (*listed, chosen) if location})
+        """Lists the parameters that each axis can follow, and keeps the two axes on different ones."""
+        network, selected = self.setup.start, self.bench.study.selected
+        listed = list(islice(_parameters_from_the_output(network), MOST_LISTED))
+        if selected and selected.is_parameter:
+            listed.append(selected)
+        self.kind.setEnabled(network.parameter_count > 1)
+        if network.parameter_count == 1:
+            self.kind.show_value(False)
+        taken = None
+        for axis in self.axes:
+            chosen = axis.value if axis.values else None
+            if chosen is None or chosen == taken or not _exists(chosen, network):
+                chosen = next((location for location in listed if location != taken), listed[0])
+            axis.offer({location: parameter_name(location) for location in (*listed, chosen)})
             axis.show_value(chosen)
             axis.setVisible(self.kind.value)
+            taken = chosen
 
     def _start(self, work: Callable[[Listener], Map | None]) -> None:
         self._task = self.bench.tasks.start(work, self._arrive, self.caption.setText)
@@ -143,10 +146,11 @@ class LandscapeView(View):
         self.map, theme = found, self.theme
         self.ground.setVisible(found is not None)
         self.plot.dots = []
+        colours = pin_colours(theme, [each.number for each in self.snapshot.pin_summaries])
         with self.paths.redrawn() as draw:
             for pin, path in found.paths.items() if found else ():
-                colour = theme.text if pin is None else theme.pin_colour(pin)
-                draw(path[:, 0], path[:, 1], QColor(colour), 1.4)
+                colour = theme.text if pin is None else colours.get(pin, theme.muted)
+                draw(path[:, 0], path[:, 1], QColor(colour), 1.4 if len(colours) <= FEW_PINS else 1)
                 self.plot.dots.append((path[-1, 0], path[-1, 1], colour))
         if found is None:
             self.caption.setText("Train or compare runs, and their paths appear here on a map of the loss.")
@@ -165,18 +169,19 @@ class LandscapeView(View):
             else (self.axes[0].currentText(), self.axes[1].currentText())
         )
         self.plot.frame((left, right), (bottom, top), titles)
+        dimensions = found.run.setup.start.parameter_count
         others = (
             f"It holds {found.plane.share:.0%} of the paths' spread"
             if is_main
             else "The others stay as they are now, so the paths are shadows on it"
         )
         self.caption.setText(
-            f"A flat slice through {len(found.plane.origin):,} dimensions, with the loss on {rows:,} rows; "
+            f"A flat slice through {dimensions:,} dimensions, with the loss on {rows:,} rows; "
             f"stronger colour is higher. {others}."
         )
 
     def _contours(self, losses: Array) -> NDArray[np.uint8]:
-        """Bands of equal ratio, with a line where one meets the next."""
+        """Returns the map's pixels: bands of equal ratio, with a line where one meets the next."""
         heights = np.log(np.clip(np.nan_to_num(losses, nan=1e300), 1e-30, 1e300))
         places = np.linspace(0, len(losses) - 1, PIXELS)
         between = np.maximum(0, 1 - np.abs(places[:, None] - np.arange(len(losses))))  # linear interpolation
@@ -197,6 +202,20 @@ class LandscapeView(View):
         return [f"Loss about {number(self.map.losses[i, j])}"]
 
 
+def _parameters_from_the_output(network: Network) -> Iterator[Location]:
+    sizes = network.sizes
+    for layer in range(len(sizes) - 1, 0, -1):
+        for neuron in range(sizes[layer]):
+            for source in range(sizes[layer - 1]):
+                yield Location(layer, neuron, source)
+            if network.has_biases:
+                yield Location(layer, neuron, BIAS)
+
+
+def _exists(location: Location, network: Network) -> bool:
+    return location.exists_in(network.sizes) and (network.has_biases or location.source != BIAS)
+
+
 def _runs(session: Session) -> Runs:
     pinned: Runs = {pin.number: pin.trainers[0] for pin in session.pins.pins}
     runs: Runs = {None: session.trainer, **pinned}
@@ -213,7 +232,7 @@ def _survey(
         pin: landscape.path_of(run, pulse) for pin, run in runs.items() if not run.diverged or len(runs) == 1
     }
     network = runs[None].learner.network
-    if not paths or not all(location.exists_in(network.sizes) for location in locations or ()):
+    if not paths or not all(_exists(location, network) for location in locations or ()):
         return None
     if locations:
         plane: landscape.Plane | None = landscape.plane_of_two(

@@ -15,23 +15,26 @@ from annviz.ui.bridge.workbench import Workbench
 from annviz.ui.style.colours import round_up
 from annviz.ui.style.text import number
 from annviz.ui.style.theme import font, icon
+from annviz.ui.views.pinned_curves import PinnedCurves, heights_of
 from annviz.ui.views.timeline import Timeline
 from annviz.ui.widgets.basic import quiet_choice, tool_button
+from annviz.ui.widgets.curves import Curves
 from annviz.ui.widgets.layouts import column, frame, row
-from annviz.ui.widgets.plot import Curves, Plot, pen
+from annviz.ui.widgets.plot import Plot, pen
 
 NAMES = {"train": "training", "test": "test", "validation": "held back", "batch": "batch"}
 TIPS = {
-    "train": "Shows the mean loss over the training rows.",
-    "test": "Shows the mean loss over rows that training never sees. For pinned runs, hide the training loss.",
+    "train": "Shows the loss per row on the training rows.",
+    "test": "Shows the loss per row on rows that training never sees. For pinned runs, hide the training loss.",
     "batch": "Shows the loss of each update's own batch.",
 }
 MOST_MARKS = 24
+INTERVAL, COMPARING_INTERVAL = 1 / 22, 1 / 10  # a comparison has many more curves to draw
 FIRST_UPDATES = 3_000  # the axis of a longer run starts this long, and grows in steps
 
 
 class LossView(View):
-    interval = 1 / 22
+    interval = INTERVAL
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
@@ -45,7 +48,9 @@ class LossView(View):
         }
         for item in self.curves.values():
             self.plot.addItem(item)
-        self.others = Curves(self.plot)  # pinned runs, and what lies ahead after a rewind
+        self.ahead = Curves(self.plot, is_cached=False)  # what is to come again, after a rewind
+        self.pinned = PinnedCurves(bench, self.plot)
+        bench.pin_pointed.connect(self._highlight)
         self.marks: list[pg.InfiniteLine] = []
         self._marked: object = None
 
@@ -81,16 +86,19 @@ class LossView(View):
         self._marked = None
 
     def refresh(self) -> None:
+        self.interval = COMPARING_INTERVAL if self.snapshot.is_comparing else INTERVAL
+        self.pinned.show(self._pinned_curve, self.scale.value)
         measured, axis, x_end = self.snapshot.measured, self.bench.axis, self._x_end()
         self.axis.show_value(axis)
         pixels = self.plot.width() * measured.curves["train"][-1, axis] / x_end
-        self.plot.dots, self.plot.key = [], {}
-        heights = self._draw_others()
-        is_idle = (
-            self.snapshot.pin_summaries and not self.snapshot.furthest
-        )  # its lone point would only confuse
+        self.plot.dots, self.plot.key = [], dict(self.pinned.key)
+        heights = [self.pinned.extremes, *self._draw_ahead()]
+        # Beside pinned runs, the lone point of a run that has not begun would only confuse.
+        is_idle = bool(self.snapshot.pin_summaries) and not self.snapshot.furthest
         for name in NAMES:
-            points = measured.curves[name][: None if self._is_shown(name) and not is_idle else 0]
+            points = measured.curves[name]
+            if is_idle or not self._is_shown(name):
+                points = points[:0]
             points = thin(points, int(max(pixels, 50)) // (1 if name == "batch" else 6))
             y = self._heights(points[:, LOSS])
             self.curves[name].setData(points[:, axis], y)
@@ -101,9 +109,8 @@ class LossView(View):
             elif len(y):
                 self.plot.dots.append((points[-1, axis], y[-1], self.colours[name]))
             heights.append(y[np.isfinite(y)])
-        self.plot.names_shown = [NAMES["validation"]] * (
-            NAMES["validation"] in self.plot.key
-        )  # it has no button
+        held_back = NAMES["validation"]  # the one curve that has no button to name it
+        self.plot.names_shown = [held_back] if held_back in self.plot.key else []
         self.plot.viewport().update()
         title = f"{NAMES[self._pinned_curve]} loss" if is_idle else "loss"
         self.plot.frame(
@@ -121,26 +128,25 @@ class LossView(View):
     def _pinned_curve(self) -> str:
         return "train" if self.toggles["train"].isChecked() else "test"
 
-    def _draw_others(self) -> list[Array]:
-        """Returns their heights."""
-        snapshot, axis, heights = self.snapshot, self.bench.axis, []
-        with self.others.redrawn() as draw:
-            for name in (
-                ("train", "test", "validation") if snapshot.furthest > snapshot.state.progress.updates else ()
-            ):
-                points, colour = thin(snapshot.measured.whole_curves[name], 128), QColor(self.colours[name])
-                colour.setAlphaF(0.25)
-                if self._is_shown(name):
-                    draw(points[:, axis], y := self._heights(points[:, LOSS]), colour, 1.5)
+    def _draw_ahead(self) -> list[Array]:
+        """Draws, after a rewind, the curves as far as the run had come. Returns their heights."""
+        snapshot, heights = self.snapshot, []
+        is_rewound = snapshot.furthest > snapshot.state.progress.updates
+        with self.ahead.redrawn() as draw:
+            for name in ("train", "test", "validation"):
+                if is_rewound and self._is_shown(name):
+                    points, colour = (
+                        thin(snapshot.measured.whole_curves[name], 128),
+                        QColor(self.colours[name]),
+                    )
+                    colour.setAlphaF(0.25)
+                    y = self._heights(points[:, LOSS])
+                    draw(points[:, self.bench.axis], y, colour, 1.5)
                     heights.append(y[np.isfinite(y)])
-            for each in snapshot.pin_summaries:
-                points, name = each.curves[self._pinned_curve], self.theme.pin_colour(each.number)
-                y, low, high = self._heights(points[:, LOSS:]).T
-                draw(points[:, axis], y, QColor(name), 1.6, band=(low, high) if (low < high).any() else None)
-                self.plot.key[each.label] = name
-                # One that blows up leaves the chart, rather than flatten all the others.
-                heights.append(y[points[:, LOSS] <= 10 * points[:1, LOSS].sum()])
         return heights
+
+    def _highlight(self) -> None:
+        self.pinned.show_highlight()
 
     def _is_shown(self, name: str) -> bool:
         return self.toggles.get(name, self.toggles["test"]).isChecked()
@@ -153,8 +159,7 @@ class LossView(View):
         return toggle
 
     def _heights(self, losses: Array) -> Array:
-        finite = np.where(losses < 1e300, losses, np.nan)
-        return np.log10(np.maximum(finite, 1e-30)) if self.scale.value else finite
+        return heights_of(losses, self.scale.value)
 
     def _now(self) -> float:
         state = self.snapshot.state
@@ -167,13 +172,10 @@ class LossView(View):
         return moment[self.bench.axis]
 
     def _x_end(self) -> float:
-        """Where the run will end, if that is near, so that the axis can stand still."""
+        """Returns the end of the axis: where the run will end, if that is near, so that it can stand still."""
         snapshot, state, axis = self.snapshot, self.snapshot.state, self.bench.axis
-        curves = (
-            snapshot.measured.whole_curves["batch"],
-            *(each.curves["train"] for each in snapshot.pin_summaries),
-        )
-        reached = float(max(self._now(), *(points[-1, axis] for points in curves if len(points)), 0))
+        own = snapshot.measured.whole_curves["batch"]
+        reached = float(max(self._now(), self.pinned.furthest, own[-1, axis] if len(own) else 0))
         if axis == SECONDS or ((snapshot.diverged or snapshot.stopped_early) and not snapshot.pin_summaries):
             return round_up(max(1.05 * reached, 0.01))
         updates = state.updates_per_epoch
@@ -183,7 +185,7 @@ class LossView(View):
         return min(end, round_up(max(1.2 * reached, FIRST_UPDATES * per_epoch / updates)))
 
     def _fit_range(self, heights: Array) -> tuple[float, float]:
-        """Round the data, in steps: an axis that followed every frame could not be read."""
+        """Returns a range round the data, in steps: an axis that followed every frame could not be read."""
         low, high = (float(heights.min()), float(heights.max())) if len(heights) else (0.0, 1.0)
         if not self.scale.value:
             step = round_up(high or 1) / 10
@@ -233,10 +235,4 @@ class LossView(View):
             lines += [text for update, text in measured.marks if abs(update - nearest[UPDATES]) <= near][:3]
         else:
             lines.append(f"At {point.x():,.3g} {AXES[axis]}")
-        for each in self.snapshot.pin_summaries[:8]:
-            points = each.curves[self._pinned_curve]
-            if len(points) and self.plot.rule <= points[-1, axis]:
-                lines.append(
-                    f"{each.label}: {number(points[np.abs(points[:, axis] - self.plot.rule).argmin(), LOSS], 4)}"
-                )
-        return lines
+        return lines + self.pinned.read(QPointF(self.plot.rule, point.y()))

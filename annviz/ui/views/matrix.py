@@ -1,15 +1,17 @@
 """Every weight, gradient or update of one layer, as an image."""
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
 
 from annviz.experiment.locations import Location
+from annviz.stepping.walkthrough import Walk
 from annviz.ui.bridge.view import View
 from annviz.ui.bridge.workbench import Workbench
 from annviz.ui.style.colours import SteadyScale, image, largest, shade, signed
 from annviz.ui.style.text import layer_name, number, short
 from annviz.ui.style.theme import font, scaled
+from annviz.ui.views.dropout import draw_cross, dropped, thins_the_weights
 from annviz.ui.views.matrix_layout import MatrixLayout
 from annviz.ui.views.network.readout import describe
 from annviz.ui.views.network.scene import CENTRE, LEFT
@@ -66,7 +68,15 @@ class MatrixView(View):
         layer, sizes = self.layer.value, self.setup.design.sizes
         side = self.setup.dataset.problem.image_side if layer == 1 and self.form.value else None
         room = QRectF(self.rect()).adjusted(34, 10, -54, -28)
-        return MatrixLayout(layer, (sizes[layer], sizes[layer - 1]), side, room, self._zoom, self._shift)
+        return MatrixLayout(
+            layer,
+            (sizes[layer], sizes[layer - 1]),
+            side,
+            room,
+            self._zoom,
+            self._shift,
+            self.setup.start.has_biases,
+        )
 
     def paintEvent(self, event: QPaintEvent) -> None:
         layout, hovered = self.arrangement, self.bench.hovered
@@ -88,20 +98,14 @@ class MatrixView(View):
                 )
 
     def draw(self, painter: QPainter) -> None:
-        layout, theme, quantity, values = (
-            self.arrangement,
-            self.theme,
-            self.bench.quantity,
-            self.bench.shown_values,
-        )
+        layout, theme = self.arrangement, self.theme
+        quantity, values = self.bench.quantity, self.bench.shown_values
         area, cell, weights = layout.area, layout.place(0, 0), values.weights[layout.layer - 1]
         sample = np.abs(np.nan_to_num(weights[:: len(weights) // 60 + 1, :: weights.shape[1] // 60 + 1]))
         limit = self._scales.setdefault(quantity, SteadyScale()).follow(largest(np.quantile(sample, 0.995)))
         (top, left), (bottom, right) = layout.cell_at(area.topLeft()), layout.cell_at(area.bottomRight())
-        down, along = (
-            max(1, int(1 / cell.height())),
-            max(1, int(1 / cell.width())),
-        )  # at most two cells a pixel
+        # At most two cells a pixel are coloured.
+        down, along = max(1, int(1 / cell.height())), max(1, int(1 / cell.width()))
         seen = layout.arranged(weights)[top : bottom + 1 : down, left : right + 1 : along]
         place = layout.place(top, left, bottom + 1 - top, right + 1 - left)
         has_numbers = cell.width() >= scaled(46) and cell.height() >= scaled(15) and not layout.side
@@ -113,11 +117,18 @@ class MatrixView(View):
         painter.setPen(QColor(theme.text))
         for j, i in np.ndindex(seen.shape) if has_numbers else ():
             painter.drawText(layout.place(top + j, left + i), CENTRE, number(float(seen[j, i])))
+        walk = self.snapshot.walk
+        is_thinned = thins_the_weights(walk, quantity)
+        if walk and is_thinned:
+            is_thinned = self._strike_out(painter, layout, walk)
         painter.setFont(font(11))
         painter.setPen(QColor(theme.muted))
         caption = f"each neuron's {quantity}s as a picture"
         if not layout.side:
             caption = f"{quantity}s from {layer_name(self.setup, layout.layer - 1).lower()}, {left + 1} to {right + 1}"
+        if is_thinned:
+            caption += ", struck out if dropped"
+        if layout.shows_biases:
             biases, column = values.biases[layout.layer - 1][top : bottom + 1, None], layout.biases
             painter.setClipRect(column)
             painter.drawImage(
@@ -130,8 +141,9 @@ class MatrixView(View):
             CENTRE,
             f"{caption}; full colour at ±{short(limit)}",
         )
-        if not layout.side:
+        if layout.shows_biases:
             painter.drawText(QRectF(layout.biases.right() + 4, area.top(), 34, 18), LEFT, "bias")
+        if not layout.side:
             painter.rotate(-90)
             painter.drawText(
                 QRectF(-area.center().y() - 100, area.left() - 24, 200, 18),
@@ -139,6 +151,35 @@ class MatrixView(View):
                 f"to neurons {top + 1} to {bottom + 1}",
             )
         painter.restore()
+
+    def _strike_out(self, painter: QPainter, layout: MatrixLayout, walk: Walk) -> bool:
+        """Veils the weights into and out of dropped neurons. Returns whether there are any."""
+        layer, area, cell = layout.layer, layout.area, layout.place(0, 0)
+        neurons, sources = (np.flatnonzero(dropped(walk, each)).tolist() for each in (layer, layer - 1))
+        if layout.side:
+            rows = [layout.box(Location(layer, j)) for j in neurons]
+        else:
+            rows = [
+                QRectF(area.left(), cell.top() + j * cell.height(), area.width(), cell.height())
+                for j in neurons
+            ]
+        columns = [
+            QRectF(cell.left() + i * cell.width(), area.top(), cell.width(), area.height()) for i in sources
+        ]
+        veil = QColor(self.theme.surface)
+        veil.setAlphaF(0.65)
+        for box in (*rows, *columns):
+            painter.fillRect(box, veil)
+        painter.setPen(QColor(self.theme.muted))
+        for box in rows:
+            if layout.side:
+                draw_cross(painter, box, self.theme)
+            elif box.height() >= 6:
+                painter.drawLine(QLineF(box.left(), box.center().y(), box.right(), box.center().y()))
+        for box in columns:
+            if box.width() >= 6:
+                painter.drawLine(QLineF(box.center().x(), box.top(), box.center().x(), box.bottom()))
+        return bool(rows or columns)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         layout = self.arrangement
@@ -150,7 +191,7 @@ class MatrixView(View):
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if not self._has_moved:
-            self.bench.select(self.arrangement.spot_at(event.position()))
+            self.bench.select(self.arrangement.location_at(event.position()))
         self._grab = None
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
@@ -158,7 +199,7 @@ class MatrixView(View):
         if self._grab is not None and (self._has_moved or (self._pointer - self._grab).manhattanLength() > 4):
             self._pan(self._pointer - self._grab)
             self._grab, self._has_moved = self._pointer, True
-        self.bench.point_at(self.arrangement.spot_at(event.position()))
+        self.bench.point_at(self.arrangement.location_at(event.position()))
         self.update()
 
     def leaveEvent(self, event: QEvent) -> None:

@@ -22,6 +22,7 @@ class MatrixLayout:
     room: QRectF
     zoom: float
     shift: QPointF
+    has_biases: bool
 
     @property
     def across(self) -> int:
@@ -47,6 +48,10 @@ class MatrixLayout:
         return area
 
     @property
+    def shows_biases(self) -> bool:
+        return self.has_biases and self.side is None
+
+    @property
     def biases(self) -> QRectF:
         return QRectF(self.area.right() + GAP, self.area.top(), BIAS_WIDTH, self.area.height())
 
@@ -55,7 +60,7 @@ class MatrixLayout:
         return max(1, 50 * self.cells[1] / self.area.width(), 16 * self.cells[0] / self.area.height())
 
     def arranged(self, weights: Array) -> Array:
-        """As cells, with NaN between pictures."""
+        """Returns the weights as cells, with NaN between pictures."""
         if self.side is None:
             return weights
         side, (rows, columns) = self.side, self.cells
@@ -64,7 +69,7 @@ class MatrixLayout:
         return sheet.reshape(-1, self.across, side + 1, side + 1).swapaxes(1, 2).reshape(rows, columns)
 
     def place(self, row: float, column: float, rows: float = 1, columns: float = 1) -> QRectF:
-        """Of some cells."""
+        """Returns the rectangle of some cells."""
         area, corner = self.area, self.area.topLeft() + self.shift
         width, height = area.width() * self.zoom / self.cells[1], area.height() * self.zoom / self.cells[0]
         return QRectF(corner.x() + column * width, corner.y() + row * height, columns * width, rows * height)
@@ -75,22 +80,21 @@ class MatrixLayout:
         return min(max(int(row), 0), rows - 1), min(max(int(column), 0), columns - 1)
 
     def box(self, location: Location) -> QRectF:
-        """Of a parameter's cell, or of all of a neuron's."""
+        """Returns the rectangle of a parameter's cell, or of all of a neuron's."""
         if self.side:
             top, left = (place * (self.side + 1) for place in divmod(location.neuron, self.across))
             if location.source is None or location.source == BIAS:
                 return self.place(top, left, self.side, self.side)
             return self.place(top + location.source // self.side, left + location.source % self.side)
         cell = self.place(location.neuron, max(location.source or 0, 0))
-        column = self.area if location.source is None else self.biases if location.source == BIAS else cell
+        column = {None: self.area, BIAS: self.biases}.get(location.source, cell)
         return QRectF(column.left(), cell.top(), column.width(), cell.height())
 
-    def spot_at(self, point: QPointF) -> Location | None:
+    def location_at(self, point: QPointF) -> Location | None:
         row, column = self.cell_at(point)
         if not self.area.contains(point):
-            return (
-                Location(self.layer, row, BIAS) if self.side is None and self.biases.contains(point) else None
-            )
+            is_bias = self.shows_biases and self.biases.contains(point)
+            return Location(self.layer, row, BIAS) if is_bias else None
         if self.side is None:
             return Location(self.layer, row, column)
         (top, down), (left, along) = divmod(row, self.side + 1), divmod(column, self.side + 1)

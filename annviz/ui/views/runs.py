@@ -4,8 +4,8 @@ import math
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QModelIndex, Qt
-from PySide6.QtGui import QColor
+from PySide6.QtCore import QEvent, QModelIndex, Qt
+from PySide6.QtGui import QColor, QHideEvent
 from PySide6.QtWidgets import QHeaderView
 
 from annviz.session.pin_summaries import RunSummary, score_name
@@ -13,6 +13,7 @@ from annviz.session.session import Session
 from annviz.training.history import AXES, EPOCHS, SECONDS
 from annviz.ui.bridge.view import View
 from annviz.ui.bridge.workbench import Workbench
+from annviz.ui.style.colours import pin_colours
 from annviz.ui.style.text import as_html, number
 from annviz.ui.style.theme import icon, scaled
 from annviz.ui.widgets.layouts import column
@@ -37,28 +38,32 @@ class RunsModel(TableModel):
         super().__init__(bench)
         self._bench = bench
         self.pin_summaries: list[RunSummary] = []
+        self._colours: dict[int, str] = {}
+        self._texts: dict[int, list[str]] = {}  # of the rows that have been in sight
 
     def follow(self) -> None:
         snapshot = self._bench.snapshot
         score = score_name(snapshot.pin_summaries)
         goal = f"{AXES[self._bench.axis].capitalize()} to {snapshot.goal_loss:g}"
-        self.pin_summaries = snapshot.pin_summaries
+        self.pin_summaries, self._texts = snapshot.pin_summaries, {}
+        self._colours = pin_colours(self._bench.theme, [each.number for each in self.pin_summaries])
         self.reshape(
             len(self.pin_summaries), ["Run", "Updates/epoch", "Time/update", "Noise", goal, score, "", ""]
         )
 
     def flags(self, index: Cell) -> Qt.ItemFlag:
-        return super().flags(index) | (
-            Qt.ItemFlag.ItemIsEditable if index.column() == LABEL else Qt.ItemFlag.NoItemFlags
-        )
+        flags = super().flags(index)
+        return flags | Qt.ItemFlag.ItemIsEditable if index.column() == LABEL else flags
 
     def data(self, index: Cell, role: int = 0) -> Any:
         each, theme = self.pin_summaries[index.row()], self._bench.theme
         match role:
             case Qt.ItemDataRole.DisplayRole | Qt.ItemDataRole.EditRole:
-                return self._cells(each)[index.column()]
+                if index.row() not in self._texts:
+                    self._texts[index.row()] = _cells(each, self._bench.axis)
+                return self._texts[index.row()][index.column()]
             case Qt.ItemDataRole.DecorationRole if index.column() == LABEL:
-                return icon("dot", theme.pin_colour(each.number))
+                return icon("dot", self._colours[each.number])
             case Qt.ItemDataRole.ForegroundRole if index.column() >= OPEN:
                 return QColor(theme.muted)
             case Qt.ItemDataRole.ToolTipRole:
@@ -69,24 +74,44 @@ class RunsModel(TableModel):
         self._bench.ask(partial(Session.rename, number=self.pin_summaries[index.row()].number, name=value))
         return True
 
-    def _cells(self, each: RunSummary) -> list[str]:
-        axis, micro = self._bench.axis, 1e6 * each.seconds_per_update
-        time = "–" if math.isnan(micro) else f"{micro:.0f} µs" if micro < 1e4 else f"{micro / 1e3:,.0f} ms"
-        when = each.reached[axis] if each.reached else math.nan
-        is_fraction = axis in (EPOCHS, SECONDS) and when < 100
-        reached = "–" if math.isnan(when) else f"{when:.3g}" if is_fraction else f"{when:,.0f}"
-        is_share = each.is_accuracy and math.isfinite(each.score)
-        score = "diverged" if each.diverged else f"{each.score:.1%}" if is_share else number(each.score)
-        return [
-            each.label,
-            f"{each.updates_per_epoch:,}",
-            time,
-            number(each.noise, 2),
-            reached,
-            score,
-            "Open",
-            "×",
-        ]
+
+def _cells(run: RunSummary, axis: int) -> list[str]:
+    return [
+        run.label,
+        f"{run.updates_per_epoch:,}",
+        _time(run),
+        number(run.noise, 2),
+        _reached(run, axis),
+        _score(run),
+        "Open",
+        "×",
+    ]
+
+
+def _time(run: RunSummary) -> str:
+    microseconds = 1e6 * run.seconds_per_update
+    if math.isnan(microseconds):
+        return "–"
+    if microseconds < 1e4:
+        return f"{microseconds:.0f} µs"
+    return f"{microseconds / 1e3:,.0f} ms"
+
+
+def _reached(run: RunSummary, axis: int) -> str:
+    when = run.reached[axis] if run.reached else math.nan
+    if math.isnan(when):
+        return "–"
+    if axis in (EPOCHS, SECONDS) and when < 100:
+        return f"{when:.3g}"
+    return f"{when:,.0f}"
+
+
+def _score(run: RunSummary) -> str:
+    if run.diverged:
+        return "diverged"
+    if run.is_accuracy and math.isfinite(run.score):
+        return f"{run.score:.1%}"
+    return number(run.score)
 
 
 class RunsView(View):
@@ -100,6 +125,8 @@ class RunsView(View):
         self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.table.clicked.connect(self._act)
         self.table.activated.connect(self._act)
+        self.table.setMouseTracking(True)
+        self.table.entered.connect(self._point)
         self.setLayout(column(self.table, margins=(14, 2, 8, 2)))
         self.hide()
         bench.changed.connect(lambda: self.setVisible(bool(self.snapshot.pin_summaries)))
@@ -117,6 +144,15 @@ class RunsView(View):
         self.table.viewport().update()
         most = min(max((self.window().height() - 460) // scaled(2 * ROW_HEIGHT), 4), MOST_IN_SIGHT)
         self.setFixedHeight(scaled(ROW_HEIGHT * min(len(self.model.pin_summaries), most) + 34))
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self.bench.point_at_pin(None)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.bench.point_at_pin(None)
+
+    def _point(self, index: QModelIndex) -> None:
+        self.bench.point_at_pin(self.model.pin_summaries[index.row()].number)
 
     def _act(self, index: QModelIndex) -> None:
         if action := {OPEN: Session.reopen, REMOVE: Session.unpin}.get(index.column()):

@@ -49,7 +49,7 @@ class Sheet(QWidget):
         self.setAccessibleDescription("\n".join(self.lines))
         self._arrange()
 
-    def spot_at(self, point: QPointF) -> Location | None:
+    def location_at(self, point: QPointF) -> Location | None:
         for box, place, _ in self.boxes:
             if place.adjusted(-1, -3, 1, 3).contains(point):
                 if box.grid:
@@ -99,11 +99,11 @@ class Sheet(QWidget):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self._pointer = event.position()
-        self._bench.point_at(self.spot_at(event.position()))
+        self._bench.point_at(self.location_at(event.position()))
         self.update()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if location := self.spot_at(event.position()):
+        if location := self.location_at(event.position()):
             self._bench.select(location)
 
     def leaveEvent(self, event: QEvent) -> None:

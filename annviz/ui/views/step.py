@@ -24,6 +24,7 @@ from annviz.ui.widgets.layouts import column, frame, row, scrolling
 INVITATION = (
     "Press → to follow the next update, number by number, or click a point or a row to follow that one."
 )
+CHARACTER_WIDTH = 7.6  # of the code, in pixels
 PACES = {0: "By hand", 3000: "Play slowly", 1200: "Play", 400: "Play fast"}  # milliseconds a stage
 
 
@@ -82,14 +83,13 @@ class StepView(View):
             return
         self._shown, self._explanation = shown, explanation  # kept, so that its id stays its own
         self.sentence.setText(explanation.sentence)
-        self.code.setText(
-            ";  ".join(explanation.code)
-            if len("".join(explanation.code)) < self.width() / 7.6
-            else "\n".join(explanation.code)
-        )
+        fits_on_a_line = len("".join(explanation.code)) < self.width() / CHARACTER_WIDTH
+        self.code.setText((";  " if fits_on_a_line else "\n").join(explanation.code))
         has_curve = bool(explanation.curve and not question and math.isfinite(explanation.curve[1]))
-        if explanation.curve and has_curve:
-            self.sheet.plot.show_at(*explanation.curve, self.theme)
+        if walk and explanation.curve and has_curve:
+            masks = walk.row.masks[walk.stage.layer]
+            mask = None if masks is None else float(masks[0, study.neuron_worked_out(walk)])
+            self.sheet.plot.show_at(*explanation.curve, mask, self.theme)
         is_checked = bool(walk and walk.stage.phase is Phase.BACKWARD and not question)
         self.verdict.show_for(explanation.parameter if is_checked else None)
         for widget, is_shown in (
@@ -112,13 +112,14 @@ class StepView(View):
         self.rows.show_value(walk.row_number)
 
     def _point(self) -> None:
-        """An edge that is pointed at on the graph gets its term, even in a sum that had left it out."""
+        """Gives an edge that is pointed at on the graph its term, even in a sum that had left it out."""
         if not self.sheet.underMouse():
             self._pointed = self.bench.hovered
             self.catch_up()
 
 
 def _lines(explanation: Explanation, question: Equation | None) -> list[Line]:
+    """Returns the equations to show. In practice they end at the question, with what is given for it."""
     lines: list[Line] = []
     for equation in explanation.equations:
         sides: list[Node] = [equation.result.shown(equation.result.symbol)]

@@ -1,14 +1,13 @@
 """A pyqtgraph plot in the window's style."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen, QWheelEvent
-from PySide6.QtWidgets import QGraphicsItem, QGraphicsPathItem
+from PySide6.QtWidgets import QGraphicsItem
 
 from annviz.core.arrays import Array
 from annviz.ui.style.text import as_html, short
@@ -232,37 +231,3 @@ class Plot(pg.GraphicsView):
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
-
-
-class Curves:
-    """As many curves as a frame turns out to need, each perhaps in a band. The items are reused."""
-
-    def __init__(self, plot: Plot) -> None:
-        self._plot = plot
-        self._items: list[tuple[pg.PlotCurveItem, QGraphicsPathItem]] = []
-        self.shown: list[pg.PlotCurveItem] = []
-
-    @contextmanager
-    def redrawn(self) -> Iterator[Callable[..., None]]:
-        self.shown = []
-        yield self._draw
-        for unused in self._items[len(self.shown) :]:
-            for item in unused:
-                item.hide()
-
-    def _draw(
-        self, x: Array, y: Array, colour: QColor, width: float, band: tuple[Array, Array] | None = None
-    ) -> None:
-        if len(self.shown) == len(self._items):
-            self._items.append((pg.PlotCurveItem(antialias=True, connect="finite"), QGraphicsPathItem()))
-            for item in reversed(self._items[-1]):
-                self._plot.addItem(item)
-        curve, area = self._items[len(self.shown)]
-        self.shown.append(curve)
-        curve.setData(x, y, pen=pen(colour, width))
-        curve.show()
-        area.setVisible(band is not None)
-        if band is not None:
-            area.setPath(pg.arrayToQPath(np.append(x, x[::-1]), np.append(band[0], band[1][::-1])))
-            area.setPen(Qt.PenStyle.NoPen)
-            area.setBrush(QColor(colour.red(), colour.green(), colour.blue(), 45))

@@ -12,17 +12,22 @@ from annviz.stepping.walkthrough import Walk
 from annviz.ui.bridge.view import View
 from annviz.ui.bridge.workbench import Workbench
 from annviz.ui.style.colours import SteadyScale, largest
+from annviz.ui.views.dropout import thins_the_weights
 from annviz.ui.views.network import stage
-from annviz.ui.views.network.edges import draw_bands, draw_edges, edges_between, edges_in_view
-from annviz.ui.views.network.layout import Camera, Layout
+from annviz.ui.views.network.edges import (
+    draw_bands,
+    draw_edges,
+    draw_idle_edges,
+    edges_between,
+    edges_in_view,
+)
+from annviz.ui.views.network.layout import Camera, GraphLayout
 from annviz.ui.views.network.readout import describe
 from annviz.ui.views.network.scene import Scene, draw_box
 from annviz.ui.widgets.card import draw_card
 
-READABLE_PITCH, READABLE_SPACING = (
-    36,
-    80,
-)  # what neurons and layers are spread to while they are stepped through
+# What neurons and layers are spread to, in pixels, while they are stepped through.
+READABLE_PITCH, READABLE_SPACING = 36, 80
 
 
 class Canvas(View):
@@ -44,7 +49,7 @@ class Canvas(View):
         self.pulse.valueChanged.connect(self._repaint)
         self._sizes: tuple[int, ...] = ()
         self._stage: object = None
-        self._laid_out: tuple[object, Layout] | None = None
+        self._laid_out: tuple[object, GraphLayout] | None = None
         self._scaled = bench.quantity
         self._selected: Location | None = None
         self._own_camera: Camera | None = None  # the user's, while the view follows a neuron
@@ -66,9 +71,8 @@ class Canvas(View):
         sizes = np.sort(np.abs(self.edges.values))
         if self.bench.quantity != self._scaled:
             self._scaled, self.scale = self.bench.quantity, SteadyScale()
-        self.scale.follow(
-            largest(sizes[: len(sizes) - len(sizes) // 50])
-        )  # a few giants must not fade the rest
+        usual = sizes[: len(sizes) - len(sizes) // 50]  # a few giants must not fade the rest
+        self.scale.follow(largest(usual))
         self.arranged.emit()
         self.update()
         if (selected := self.bench.study.selected) != self._selected:
@@ -82,16 +86,18 @@ class Canvas(View):
 
     @property
     def edge_count(self) -> str:
-        edges, in_view = self.edges, " in view" * (self.camera.zoom > 1)
-        return f"strongest {len(edges):,} of {edges.chosen_from:,} edges{in_view}" * (
-            len(edges) < edges.chosen_from
-        )
+        """The note under the graph where some edges are left out, or else nothing."""
+        edges = self.edges
+        if len(edges) == edges.chosen_from:
+            return ""
+        note = f"strongest {len(edges):,} of {edges.chosen_from:,} edges"
+        return f"{note} in view" if self.camera.zoom > 1 else note
 
-    def spot_at(self, point: QPointF) -> Location | None:
+    def location_at(self, point: QPointF) -> Location | None:
         walk = self.snapshot.walk
         in_use = stage.edges_in_use(self.arrangement, walk) if walk else None
         return (
-            self.scene.spot_at(self.arrangement, point)
+            self.scene.location_at(self.arrangement, point)
             or (in_use and in_use.nearest(point))
             or self.edges.nearest(point)
         )
@@ -101,7 +107,7 @@ class Canvas(View):
         self.refresh()
 
     def bring_into_view(self, location: Location) -> None:
-        """Only where the graph is zoomed so far in that it is out of sight."""
+        """Scrolls to a location, if the graph is zoomed so far in that it is out of sight."""
         layout, ends = self.arrangement, {location.layer: location.neuron}
         if location.source not in (None, BIAS):
             ends[location.layer - 1] = location.source or 0
@@ -115,7 +121,7 @@ class Canvas(View):
         self.look(Camera())
 
     def zoom_by(self, factor: float, at: QPointF | None = None) -> None:
-        """What is under that point stays there."""
+        """Zooms about a point, or about the middle."""
         at, old = at or self.arrangement.area.center(), self.arrangement
         layer = old.layer_at(at.x())
         new = self._layout(
@@ -129,16 +135,9 @@ class Canvas(View):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(self.theme.surface))
+            marks = ((self.bench.study.selected, self.theme.test), (self.bench.hovered, self.theme.text))
             self.draw(
-                painter,
-                [
-                    (location, colour)
-                    for location, colour in (
-                        (self.bench.study.selected, self.theme.test),
-                        (self.bench.hovered, self.theme.text),
-                    )
-                    if location and location != self._changed
-                ],
+                painter, [(place, colour) for place, colour in marks if place and place != self._changed]
             )
             if self.bench.hovered and self.pointer is not None:
                 draw_card(painter, self.readout, self.pointer, QRectF(self.rect()), self.theme)
@@ -148,22 +147,13 @@ class Canvas(View):
         scene, layout, limit = self.scene, self.arrangement, self.scale.limit
         network, walk, study = self.bench.network, self.snapshot.walk, self.bench.study
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        is_update = walk is not None and walk.stage.phase is Phase.UPDATE
-        draw_bands(painter, layout, self.edges, self.theme)
-        draw_edges(
-            painter,
-            self.edges,
-            limit,
-            self.theme,
-            opacity=1.0 if not walk else 0.55 if is_update or self.bench.quantity != "weight" else 0.22,
-        )
+        self._draw_all_edges(painter)
         for location, colour in lit:
             if location.source not in (None, BIAS):  # under the labels of the edges
                 self._outline(painter, location, colour)
         if walk:
-            pulse = (
-                self.pulse.currentValue() if self.pulse.state() == QVariantAnimation.State.Running else None
-            )
+            is_pulsing = self.pulse.state() == QVariantAnimation.State.Running
+            pulse = self.pulse.currentValue() if is_pulsing else None
             weight_limit = limit if self.bench.quantity == "weight" else largest(network.parameters)
             stage.draw_edges_in_use(painter, layout, walk, weight_limit, pulse, self.theme)
         for layer, column in enumerate(layout.columns):
@@ -174,9 +164,7 @@ class Canvas(View):
             else:
                 scene.draw_portraits(painter, layout, network, layer)
             scene.draw_numbers(painter, layout, layer)
-            if layer and (
-                not walk or is_update or not study.shown_stage(walk).deltas_known(layer, column.size)
-            ):
+            if self._shows_biases(layer):
                 scene.draw_biases(painter, column, self.values.biases[layer - 1], limit)
         scene.draw_note(painter, self.edge_count, QPointF(self.width() / 2, self.height() - 9))
         for finding in () if walk else self.snapshot.findings:
@@ -193,6 +181,30 @@ class Canvas(View):
             self._outline(painter, changed, self.theme.violet)
             stage.draw_change(painter, layout, walk, changed, bool(study.question(walk)), self.theme)
 
+    def _draw_all_edges(self, painter: QPainter) -> None:
+        """Draws the edges in view. While stepping they are faint, so that those in use stand out."""
+        walk, edges, quantity = self.snapshot.walk, self.edges, self.bench.quantity
+        draw_bands(painter, self.arrangement, edges, self.theme)
+        if walk is None:
+            opacity = 1.0
+        elif walk.stage.phase is Phase.UPDATE or quantity != "weight":
+            opacity = 0.55
+        else:
+            opacity = 0.22
+        if walk and thins_the_weights(walk, quantity):
+            edges, idle = stage.split_by_dropout(edges, walk)
+            draw_idle_edges(painter, idle, self.theme, opacity)
+        draw_edges(painter, edges, self.scale.limit, self.theme, opacity)
+
+    def _shows_biases(self, layer: int) -> bool:
+        """Whether a layer's biases are drawn. In the backward pass, its errors take their place."""
+        network, walk = self.snapshot.network, self.snapshot.walk
+        if layer == 0 or not network.has_biases:
+            return False
+        if walk is None or walk.stage.phase is Phase.UPDATE:
+            return True
+        return not self.bench.study.shown_stage(walk).deltas_known(layer, network.sizes[layer])
+
     def resizeEvent(self, event: QResizeEvent) -> None:
         if self.isVisible() and self._own_camera is not None:
             self._stage = None
@@ -202,11 +214,9 @@ class Canvas(View):
     def _changed(self) -> Location | None:
         """The parameter whose update is on show."""
         walk = self.snapshot.walk
-        return (
-            self.bench.study.explanation(walk).parameter
-            if walk and walk.stage.phase is Phase.UPDATE
-            else None
-        )
+        if walk and walk.stage.phase is Phase.UPDATE:
+            return self.bench.study.explanation(walk).parameter
+        return None
 
     def _repaint(self) -> None:
         self.update()
@@ -214,32 +224,27 @@ class Canvas(View):
     def _follow(self, walk: Walk | None) -> None:
         """Brings the stage's neuron into view, large enough to read, and starts the pulse."""
         self.pulse.stop()
-        if walk and walk.stage.has_neurons:
-            self.pulse.start()
-        own, self._own_camera = self._own_camera or self.camera, None
-        self.camera = own
-        if walk and walk.stage.has_neurons:
-            layout, (_, layer, neuron) = self._layout(own), walk.stage
-            if neuron is None and layout.spacing < READABLE_SPACING:
-                layout = self._layout(own._replace(zoom=own.zoom * READABLE_SPACING / layout.spacing))
-            if neuron is not None and (layout.columns[layer].is_strip or layout.spacing < READABLE_SPACING):
-                layout = self._layout(
-                    own._replace(
-                        zoom=max(
-                            READABLE_PITCH * max(self._sizes) / layout.area.height(),
-                            own.zoom * READABLE_SPACING / layout.spacing,
-                        )
-                    )
-                )
-            self.camera = layout.centred_on({layer: neuron})
-            self._own_camera = own
+        own = self._own_camera or self.camera
+        self.camera, self._own_camera = own, None
+        if not (walk and walk.stage.has_neurons):
+            return
+        self.pulse.start()
+        layout, (_, layer, neuron) = self._layout(own), walk.stage
+        is_cramped = layout.spacing < READABLE_SPACING
+        zoom = own.zoom * READABLE_SPACING / layout.spacing
+        if neuron is not None and (is_cramped or layout.columns[layer].is_strip):
+            zoom = max(zoom, READABLE_PITCH * max(self._sizes) / layout.area.height())
+            layout = self._layout(own._replace(zoom=zoom))
+        elif is_cramped:
+            layout = self._layout(own._replace(zoom=zoom))
+        self.camera, self._own_camera = layout.centred_on({layer: neuron}), own
 
-    def _layout(self, camera: Camera) -> Layout:
+    def _layout(self, camera: Camera) -> GraphLayout:
         left, right = self.scene.margins(self.width())
         area = QRectF(self.rect()).adjusted(left, 6, -right, -8)
         given = (self._sizes, area, camera, self.snapshot.walk is not None)
         if self._laid_out is None or self._laid_out[0] != given:
-            self._laid_out = (given, Layout(*given))
+            self._laid_out = (given, GraphLayout(*given))
         return self._laid_out[1]
 
     def _outline(self, painter: QPainter, location: Location, colour: str) -> None:

@@ -5,6 +5,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 from pyqtgraph.Qt.internals import PrimitiveArray
 from PySide6.QtCore import QLineF, QPointF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
@@ -12,11 +13,12 @@ from PySide6.QtGui import QColor, QPainter, QPen
 from annviz.core.arrays import Array, Indices
 from annviz.experiment.locations import Location
 from annviz.ui.style.theme import Theme
-from annviz.ui.views.network.layout import Column, Layout
+from annviz.ui.views.network.layout import GraphLayout, LayerPlaces
 
 LEVELS = 14  # of strength. Lines of one pen are drawn in one call, which is far faster than one by one
 READABLE, STRONGEST = 200, 40  # between two layers: all edges up to the first, and beyond it only the second
 MOST_EDGES = 900
+WIDEST_LINES = ((130, 3.2), (400, 2.0))  # for up to so many edges, so many pixels
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,9 @@ class Edges:
     def __len__(self) -> int:
         return len(self.values)
 
+    def only(self, is_kept: NDArray[np.bool_]) -> "Edges":
+        return Edges(self.places[is_kept], self.values[is_kept], self.lines[is_kept], self.chosen_from)
+
     def location(self, index: int) -> Location:
         return Location(*self.places[index].tolist())
 
@@ -43,9 +48,9 @@ class Edges:
 
 
 def edges_between(
-    layout: Layout, matrix: Array, layer: int, neurons: range, sources: range, most: int
+    layout: GraphLayout, matrix: Array, layer: int, neurons: range, sources: range, most: int
 ) -> Edges:
-    """The strongest edges from those sources to those neurons of a layer."""
+    """Returns the strongest edges from those sources to those neurons of a layer."""
     values = matrix[neurons.start : neurons.stop, sources.start : sources.stop].T
     # The strongest edges all start at the sources with the strongest edges, which are quicker to search.
     likely = np.sort(
@@ -58,7 +63,7 @@ def edges_between(
     return Edges(places, values[source, neuron], _lines(before, after, places), values.size)
 
 
-def edges_in_view(layout: Layout, matrices: list[Array]) -> Edges:
+def edges_in_view(layout: GraphLayout, matrices: list[Array]) -> Edges:
     left, right = layout.area.left() - 200, layout.area.right() + 200
     pairs = enumerate(pairwise(layout.columns), start=1)
     in_view = [
@@ -69,14 +74,16 @@ def edges_in_view(layout: Layout, matrices: list[Array]) -> Edges:
     for layer, before, after in in_view:
         count = most if len(after.visible) * len(before.visible) <= most else min(most, STRONGEST)
         parts.append(edges_between(layout, matrices[layer - 1], layer, after.visible, before.visible, count))
-    places, values, lines = (
-        np.concatenate([getattr(part, name) for part in parts]) for name in ("places", "values", "lines")
+    return Edges(
+        np.concatenate([part.places for part in parts]),
+        np.concatenate([part.values for part in parts]),
+        np.concatenate([part.lines for part in parts]),
+        sum(part.chosen_from for part in parts),
     )
-    return Edges(places, values, lines, sum(part.chosen_from for part in parts))
 
 
-def draw_bands(painter: QPainter, layout: Layout, edges: Edges, theme: Theme) -> None:
-    """A pale band stands for the edges that are not drawn."""
+def draw_bands(painter: QPainter, layout: GraphLayout, edges: Edges, theme: Theme) -> None:
+    """Draws the pale bands that stand for the edges that are not drawn."""
     drawn = np.bincount(edges.places[:, 0], minlength=len(layout.columns))
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(QColor(theme.panel))
@@ -87,14 +94,16 @@ def draw_bands(painter: QPainter, layout: Layout, edges: Edges, theme: Theme) ->
 
 
 def draw_edges(painter: QPainter, edges: Edges, limit: float, theme: Theme, opacity: float = 1.0) -> None:
-    """Weak ones first, so that the strong lie on top."""
+    """Draws edges in the colours of their values. Weak ones come first, so that the strong lie on top."""
+    if not len(edges):
+        return
     with np.errstate(all="ignore"):
         levels = np.ceil(np.fmin(np.abs(edges.values) / limit, 1) * LEVELS).astype(int)
     pens = 2 * levels + (edges.values > 0)
     order = np.argsort(pens, kind="stable")
     kinds, starts = np.unique(pens[order], return_index=True)
     # A line wider than a pixel costs several times as much, and many wide lines hide each other.
-    widest = 3.2 if len(edges) <= 130 else 2.0 if len(edges) <= 400 else 1.0
+    widest = next((width for most, width in WIDEST_LINES if len(edges) <= most), 1.0)
     lines, batch = edges.lines[order], PrimitiveArray(QLineF, 4)
     for kind, (start, end) in zip(kinds.tolist(), pairwise([*starts.tolist(), len(edges)]), strict=True):
         batch.resize(end - start)
@@ -103,10 +112,23 @@ def draw_edges(painter: QPainter, edges: Edges, limit: float, theme: Theme, opac
         painter.drawLines(*batch.drawargs())
 
 
+def draw_idle_edges(painter: QPainter, edges: Edges, theme: Theme, opacity: float) -> None:
+    """Draws edges that carry nothing, grey and dashed."""
+    colour = QColor(theme.muted)
+    colour.setAlphaF(opacity if len(edges) <= 60 else opacity / 2)
+    pen = QPen(colour, 1)
+    pen.setDashPattern([3, 4])
+    painter.setPen(pen)
+    for line in edges.lines.tolist():
+        painter.drawLine(QLineF(*line))
+
+
 @lru_cache(maxsize=512)
 def _pen(level: int, is_positive: int, widest: float, opacity: float, theme: Theme) -> QPen:
     strength = level / LEVELS
-    colour = QColor(theme.border if level == 0 else theme.positive if is_positive else theme.negative)
+    colour = QColor(theme.positive if is_positive else theme.negative)
+    if level == 0:
+        colour = QColor(theme.border)
     is_crowded = widest < 3  # then weak edges fade further, or they would bury the strong
     alpha = 0.07 + 0.85 * strength**2 if is_crowded else min(1.0, 0.25 + strength)
     colour.setAlphaF(opacity * (alpha if level else 0.6))
@@ -122,7 +144,7 @@ def _strongest(sizes: Array, most: int) -> Indices:
     return np.argpartition(sizes, -most)[-most:]
 
 
-def _lines(before: Column, after: Column, places: Indices) -> Array:
+def _lines(before: LayerPlaces, after: LayerPlaces, places: Indices) -> Array:
     lines = np.empty((len(places), 4))
     lines[:, 0], lines[:, 1] = before.x + before.width / 2, before.y(places[:, 2])
     lines[:, 2], lines[:, 3] = after.x - after.width / 2, after.y(places[:, 1])

@@ -23,8 +23,8 @@ class Camera(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Column:
-    """One layer."""
+class LayerPlaces:
+    """Where the neurons of one layer are: a column on the screen."""
 
     x: float
     top: float
@@ -48,7 +48,7 @@ class Column:
         return self.top + (neurons + 0.5) * self.pitch - min(self.gap, 12) / 3
 
     def box(self, neuron: int) -> QRectF:
-        """The same object each time, so it must not be changed."""
+        """Returns a neuron's box. It is the same object each time, so it must not be changed."""
         if neuron not in self._boxes:
             left, top = round(self.x - self.width / 2), round(self.y(neuron) - self.height / 2)
             self._boxes[neuron] = QRectF(left, top, self.width, self.height)
@@ -59,7 +59,7 @@ class Column:
         return QRectF(round(self.x - self.width / 2), top, self.width, len(self.visible) * self.pitch)
 
     def bias_box(self, neuron: int) -> QRectF:
-        """A dot under the neuron, or where there is no room for one, a tab on its left."""
+        """Returns the place of a bias: a dot under the neuron, or where there is no room for one, a tab on its left."""
         left, top = round(self.x - self.width / 2), round(self.y(neuron) - self.height / 2)
         if self.gap < 11:
             return QRectF(left - 5, top + self.height * 0.2, 4, self.height * 0.6)
@@ -70,11 +70,11 @@ class Column:
         return min(max(int((y - self.y(0)) / self.pitch + 0.5), 0), self.size - 1)
 
 
-class Layout:
+class GraphLayout:
     def __init__(
         self, sizes: tuple[int, ...], area: QRectF, camera: Camera, shows_numbers: bool = False
     ) -> None:
-        """`area` is for the neurons alone: their names stand outside it."""
+        """Lays the layers out. `area` is for the neurons alone: their names stand outside it."""
         self.area, self.camera = area, camera
         largest_pitch = min(80 * camera.zoom, 170) if max(sizes) <= 16 else 70
         end = min(30 * camera.zoom, 60, area.width() / len(sizes) / 2)
@@ -89,7 +89,7 @@ class Layout:
         pitches = [min(max(area.height() / size, spread), largest_pitch) for size in sizes]
         smallest = min((pitch for pitch in pitches if pitch >= SMALLEST_NODE_PITCH), default=largest_pitch)
         largest_side = min(max(0.85 * smallest, 34), 0.45 * self.spacing)
-        self.columns: list[Column] = []
+        self.columns: list[LayerPlaces] = []
         for layer, (size, pitch) in enumerate(zip(sizes, pitches, strict=True)):
             if pitch < SMALLEST_NODE_PITCH:
                 width, height = min(20.0, round(0.3 * self.spacing) + 1), pitch
@@ -101,7 +101,9 @@ class Layout:
             top = area.top() - overflow * (camera.down[layer] if overflow > 0 and camera.down else 0.5)
             first, last = int((area.top() - top) / pitch) - 1, int((area.bottom() - top) / pitch) + 2
             visible = range(max(first, 0), min(last, size))
-            self.columns.append(Column(left + layer * self.spacing, top, pitch, size, width, height, visible))
+            self.columns.append(
+                LayerPlaces(left + layer * self.spacing, top, pitch, size, width, height, visible)
+            )
 
     def layer_at(self, x: float) -> int:
         return min(max(round((x - self.columns[0].x) / self.spacing), 0), len(self.columns) - 1)
@@ -118,7 +120,7 @@ class Layout:
         return Camera(self.camera.zoom, scrolled(self.camera.across, across, self.overflow), downs)
 
     def centred_on(self, neurons: Mapping[int, int | None]) -> Camera:
-        """With a neuron of each of those layers in the middle; None leaves that layer as it is."""
+        """Returns the camera with a neuron of each of those layers in the middle; None leaves that layer as it is."""
         middle, down = self.area.center(), [0.0] * len(self.columns)
         for layer, neuron in neurons.items():
             down[layer] = 0 if neuron is None else middle.y() - self.columns[layer].y(neuron)

@@ -27,7 +27,7 @@ class PointerCanvas(Canvas):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._pressed, self._has_moved, self._held = event.position(), False, None
-        location = self.spot_at(event.position())
+        location = self.location_at(event.position())
         is_long = location and not location.is_parameter and self.setup.design.sizes[location.layer] > 16
         self._lone_layer = location.layer if location and is_long else None
         if location and self._can_drag(location):
@@ -40,7 +40,7 @@ class PointerCanvas(Canvas):
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         point = self.pointer = event.position()
         if self._pressed is None:
-            location = self.spot_at(point)
+            location = self.location_at(point)
             self.setCursor(
                 Qt.CursorShape.SizeVerCursor
                 if location and self._can_drag(location)
@@ -65,11 +65,11 @@ class PointerCanvas(Canvas):
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if self._pressed is not None and not self._has_moved:
-            self.bench.select(self.spot_at(event.position()))
+            self.bench.select(self.location_at(event.position()))
         self._pressed = None
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if self.spot_at(event.position()):
+        if self.location_at(event.position()):
             self.mousePressEvent(event)
         else:
             self.fit()

@@ -1,5 +1,6 @@
 """What the graph says of the weight, bias or neuron under the pointer."""
 
+from annviz.core.arrays import Array
 from annviz.experiment.locations import BIAS, Location
 from annviz.ui.bridge.workbench import Workbench
 from annviz.ui.style.text import neuron_name, number
@@ -7,6 +8,7 @@ from annviz.ui.views.network.portraits import caption, shows_weights
 
 
 def describe(location: Location, bench: Workbench) -> list[str]:
+    """Returns the lines of the read-out, with its title first."""
     setup, network, (layer, neuron, source) = bench.snapshot.setup, bench.network, location
     name = neuron_name(setup, layer, neuron)
     if source is not None and bench.quantity != "weight":
@@ -17,10 +19,10 @@ def describe(location: Location, bench: Workbench) -> list[str]:
     if source is not None:
         return _parameter(location, bench)
     lines = [name]
-    if layer:
+    if layer and network.has_biases:
         lines.append(f"bias {number(network.biases[layer - 1][neuron], 4)}")
     if bench.snapshot.walk:
-        return lines + neuron_numbers(location, bench)
+        return [*lines, *(f"{meaning} {value}" for meaning, value in neuron_numbers(location, bench))]
     if layer == 0 and setup.dataset.problem.image_side:
         return [*lines, f"value {number(setup.dataset.train.x[0, neuron], 4)}"]
     return [*lines, f"shows {'its weights' if shows_weights(setup, layer) else caption(setup)}"]
@@ -38,17 +40,29 @@ def _parameter(location: Location, bench: Workbench) -> list[str]:
     ]
 
 
-def neuron_numbers(location: Location, bench: Workbench) -> list[str]:
-    """Those of the followed row that stepping has reached, in the notation in use."""
+def neuron_numbers(location: Location, bench: Workbench) -> list[tuple[str, str]]:
+    """Returns the followed row's numbers that stepping has reached, such as ("sum", "z = 0.3775")."""
     walk, study, (layer, neuron, _) = bench.snapshot.walk, bench.study, location
     if walk is None:
         return []
-    stage, size, lines = study.shown_stage(walk), walk.trace.network.sizes[layer], []
-    z, h = ("Z", "A") if study.in_batch_notation else ("z", "h")
-    if neuron < stage.activations_known(layer, size):
-        lines += [f"sum {z} = {number(walk.row.z[layer][0, neuron], 4)}"] * (layer > 0)
-        lines.append(f"activation {h} = {number(walk.row.h[layer][0, neuron], 4)}")
+
+    def written(letter: str, values: Array) -> str:
+        return f"{letter} = {number(values[0, neuron], 4)}"
+
+    stage, size, row = study.shown_stage(walk), walk.trace.network.sizes[layer], walk.row
+    z, a, d, h = ("Z", "g(Z)", "D", "A") if study.in_batch_notation else ("z", "a", "d", "h")
+    is_computed = neuron < stage.activations_known(layer, size)
+    mask = row.masks[layer]
+    numbers = []
+    if is_computed and layer > 0:
+        numbers.append(("sum", written(z, row.z[layer])))
+    if is_computed:
+        numbers.append(("activation", written(h if mask is None else a, row.a[layer])))
+    if mask is not None:  # it is drawn by lot before the pass, so it gives no answer away
+        numbers.append(("kept," if mask[0, neuron] else "dropped,", written(d, mask)))
+        if is_computed:
+            numbers.append(("output", written(h, row.h[layer])))
     if neuron < stage.deltas_known(layer, size):
         letter, errors = study.error(walk, layer)
-        lines.append(f"error {letter} = {number(errors[neuron], 4)}")
-    return lines
+        numbers.append(("error", f"{letter} = {number(errors[neuron], 4)}"))
+    return numbers

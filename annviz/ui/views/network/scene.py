@@ -14,7 +14,7 @@ from annviz.experiment.setup import Setup
 from annviz.ui.style.colours import Pixels, image, picture_of, ramp, shade, signed
 from annviz.ui.style.text import input_names, output_names
 from annviz.ui.style.theme import Theme, font, scaled
-from annviz.ui.views.network.layout import Column, Layout
+from annviz.ui.views.network.layout import GraphLayout, LayerPlaces
 from annviz.ui.views.network.portraits import Portraits
 
 SMOOTH = QPainter.RenderHint.SmoothPixmapTransform
@@ -41,7 +41,7 @@ class Scene:
         left, right = (min(names + 20, 0.21 * width) for names in self._name_widths)
         return (min(132, 0.19 * width) if self._image_side else left), max(right, scaled(76))
 
-    def image_box(self, layout: Layout) -> QRectF | None:
+    def image_box(self, layout: GraphLayout) -> QRectF | None:
         """Where a picture's pixels, which are the input neurons, are shown as that picture."""
         if not self._image_side:
             return None
@@ -54,7 +54,7 @@ class Scene:
             side,
         )
 
-    def spot_at(self, layout: Layout, point: QPointF) -> Location | None:
+    def location_at(self, layout: GraphLayout, point: QPointF) -> Location | None:
         if self._image_side and (box := self.image_box(layout)) and box.contains(point):
             inside = (point - box.topLeft()) * (self._image_side / (box.width() + 1e-6))
             return Location(0, int(inside.y()) * self._image_side + int(inside.x()))
@@ -63,12 +63,14 @@ class Scene:
         neuron = column.neuron_at(point.y())
         if column.box(neuron).adjusted(0, -1, 0, 1).contains(point):
             return Location(layer, neuron)
+        if layer == 0 or not self.setup.start.has_biases:
+            return None
         for near in (neuron, max(neuron - 1, 0)):
-            if layer and column.bias_box(near).adjusted(-3, -2, 3, 2).contains(point):
+            if column.bias_box(near).adjusted(-3, -2, 3, 2).contains(point):
                 return Location(layer, near, BIAS)
         return None
 
-    def draw_portraits(self, painter: QPainter, layout: Layout, network: Network, layer: int) -> None:
+    def draw_portraits(self, painter: QPainter, layout: GraphLayout, network: Network, layer: int) -> None:
         column = layout.columns[layer]
         if layer == 0 and self._image_side:
             self.draw_values(painter, column, self.setup.dataset.train.x[0], 1.0)
@@ -77,10 +79,8 @@ class Scene:
         else:
             tiles = self.portraits.tiles(network, layer, column.visible)
             side, is_smooth = tiles.shape[1], self.portraits.is_smooth
-            atlas, inset = (
-                image(tiles.reshape(-1, side)),
-                0.5 * is_smooth,
-            )  # smoothing would blend in neighbours
+            atlas = image(tiles.reshape(-1, side))
+            inset = 0.5 if is_smooth else 0  # smoothing would blend in the neighbours
             painter.setRenderHint(SMOOTH, is_smooth)
             frame = _frame(column.width, column.height, painter.device().devicePixelRatio(), self.theme)
             is_on_screen = painter.paintEngine().type() == QPaintEngine.Type.Raster
@@ -92,8 +92,8 @@ class Scene:
                 else:
                     _draw_frame(painter, box, self.theme)
 
-    def draw_values(self, painter: QPainter, column: Column, values: Array, limit: float) -> None:
-        """Each neuron in the one colour of its value; NaN is not computed yet."""
+    def draw_values(self, painter: QPainter, column: LayerPlaces, values: Array, limit: float) -> None:
+        """Draws each neuron in the one colour of its value; NaN is not computed yet."""
         colours = shade(0.72 * np.clip(values[column.visible] / limit, -1, 1), signed(self.theme))
         if column.is_strip:
             self.draw_strip(painter, column.strip(), colours[:, None])
@@ -111,7 +111,7 @@ class Scene:
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.drawRect(box.adjusted(-0.5, -0.5, 0.5, 0.5))
 
-    def draw_biases(self, painter: QPainter, column: Column, biases: Array, limit: float) -> None:
+    def draw_biases(self, painter: QPainter, column: LayerPlaces, biases: Array, limit: float) -> None:
         colours = shade(
             biases[column.visible] / limit, ramp(self.theme.negative, self.theme.line, self.theme.positive)
         )
@@ -129,12 +129,10 @@ class Scene:
                 painter.setBrush(QColor(colour))
                 painter.drawEllipse(column.bias_box(neuron))
 
-    def draw_numbers(self, painter: QPainter, layout: Layout, layer: int) -> None:
-        """Where a layer is too long to count along, and has no names."""
-        column, is_named = (
-            layout.columns[layer],
-            layer == len(layout.columns) - 1 or (layer == 0 and self._names[0]),
-        )
+    def draw_numbers(self, painter: QPainter, layout: GraphLayout, layer: int) -> None:
+        """Numbers the neurons of a layer that is too long to count along, and has no names."""
+        column = layout.columns[layer]
+        is_named = layer == len(layout.columns) - 1 or (layer == 0 and self._names[0])
         if column.size > 16 and not (column.is_strip or is_named):
             for neuron in column.visible:
                 self.draw_note(
@@ -150,9 +148,9 @@ class Scene:
             painter.setPen(QColor(self.theme.muted))
             painter.drawText(place, CENTRE, text)
 
-    def mark_pixel(self, painter: QPainter, layout: Layout, location: Location, colour: str) -> None:
-        """On the picture: the input that the location is, or that its weight comes from."""
-        pixel = location.neuron if location.layer == 0 else location.source if location.layer == 1 else None
+    def mark_pixel(self, painter: QPainter, layout: GraphLayout, location: Location, colour: str) -> None:
+        """Marks on the picture the input that the location is, or that its weight comes from."""
+        pixel = {0: location.neuron, 1: location.source}.get(location.layer)
         if self._image_side and pixel not in (None, BIAS) and (box := self.image_box(layout)):
             size, (down, along) = box.width() / self._image_side, divmod(pixel or 0, self._image_side)
             painter.setPen(QPen(QColor(colour), 1.5))
@@ -161,8 +159,8 @@ class Scene:
                 QRectF(box.left() + along * size, box.top() + down * size, size, size).adjusted(-1, -1, 1, 1)
             )
 
-    def draw_warnings(self, painter: QPainter, layout: Layout, locations: Sequence[Location]) -> None:
-        """A red ring round each neuron that a finding is about; in a strip, a tick beside it."""
+    def draw_warnings(self, painter: QPainter, layout: GraphLayout, locations: Sequence[Location]) -> None:
+        """Draws a red ring round each neuron that a finding is about; in a strip, a tick beside it."""
         painter.setPen(QPen(QColor(self.theme.bad), 1.8))
         painter.setBrush(Qt.BrushStyle.NoBrush)
         for layer, neuron, _ in locations:
@@ -174,7 +172,7 @@ class Scene:
                     column.box(neuron).adjusted(column.width + 1, 0, 5, 0.5), QColor(self.theme.bad)
                 )
 
-    def draw_image(self, painter: QPainter, layout: Layout, pixels: Array, row: int) -> None:
+    def draw_image(self, painter: QPainter, layout: GraphLayout, pixels: Array, row: int) -> None:
         if self._image_side and (box := self.image_box(layout)):
             painter.setRenderHint(SMOOTH, False)
             painter.drawImage(box, picture_of(pixels, self._image_side, self.theme))
@@ -182,11 +180,10 @@ class Scene:
             painter.setPen(QColor(self.theme.muted))
             painter.drawText(QRectF(box.left(), box.bottom() + 4, box.width(), 16), CENTRE, f"row {row:,}")
 
-    def draw_names(self, painter: QPainter, layout: Layout, width: float, targets: Array | None) -> None:
-        """Every name that there is room for, and under each output's its target, if those are given."""
-        for names, column, is_input in zip(
-            self._names, layout.columns[:: len(layout.columns) - 1], (1, 0), strict=True
-        ):
+    def draw_names(self, painter: QPainter, layout: GraphLayout, width: float, targets: Array | None) -> None:
+        """Draws every name that there is room for, and under each output's its target, if those are given."""
+        ends = (layout.columns[0], layout.columns[-1])
+        for names, column, is_input in zip(self._names, ends, (True, False), strict=True):
             every = int(np.ceil(scaled(10.5) / column.pitch))
             painter.setFont(font(12 if column.pitch >= 14 else 10))
             edge = column.x + (column.width / 2 + 8) * (-1 if is_input else 1)
@@ -196,7 +193,10 @@ class Scene:
                 if targets is not None and not is_input:
                     target = f"y = {targets[neuron]:.3g}".replace("-", "−")
                     is_telling = targets[neuron] or not self.setup.dataset.problem.classes
-                    lines = [*lines, target] if column.pitch >= 40 else [target] if is_telling else lines
+                    if column.pitch >= 40:
+                        lines.append(target)
+                    elif is_telling:
+                        lines = [target]
                 for i, line in enumerate(lines):
                     painter.setPen(QColor(self.theme.muted if i else self.theme.text))
                     text = painter.fontMetrics().elidedText(line, Qt.TextElideMode.ElideMiddle, int(room))
@@ -212,7 +212,7 @@ def draw_box(painter: QPainter, box: QRectF) -> None:
 
 
 def _draw_frame(painter: QPainter, box: QRectF, theme: Theme) -> None:
-    """An outline that also covers a square picture's corners, which is far cheaper than clipping it."""
+    """Draws an outline that also covers a square picture's corners, which is far cheaper than clipping it."""
     inner, corners, radius = box.adjusted(0.5, 0.5, -0.5, -0.5), QPainterPath(), min(box.height() / 5, 9)
     corners.addRect(box.adjusted(-0.9, -0.9, 0.9, 0.9))
     corners.addRoundedRect(inner, radius, radius)

@@ -10,6 +10,7 @@ from annviz.ui.bridge.workbench import QUANTITIES, Workbench
 from annviz.ui.style.colours import image, signed
 from annviz.ui.style.text import short
 from annviz.ui.style.theme import font, scaled
+from annviz.ui.views.dropout import thins_the_weights
 from annviz.ui.views.network.canvas import Canvas
 from annviz.ui.views.network.header import TIGHT, Header
 from annviz.ui.views.network.pointer import PointerCanvas
@@ -27,7 +28,6 @@ class Legend(QWidget):
         self._shown: object = None
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.setMinimumWidth(140)
-        self.setToolTip("Lines are weights, and the dot at each neuron is its bias.")
         canvas.arranged.connect(self._follow)
 
     def sizeHint(self) -> QSize:
@@ -45,17 +45,30 @@ class Legend(QWidget):
         painter.setPen(QColor(theme.muted))
         for x, value in ((bar.left(), -limit), (bar.center().x(), 0), (bar.right(), limit)):
             painter.drawText(QRectF(x - 30, 13, 60, 17), CENTRE, short(value))
-        quantity = self._canvas.bench.quantity
-        names = ["weight, ● bias"] * (quantity == "weight") + [quantity, ""]
-        name = next(
-            name for name in names if painter.fontMetrics().horizontalAdvance(name) <= max(bar.left() - 8, 0)
-        )
-        painter.drawText(QRectF(0, 0, bar.left() - 8, 17), RIGHT, name)
+        for name in self._names:
+            if painter.fontMetrics().horizontalAdvance(name) <= bar.left() - 8:
+                painter.drawText(QRectF(0, 0, bar.left() - 8, 17), RIGHT, name)
+                break
+
+    @property
+    def _names(self) -> list[str]:
+        """What the colours stand for, in words that get shorter, for when there is little room."""
+        bench = self._canvas.bench
+        names = [bench.quantity]
+        if bench.quantity == "weight" and bench.network.has_biases:
+            names.insert(0, "weight, ● bias")
+        if thins_the_weights(bench.snapshot.walk, bench.quantity):
+            names = [f"{names[0]}, × dropped", "× dropped"]
+        return names
 
     def _follow(self) -> None:
-        shown = (self._canvas.scale.limit, self._canvas.theme, self._canvas.bench.quantity)
+        shown = (self._canvas.scale.limit, self._canvas.theme, self._names)
         if shown != self._shown:
             self._shown = shown
+            biases = (
+                ", and the dot at each neuron is its bias" if self._canvas.bench.network.has_biases else ""
+            )
+            self.setToolTip(f"Lines are weights{biases}.")
             self.update()
 
 
@@ -67,7 +80,7 @@ class NetworkView(QWidget):
         self.quantity = Segments(
             QUANTITIES, "What the edges show: the weights, their gradients, or their last change."
         )
-        self.quantity.chosen.connect(lambda quantity: bench.show_as(chosen_quantity=quantity))
+        self.quantity.chosen.connect(lambda quantity: bench.show_as(quantity=quantity))
         self.fewer = round_button("minus", "Remove the last hidden layer", lambda: bench.ask(remove_layer))
         self.more = round_button("plus", "Add a hidden layer", lambda: bench.ask(add_layer))
         self.layers = label(role="muted")

@@ -1,0 +1,88 @@
+"""Any number of curves on a plot, kept as one picture until they change."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import numpy as np
+import pyqtgraph as pg
+from pyqtgraph.Qt.internals import PrimitiveArray
+from PySide6.QtCore import QLineF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen
+
+from annviz.core.arrays import Array
+from annviz.ui.widgets.plot import CACHED, Plot
+
+FAR = 1e4  # pixels: Qt is slow to draw lines that go further, or drops them
+BAND_ALPHA = 45
+
+
+class Curve(NamedTuple):
+    x: Array
+    y: Array
+    colour: QColor
+    width: float
+    band: tuple[Array, Array] | None = None  # its lower and its upper edge
+
+
+class Curves(pg.GraphicsObject):
+    """Curves that may each lie in a band. They are one item, since a hundred items would cost most of a frame."""
+
+    def __init__(self, plot: Plot, is_behind: bool = False, is_cached: bool = True) -> None:
+        super().__init__()
+        self._box = plot.box
+        self._area = QRectF()
+        self.shown: list[Curve] = []
+        self.setParentItem(plot.box)
+        self.setZValue(-150 if is_behind else 1)  # the box keeps its other items at −100
+        if is_cached:
+            self.setCacheMode(CACHED)
+        plot.box.sigRangeChanged.connect(self._refit)
+        plot.box.sigResized.connect(self._refit)
+
+    @contextmanager
+    def redrawn(self) -> Iterator[Callable[..., None]]:
+        """Replaces the curves. Yields a function that adds one, and takes what `Curve` does."""
+        had_curves, self.shown = bool(self.shown), []
+        yield lambda *given, **named: self.shown.append(Curve(*given, **named))
+        if had_curves or self.shown:
+            self.setVisible(bool(self.shown))
+            self._refit()
+
+    def boundingRect(self) -> QRectF:
+        return self._area
+
+    def paint(self, painter: QPainter, *_: object) -> None:
+        for curve in self.shown:
+            if curve.band is not None:
+                low, high = curve.band
+                wash = QColor(curve.colour)
+                wash.setAlpha(BAND_ALPHA)
+                outline = self._in_pixels(np.append(curve.x, curve.x[::-1]), np.append(low, high[::-1]))
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)  # too pale to look jagged
+                painter.fillPath(pg.arrayToQPath(*outline.T), wash)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        batch = PrimitiveArray(QLineF, 4)
+        for curve in self.shown:  # as separate lines, which Qt draws many times as fast as one path
+            points = self._in_pixels(curve.x, curve.y)
+            lines = np.hstack([points[:-1], points[1:]])
+            if not len(lines):
+                continue
+            batch.resize(len(lines))
+            batch.ndarray()[:] = lines
+            painter.setPen(QPen(curve.colour, curve.width, Qt.PenStyle.SolidLine, Qt.PenCapStyle.FlatCap))
+            painter.drawLines(*batch.drawargs())
+
+    def _in_pixels(self, x: Array, y: Array) -> Array:
+        """Returns the finite points among some of the data, in the pixels of the plot's box."""
+        (left, right), (bottom, top) = self._box.viewRange()
+        scale = (self._area.width() / (right - left), self._area.height() / (bottom - top))
+        points = np.column_stack([x, y])[np.isfinite(y)]
+        with np.errstate(over="ignore"):
+            return ((points - (left, top)) * scale).clip(-FAR, FAR)
+
+    def _refit(self) -> None:
+        if self._area != self._box.rect():
+            self.prepareGeometryChange()
+            self._area = self._box.rect()
+        self.update()
