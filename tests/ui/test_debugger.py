@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from PySide6.QtCore import QLineF, QPointF
+from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QApplication
 
 from annviz.experiment.locations import BIAS, Location
@@ -13,22 +13,17 @@ from tests.ui.user import count_of, pixels
 @pytest.fixture
 def example(open_window):
     user = open_window(size=(1280, 720))
-    user.click_button("Worked example", user.window.toolbar)
+    user.click_button("Worked example", user.toolbar)
     return user
 
 
 def results(user):
-    return [line.rpartition("= ")[2] for line in user.window.steps.sheet.lines]
-
-
-def middle_of(user, location):
-    edges = user.canvas.edges
-    return QLineF(*edges.lines[edges.places.tolist().index(list(location))]).pointAt(0.2)
+    return [line.rpartition("= ")[2] for line in user.formulas]
 
 
 def test_walking_the_published_example_by_neuron(example):
     user, start = example, example.parameters
-    user.choose(user.window.steps.decimals, "9 decimals")
+    user.choose(user.steps.decimals, "9 decimals")
     seen = [results(user)]
     for _ in range(10):
         user.press("Right")
@@ -39,7 +34,7 @@ def test_walking_the_published_example_by_neuron(example):
     assert seen[6][1:3] == ["0.138498562", "0.082167041"]
     assert seen[8][2] == "0.000438568"
     for location, new in ((Location(2, 0, 0), "0.358916480"), (Location(1, 0, 0), "0.149780716")):
-        user.click(user.canvas, middle_of(user, location))
+        user.click_on(location)
         assert results(user)[-1] == new
     assert user.parameters != start
     for expected in reversed(seen[:-1]):
@@ -50,43 +45,43 @@ def test_walking_the_published_example_by_neuron(example):
 
 
 def test_a_stage_has_its_sentence_code_plot_and_check(example):
-    steps = example.window.steps
+    steps = example.steps
     example.press("Right", 8)
     assert steps.sentence.text().startswith("Neuron 1 of hidden layer 1 collects")
     assert "delta[1] = (h[1] * (1 - h[1])) * (W[1].T @ delta[2])" in steps.code.text()
     assert steps.sheet.plot.slope_text == "slope 0.241"
-    assert count_of(example.bench.theme.surface, pixels(steps.sheet.plot), 0) > 10_000
+    assert count_of(example.theme.surface, pixels(steps.sheet.plot), 0) > 10_000
     assert steps.verdict.text().startswith("✓")
-    assert count_of(example.bench.theme.violet, pixels(steps.sheet), 90) > 200
+    assert count_of(example.theme.violet, pixels(steps.sheet), 90) > 200
 
 
 def test_a_term_lights_its_edge_and_an_edge_its_term(example):
-    user, sheet, weight = example, example.window.steps.sheet, Location(1, 0, 1)
+    user, sheet, weight = example, example.steps.sheet, Location(1, 0, 1)
     user.press("Right")
     user.canvas.pulse.stop()
     [place] = [place for box, place, _ in sheet.boxes if box.term and box.term.location == weight]
     plain_graph, plain_sheet = pixels(user.canvas), pixels(sheet)
     user.move(sheet, place.center())
-    at = middle_of(user, weight).toPoint()
+    at = user.middle_of(weight).toPoint()
     assert (pixels(user.canvas) != plain_graph)[at.y() - 3, at.x()].any()
     user.move(sheet, QPointF(1, 1))
-    user.move(user.canvas, middle_of(user, weight))
+    user.point_at(weight)
     changed = np.argwhere((pixels(sheet) != plain_sheet).any(axis=-1))
     assert place.contains(QPointF(*changed.mean(axis=0)[::-1]))
 
 
 def test_the_numbers_follow_the_notation(open_window):
     user = open_window(hidden=[3])
-    steps = user.window.steps
+    steps = user.steps
     user.press("P", 2)
-    flow = user.snapshot.walk.row
-    user.move(user.canvas, user.canvas.arrangement.columns[1].box(2).center())
-    assert float(user.canvas.readout[-1].removeprefix("error δ = ").replace("−", "-")) == pytest.approx(
+    flow = user.walk.row
+    user.point_at(Location(1, 2))
+    assert float(user.readout[-1].removeprefix("error δ = ").replace("−", "-")) == pytest.approx(
         flow.delta[1][0, 2], abs=1e-4
     )
     user.choose(steps.notation, "Whole batch")
-    user.move(user.canvas, user.canvas.arrangement.columns[1].box(2).center())
-    assert float(user.canvas.readout[-1].removeprefix("error Δ = ").replace("−", "-")) == pytest.approx(
+    user.point_at(Location(1, 2))
+    assert float(user.readout[-1].removeprefix("error Δ = ").replace("−", "-")) == pytest.approx(
         flow.grad_h[1][0, 2] / 10, abs=1e-4
     )
     grids = [box.grid for box, _, _ in steps.sheet.boxes if box.grid]
@@ -96,20 +91,20 @@ def test_the_numbers_follow_the_notation(open_window):
 
 def test_following_any_row_never_changes_the_run(open_window):
     user = open_window(updates=5)
-    output, steps = user.window.results.output, user.window.steps
+    output, steps = user.output, user.steps
     test = output.parts[1]
     user.click(output.plot.viewport(), output.plot.pixel_of(*output.places(test)[7]))
-    assert user.snapshot.walk.row_number == test.rows[7]
+    assert user.walk.row_number == test.rows[7]
     assert "a test row" in steps.sentence.text()
     user.press("P")
     assert f"does not include row {test.rows[7]}" in steps.sentence.text()
-    other = user.snapshot.walk.trace.batch.rows[3]
+    other = user.walk.trace.batch.rows[3]
     user.choose(steps.rows, f"Row {other}")
-    assert user.snapshot.walk.row.h[0].tolist() == user.snapshot.walk.trace.batch.x[3:4].tolist()
-    user.click_tab(user.window.results.tabs, "Rows")
-    table = user.window.results.rows.table
+    assert user.walk.row.h[0].tolist() == user.walk.trace.batch.x[3:4].tolist()
+    user.open_tab("Rows")
+    table = user.rows.table
     user.click(table.viewport(), table.visualRect(table.model().index(0, 0)).center())
-    assert user.snapshot.walk.row_number == test.rows[user.snapshot.measured.test.losses.argmax()]
+    assert user.walk.row_number == test.rows[user.measured.test.losses.argmax()]
     user.press("U")
     trainer = user.bench.close().trainer
     assert (state(trainer), history(trainer)) == (state(trained(updates=6)), history(trained(updates=6)))
@@ -117,10 +112,10 @@ def test_following_any_row_never_changes_the_run(open_window):
 
 def test_the_view_follows_the_neuron_in_a_wide_layer_and_comes_back(open_window):
     user = open_window(hidden=[200])
-    user.choose(user.window.toolbar.grain, "Neuron")
+    user.choose(user.toolbar.grain, "Neuron")
     user.press("Right", 151)
-    layer = user.canvas.arrangement.columns[1]
-    assert user.snapshot.walk.stage == Stage(Phase.FORWARD, 1, 149)
+    layer = user.layers[1]
+    assert user.walk.stage == Stage(Phase.FORWARD, 1, 149)
     assert user.canvas.rect().contains(layer.box(149).toRect())
     assert layer.height > 20
     user.press("Esc")
@@ -129,31 +124,31 @@ def test_the_view_follows_the_neuron_in_a_wide_layer_and_comes_back(open_window)
 
 def test_stages_play_by_themselves_until_stepping_ends(open_window):
     user = open_window()
-    user.click_tab(user.window.below, "Step")
-    user.choose(user.window.steps.pace, "Play fast")
-    user.wait_until(lambda: user.snapshot.walk.stage.layer >= 1)
+    user.open_tab("Step")
+    user.choose(user.steps.pace, "Play fast")
+    user.wait_until(lambda: user.walk.stage.layer >= 1)
     user.press("Esc")
     assert user.bench.stage_pace == 0
 
 
 def test_weights_are_typed_and_dragged_marked_replayed_and_undone(open_window):
     user = open_window(updates=300)
-    inspector, weight, before = user.window.inspector, Location(3, 0, 1), user.parameters
-    loss, picture = user.window.results.figures["train"].text, pixels(user.window.results.output)
-    user.click(user.canvas, middle_of(user, weight))
+    inspector, weight, before = user.inspector, Location(3, 0, 1), user.parameters
+    loss, picture = user.shown_score("train"), pixels(user.output)
+    user.click_on(weight)
     assert inspector.curves[0].yData[[0, -1]].tolist() == [
-        weight.value(each) for each in (user.snapshot.setup.start, user.snapshot.network)
+        weight.value(each) for each in (user.snapshot.setup.start, user.network)
     ]
     user.type(inspector.field, "-2,5")
-    assert weight.value(user.snapshot.network) == -2.5
-    assert user.window.results.figures["train"].text != loss
-    assert (pixels(user.window.results.output) != picture).mean() > 0.2
-    at = middle_of(user, weight)
+    assert weight.value(user.network) == -2.5
+    assert user.shown_score("train") != loss
+    assert (pixels(user.output) != picture).mean() > 0.2
+    at = user.middle_of(weight)
     user.drag(user.canvas, at, at - QPointF(0, 10), at - QPointF(0, 30))
-    assert weight.value(user.snapshot.network) > -2.3
+    assert weight.value(user.network) > -2.3
     user.slide(inspector.slider, 120, 100)
-    assert weight.value(user.snapshot.network) == pytest.approx(0, abs=0.06)
-    assert user.snapshot.measured.marks == [(300, "weights edited")]
+    assert weight.value(user.network) == pytest.approx(0, abs=0.06)
+    assert user.measured.marks == [(300, "weights edited")]
     edited = user.parameters
     user.press("Left", 12)
     user.press("Right", 12)
@@ -163,17 +158,17 @@ def test_weights_are_typed_and_dragged_marked_replayed_and_undone(open_window):
 
 
 def test_a_bias_is_typed_into_a_neurons_table_and_the_stage_follows(example):
-    user, table = example, example.window.inspector.table
+    user, table = example, example.inspector.table
     user.press("Right")
     user.click(table.viewport(), table.visualRect(table.model().index(0, 1)).center())
     user.type(QApplication.focusWidget(), "1")
-    user.wait_until(lambda: Location(1, 0, BIAS).value(user.snapshot.network) == 1)
+    user.wait_until(lambda: Location(1, 0, BIAS).value(user.network) == 1)
     assert results(user)[0] == "1.0275"
     user.press("Ctrl+Z")
     assert results(user)[0] == "0.3775"
     user.press("Ctrl+Shift+Z")
     user.press("Ctrl+R")
-    assert Location(1, 0, BIAS).value(user.snapshot.network) == 1
+    assert Location(1, 0, BIAS).value(user.network) == 1
 
 
 def test_every_parameter_is_reached_by_keys(example):
@@ -187,20 +182,20 @@ def test_every_parameter_is_reached_by_keys(example):
 def test_a_relu_at_its_kink_is_explained(open_window):
     user = open_window(inputs=[[1, 1]], targets=[3], activation="relu", weights=[[[1, -1]], [[2]]])
     user.press("P", 2)
-    assert "neither is wrong" in user.window.steps.verdict.text()
+    assert "neither is wrong" in user.steps.verdict.text()
 
 
 def test_practice_hides_each_result_until_it_is_typed(example):
-    user, practice = example, example.window.steps.practice
-    user.click_button("Practice", user.window.steps)
+    user, practice = example, example.steps.practice
+    user.click_button("Practice", user.steps)
     user.press("Right")
-    user.move(user.canvas, user.canvas.arrangement.columns[1].box(0).center())
-    on_show = [*user.window.steps.sheet.lines, *user.canvas.readout, user.window.inspector.numbers.text()]
+    user.point_at(Location(1, 0))
+    on_show = [*user.formulas, *user.readout, user.inspector.numbers.text()]
     assert not any("0.377" in text or "0.593" in text for text in on_show)
-    assert (practice.field.hasFocus(), user.window.results.figures["train"].text) == (True, "?")
-    user.click_tab(user.window.results.tabs, "Rows")
-    rows = user.window.results.rows.model
-    assert (rows.data(rows.index(0, 3)), user.window.graph.quantity.isEnabled()) == ("?", False)
+    assert (practice.field.hasFocus(), user.shown_score("train")) == (True, "?")
+    user.open_tab("Rows")
+    rows = user.rows.model
+    assert (rows.data(rows.index(0, 3)), user.graph.quantity.isEnabled()) == ("?", False)
     user.type(practice.field, "0.0275")
     assert practice.verdict.text() == "That leaves out the bias."
     user.type(practice.field, "0.38")
@@ -209,15 +204,15 @@ def test_practice_hides_each_result_until_it_is_typed(example):
     user.press("Right")
     assert results(user)[0] == "?"
     user.press("Right", 8)
-    assert user.bench.network is user.snapshot.walk.trace.network
+    assert user.bench.network is user.walk.trace.network
     user.click_button("Show the working")
-    assert user.bench.network is user.snapshot.network
+    assert user.bench.network is user.network
 
 
 def test_an_exercise_is_typed_in_and_saved_as_a_worksheet(open_window, tmp_path):
     user = open_window()
-    user.window.commands["exercise"].trigger()
-    form = user.window.findChild(ExerciseDialog)
+    user.run_command("exercise")
+    form = user.find(ExerciseDialog)
     user.wait_until(form.isActiveWindow)
     user.type(form.shape, "1, 1")
     form.choices["output"].show_value("linear")
@@ -228,7 +223,7 @@ def test_an_exercise_is_typed_in_and_saved_as_a_worksheet(open_window, tmp_path)
     assert "y₁ is not a number" in form.error.text()
     user.type(fields[1], "5")
     user.click_button("Step through it", form)
-    assert user.snapshot.walk.trace.loss == 4.5
-    user.window.commands["worksheet"].trigger()
+    assert user.walk.trace.loss == 4.5
+    user.run_command("worksheet")
     user.name_file(tmp_path / "sheet.txt")
     assert "= 0.5 − 0.5·(−6) = 3.500000" in (tmp_path / "sheet.txt").read_text(encoding="utf-8")

@@ -4,6 +4,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
+import PySide6
 import pytest
 from PIL import Image
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
@@ -47,7 +48,9 @@ def drop(user, path):
     data, window = QMimeData(), user.window
     data.setUrls([QUrl.fromLocalFile(path)])
     given = (Qt.DropAction.CopyAction, data, LEFT_BUTTON, NO_KEYS)
-    QApplication.sendEvent(window, QDragEnterEvent(QPointF(window.rect().center()), *given))
+    # PySide6 6.8 takes only whole pixels here, and 6.12 warns about them.
+    middle = window.rect().center() if PySide6.__version_info__ < (6, 12) else QPointF(window.rect().center())
+    QApplication.sendEvent(window, QDragEnterEvent(middle, *given))
     QApplication.sendEvent(window, QDropEvent(QPointF(window.rect().center()), *given))
     user.settle()
 
@@ -64,19 +67,19 @@ def test_a_dropped_table_is_previewed_corrected_and_imported(open_window, tmp_pa
     set_kind(user, dialog, 1, "Target")
     assert kinds(dialog) == ["ignored", "target", "category", "category"]
     user.click_button("Import", dialog)
-    assert user.snapshot.setup.dataset.inputs.names == [
+    assert user.dataset.inputs.names == [
         "floor = 0",
         "floor = 1",
         "floor = 2",
         "kind = a",
         "kind = b",
     ]
-    assert "identifier" in user.window.findings.about.text()
+    assert "identifier" in user.about_the_data
     assert preferences.recent_files() == [path.resolve()]
     user.window.activateWindow()
     user.wait_until(user.window.isActiveWindow)
     user.press("Ctrl+Z")
-    assert user.window.toolbar.updates.text == "5"
+    assert user.shown_updates == "5"
 
 
 def test_a_reading_setting_resolves_an_ambiguous_paste(open_window):
@@ -90,19 +93,19 @@ def test_a_reading_setting_resolves_an_ambiguous_paste(open_window):
     user.choose(dialog.choices["decimal"], "Comma")
     assert dialog.start.isEnabled(), dialog.message.text()
     user.click_button("Import", dialog)
-    assert user.snapshot.setup.dataset.problem.features[0].values[0] == 1.25
+    assert user.dataset.problem.features[0].values[0] == 1.25
     assert user.window.windowTitle().startswith("pasted table")
 
 
 def test_cancelling_and_a_damaged_file_leave_the_run_alone(open_window, tmp_path):
     user = open_window(updates=5)
     (tmp_path / "rows.csv").write_text("a,y\n" + "1.5,0\n2.5,1\n" * 200_000)
-    user.window.documents.open(tmp_path / "rows.csv")
-    user.window.findChild(ImportDialog).close()
+    user.open(tmp_path / "rows.csv")
+    user.find(ImportDialog).close()
     (tmp_path / "bad.annviz").write_text("not a zip")
     drop(user, tmp_path / "bad.annviz")
-    assert "damaged" in user.window.banner.message.text()
-    assert user.window.toolbar.updates.text == "5"
+    assert "damaged" in user.banner_text
+    assert user.shown_updates == "5"
 
 
 def test_saving_says_that_it_holds_the_rows_and_never_overwrites_another_run(open_window, tmp_path):
@@ -110,7 +113,7 @@ def test_saving_says_that_it_holds_the_rows_and_never_overwrites_another_run(ope
     user = open_window(table, updates=9)
     user.press("Ctrl+S")
     user.name_file(path)
-    assert "holds 20 rows" in user.window.banner.message.text()
+    assert "holds 20 rows" in user.banner_text
     user.wait_until(user.window.isActiveWindow)
     user.press("U")
     user.press("Ctrl+S")
@@ -130,21 +133,21 @@ def test_a_save_just_before_closing_is_finished(open_window, tmp_path):
     user.press("Ctrl+S")
     user.name_file(tmp_path / "run.annviz")
     user.bench.step(+1, Grain.UPDATE)
-    user.window.commands["save"].trigger()
+    user.run_command("save")
     user.window.close()
     assert annviz.load(tmp_path / "run.annviz").summary["updates"] == 10
 
 
 def test_the_last_run_is_kept_on_the_way_and_at_closing(open_window):
     first = open_window(epochs=2)
-    autosave = first.window.documents.autosave
+    autosave = first.autosave
     autosave.timer.setInterval(1)
     first.train()
     first.wait_until(lambda: autosave.slots and not first.bench.tasks.running)
     assert annviz.load(autosave.slots["circle"].path).summary["updates"] > 0  # what a crash would leave
     first.press("U")
     second = open_window()
-    assert second.window.documents.autosave.earlier() == []  # an open window's run is its own
+    assert second.autosave.earlier() == []  # an open window's run is its own
     first.window.close()
     second.window.documents.offer_last_run()
     second.click_button("Restore it")
@@ -168,23 +171,23 @@ def test_a_killed_windows_run_can_be_restored(open_window, tmp_path):
     user = open_window()
     user.window.documents.offer_last_run()
     user.click_button("Restore it")
-    assert user.snapshot.state.progress.updates > 0
-    assert user.parameters == state(trained(updates=user.snapshot.state.progress.updates))[2][0]
+    assert user.updates > 0
+    assert user.parameters == state(trained(updates=user.updates))[2][0]
 
 
 def test_the_model_goes_out_and_comes_back_and_predicts(open_window, tmp_path):
     user = open_window("iris", updates=300)
-    fits = user.snapshot.measured.train, user.snapshot.measured.test
+    fits = user.measured.train, user.measured.test
     accuracy = (
         f"{sum(fit.score * len(fit.part) for fit in fits) / 150:.1%}"  # an imported model has no test rows
     )
-    user.window.commands["export"].trigger()
+    user.run_command("export")
     user.name_file(tmp_path / "model.onnx")
     drop(user, tmp_path / "model.onnx")
-    assert (user.window.toolbar.updates.text, user.window.results.figures["score"].text) == ("0", accuracy)
-    names = [column.name for column in user.snapshot.setup.dataset.problem.features]
+    assert (user.shown_updates, user.shown_score("score")) == ("0", accuracy)
+    names = [column.name for column in user.dataset.problem.features]
     pd.DataFrame([[5.0, 3.4, 1.4, 0.2]], columns=names).to_csv(tmp_path / "new.csv", index=False)
-    user.window.commands["predict"].trigger()
+    user.run_command("predict")
     user.name_file(tmp_path / "new.csv")
     user.name_file(tmp_path / "out.csv")
     assert pd.read_csv(tmp_path / "out.csv")["prediction"].tolist() == ["setosa"]
@@ -192,7 +195,7 @@ def test_the_model_goes_out_and_comes_back_and_predicts(open_window, tmp_path):
 
 def test_a_confusion_cell_lists_its_rows_worst_first_and_a_click_traces_one(open_window):
     user = open_window("penguins", updates=8)
-    results, fit = user.window.results, user.snapshot.measured.test
+    results, fit = user.window.results, user.measured.test
     confusion, model = results.confusion, results.rows.model
     shares = [
         score(fit.true, fit.predicted, average=None, zero_division=0)[0]
@@ -207,7 +210,7 @@ def test_a_confusion_cell_lists_its_rows_worst_first_and_a_click_traces_one(open
     assert (model.headerData(4, Qt.Orientation.Horizontal), cells[0][3]) == ("island", "Dream")
     table = results.rows.table
     user.click(table.viewport(), table.visualRect(model.index(1, 0)).center())
-    assert user.snapshot.walk.row_number == model.row_number(1)
+    assert user.walk.row_number == model.row_number(1)
 
 
 def test_residuals_and_a_slice_over_any_two_inputs(open_window):
@@ -215,7 +218,7 @@ def test_residuals_and_a_slice_over_any_two_inputs(open_window):
     user = open_window(table.assign(y=10 * table["c"]), updates=300, hidden=[])
     results = user.window.results
     user.click_tab(results.tabs, "Residuals")
-    fit = user.snapshot.measured.train
+    fit = user.measured.train
     assert results.residuals.train.getData()[1] == pytest.approx((fit.true - fit.predicted)[:, 0])
     user.click_tab(results.tabs, "Slice")
     assert np.ptp(results.slice.regions.image.astype(int), axis=(0, 1)).max() < 8
@@ -226,20 +229,20 @@ def test_residuals_and_a_slice_over_any_two_inputs(open_window):
 
 def test_drawing_three_classes_while_it_trains(open_window):
     user = open_window(speed=50)
-    plot = user.window.results.output.plot
+    plot = user.output.plot
 
     def stroke(*points):
         user.drag(plot.viewport(), *(plot.pixel_of(*point) for point in points))
-        return np.bincount(user.snapshot.setup.dataset.problem.targets[0].values).tolist()
+        return np.bincount(user.dataset.problem.targets[0].values).tolist()
 
     user.click_button("Draw points")
     assert stroke((-2, 0), (-2, 1), (-2, 2)) == [4, 1]
-    user.wait_until(lambda: user.snapshot.state.progress.updates > 2)
+    user.wait_until(lambda: user.updates > 2)
     user.press("Space")
-    learnt = user.snapshot.network.weights[0]
+    learnt = user.network.weights[0]
     user.click_button("Class 2")
     assert stroke((2, -2), (1, -2)) == [4, 1, 2]
-    assert (user.snapshot.running, user.snapshot.network.sizes[-1]) == (True, 3)
+    assert (user.snapshot.running, user.network.sizes[-1]) == (True, 3)
     assert np.array_equal(user.snapshot.setup.start.weights[0], learnt)
     user.click_button("Erase")
     assert stroke((-2, 2)) == [3, 1, 2]
@@ -269,20 +272,20 @@ def test_awkward_names_stay_text_in_a_picture_and_in_the_views(open_window, tmp_
     ]
     assert [texts.count(name) for name in NAMES] == [2, 2, 2]
     user = open_window(table)
-    user.click_tab(user.window.results.tabs, "Slice")
-    assert user.window.results.slice.plot.axes[0].label.toPlainText().strip() == NAMES[0]
-    assert "&lt;b&gt;a&amp;b" in user.window.results.key.text()
+    user.open_tab("Slice")
+    assert user.slice.plot.axes[0].label.toPlainText().strip() == NAMES[0]
+    assert "&lt;b&gt;a&amp;b" in user.output_key
 
 
 def test_the_window_exports_a_picture_and_a_film(open_window, tmp_path):
     user = open_window(updates=12)
-    user.window.commands["picture-network"].trigger()
+    user.run_command("picture-network")
     user.name_file(tmp_path / "graph.png")
     with Image.open(tmp_path / "graph.png") as picture:
         assert picture.width > 2000
-    user.window.commands["film"].trigger()
+    user.run_command("film")
     user.name_file(tmp_path / "film.gif")
-    assert user.window.banner.message.text() == "Wrote film.gif."
+    assert user.banner_text == "Wrote film.gif."
     with Image.open(tmp_path / "film.gif") as film:
         assert film.convert("RGB").getpixel((0, 0)) == (255, 255, 255)
         assert film.n_frames == 13
@@ -290,13 +293,13 @@ def test_the_window_exports_a_picture_and_a_film(open_window, tmp_path):
 
 def test_space_still_trains_after_a_field_and_a_dialog(open_window):
     user = open_window(updates=9, speed=0.01)
-    user.type(user.control("step_size").field, "0.1")
-    user.window.commands["keys"].trigger()
-    user.click_button("Close", user.window.findChild(QDialog))
+    user.type_setting("step_size", "0.1")
+    user.run_command("keys")
+    user.click_button("Close", user.find(QDialog))
     user.window.activateWindow()
     user.wait_until(user.window.isActiveWindow)
     user.press("Space")
-    assert (user.snapshot.running, user.snapshot.state.progress.updates) == (True, 10)
+    assert (user.snapshot.running, user.updates) == (True, 10)
 
 
 def test_going_on_to_other_data_keeps_the_run_that_was_left(open_window):
@@ -304,7 +307,7 @@ def test_going_on_to_other_data_keeps_the_run_that_was_left(open_window):
     user.train()
     user.click_button("Worked example")
     user.window.close()
-    kept = [annviz.load(path).summary["updates"] for path in user.window.documents.autosave.earlier()]
+    kept = [annviz.load(path).summary["updates"] for path in user.autosave.earlier()]
     assert sorted(kept) == [0, 28]
 
 
@@ -312,4 +315,4 @@ def test_pasting_an_empty_clipboard_says_so(open_window):
     user = open_window()
     QGuiApplication.clipboard().clear()
     user.press("Ctrl+V")
-    assert "no table or file to paste" in user.window.banner.message.text()
+    assert "no table or file to paste" in user.banner_text

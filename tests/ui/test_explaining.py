@@ -13,43 +13,43 @@ from tests.ui.user import count_of, pixels
 
 
 def table_of(user):
-    model = user.window.runs.model
+    model = user.runs.model
     return [[model.data(model.index(r, c)) for c in range(6)] for r in range(model.rowCount())]
 
 
 def click_cell(user, row, column):
-    table = user.window.runs.table
+    table = user.runs.table
     user.click(table.viewport(), table.visualRect(table.model().index(row, column)).center())
 
 
 def test_the_timeline_rewinds_the_window_to_step_and_to_branch(open_window):
     user = open_window(updates=3000)
-    timeline = user.window.loss.timeline
+    timeline = user.loss.timeline
     user.slide(timeline, 0.7 * timeline.maximum(), 0.3 * timeline.maximum())
-    update = user.snapshot.state.progress.updates
+    update = user.updates
     assert update == pytest.approx(900, abs=15)
     assert user.parameters == state(trained(updates=update))[2][0]
-    assert user.window.toolbar.updates.text == str(update)
-    assert len(user.window.loss.ahead.shown) == 3  # what lies ahead
+    assert user.shown_updates == str(update)
+    assert len(user.loss.ahead.shown) == 3  # what lies ahead
     user.press("U")
     assert user.parameters == state(trained(updates=update + 1))[2][0]
     user.press("Esc")
-    user.type(user.control("step_size").field, "0.005")
+    user.type_setting("step_size", "0.005")
     user.train()
     assert [row[0] for row in table_of(user)] == ["step size 0.05"]
-    assert count_of(user.bench.theme.pin_colour(0), pixels(user.window.loss.plot)) > 200
+    assert count_of(user.theme.pin_colour(0), pixels(user.loss.plot)) > 200
     user.click(timeline, QPointF(3, timeline.height() / 2))
-    assert user.snapshot.state.progress.updates == 0
+    assert user.updates == 0
 
 
 def test_pins_are_labelled_renamed_reopened_and_removed(open_window):
     user = open_window(updates=90)
     first = user.parameters
     user.press("Ctrl+D")
-    user.choose(user.control("activation").choice, "ReLU")
+    user.choose_setting("activation", "ReLU")
     user.press("Ctrl+D")
     assert [row[0] for row in table_of(user)] == ["activation tanh", "activation ReLU"]
-    table = user.window.runs.table
+    table = user.runs.table
     table.edit(table.model().index(0, 0))
     user.type(QApplication.focusWidget(), "<b>mine")
     user.wait_until(lambda: table_of(user)[0][0] == "<b>mine")
@@ -57,12 +57,12 @@ def test_pins_are_labelled_renamed_reopened_and_removed(open_window):
     assert user.parameters == first
     click_cell(user, 1, 7)
     click_cell(user, 0, 7)
-    assert not user.window.runs.isVisible()
+    assert not user.runs.isVisible()
 
 
 def test_the_race_of_methods_fills_the_table_on_any_axis(open_window):
     user = open_window(epochs=20, size=(1280, 720))
-    user.window.commands["race-methods"].trigger()
+    user.run_command("race-methods")
     user.wait_until(lambda: user.snapshot.pin_summaries and not user.snapshot.is_comparing)
     batch, stochastic, mini = table_of(user)
     assert [row[:2] for row in (batch, stochastic, mini)] == [
@@ -72,13 +72,13 @@ def test_the_race_of_methods_fills_the_table_on_any_axis(open_window):
     ]
     assert float(stochastic[3]) > float(mini[3]) > float(batch[3]) == 0
     assert stochastic[5] == f"{annviz.train(epochs=20, method='stochastic').summary['test_accuracy']:.1%}"
-    user.choose(user.window.loss.axis, "Updates")
+    user.choose(user.loss.axis, "Updates")
     assert format(int(table_of(user)[1][4].replace(",", "")) / 300, ".3g") == stochastic[4]
-    assert [curve.x[-1] for curve in user.window.loss.pinned.curves.shown] == [20, 6000, 600]
-    assert (user.window.width(), user.window.height(), user.snapshot.state.progress.updates) == (1280, 720, 0)
+    assert [curve.x[-1] for curve in user.loss.pinned.curves.shown] == [20, 6000, 600]
+    assert (user.window.width(), user.window.height(), user.updates) == (1280, 720, 0)
 
-    user.click_tab(user.window.below, "Landscape")
-    view = user.window.landscape
+    user.open_tab("Landscape")
+    view = user.landscape
     user.wait_until(lambda: view.map and len(view.map.losses) == 33)
     assert "slice" in view.caption.text()
 
@@ -88,23 +88,23 @@ def test_the_race_of_methods_fills_the_table_on_any_axis(open_window):
     assert wiggle(view.map.paths[0]) < 1.1 < 1.3 < wiggle(view.map.paths[1])
     user.choose(view.kind, "Two parameters")
     user.wait_until(lambda: view.map.plane.share is None)
-    assert view.map.paths[None][-1].tolist() == user.snapshot.network.weights[-1][0, :2].tolist()
+    assert view.map.paths[None][-1].tolist() == user.network.weights[-1][0, :2].tolist()
 
 
 def test_any_settings_are_compared_over_seeds_with_a_band_and_can_be_paused(open_window):
     user = open_window(epochs=6, speed=1)
-    user.window.commands["compare"].trigger()
-    form = user.window.findChild(CompareDialog)
+    user.run_command("compare")
+    form = user.find(CompareDialog)
     form.lines[0][1].setText("5, many")
     user.click_button("Compare", form)
     assert "whole number" in form.error.text()
     form.lines[0][1].setText("5, 50")
     form.seeds.show_value(3)
     user.click_button("Compare", form)
-    user.click(user.window.toolbar.play)
+    user.click(user.play_button)
     assert (user.snapshot.running, user.snapshot.is_comparing) == (False, True)
     user.bench.set_speed(float("inf"))
-    user.click(user.window.toolbar.play)
+    user.click(user.play_button)
     user.wait_until(lambda: not user.snapshot.is_comparing)
     alone = [annviz.train(epochs=6, batch_size=5, seed=seed).summary["train_loss"] for seed in range(3)]
     assert user.snapshot.pin_summaries[0].curves["train"][-1, 4:] == pytest.approx(
@@ -117,18 +117,18 @@ def test_a_finding_is_marked_on_the_graph_and_its_fix_runs_as_a_branch(open_wind
     user.train()
     [finding] = user.snapshot.findings
     assert finding.kind == "symmetry"
-    assert count_of(user.bench.theme.bad, pixels(user.canvas)) > 500
+    assert count_of(user.theme.bad, pixels(user.canvas)) > 500
     user.click_button(finding.remedy)
     user.wait_until(lambda: user.snapshot.finished)
-    assert (user.snapshot.findings, user.window.results.figures["score"].text) == ([], "100%")
+    assert (user.snapshot.findings, user.shown_score("score")) == ([], "100%")
     assert [row[0] for row in table_of(user)] == ["start weights Constant"]
-    assert count_of(user.bench.theme.bad, pixels(user.canvas)) == 0
+    assert count_of(user.theme.bad, pixels(user.canvas)) == 0
 
 
 def test_the_flow_shows_gradients_vanishing(open_window):
     user = open_window(updates=90, hidden=[4] * 6, activation="sigmoid")
-    user.click_tab(user.window.below, "Flow")
-    curves = user.window.flow.curves
+    user.open_tab("Flow")
+    curves = user.flow.curves
     heights = [curve.y.mean() for curve in curves["gradient size"].shown]
     assert len(heights) == 7
     assert heights[-1] - heights[0] > 2
@@ -161,18 +161,18 @@ def test_a_teachers_lesson_shows_and_locks_controls(open_window, tmp_path):
     controls = 'title = "<b>Mine"\nshow = ["l2", "hidden"]\nlock = ["hidden"]\n'
     path.write_text(controls + '[[steps]]\ntext = "Try."\ngoal.settings.l2 = 0.5\n')
     user = open_window()
-    user.window.documents.open(path)
+    user.open(path)
     user.settle()
     assert [user.control(key).isVisible() for key in ("l2", "hidden", "optimizer")] == [True, True, False]
     assert not user.control("hidden").isEnabled()
     user.click_button("Add a hidden layer")
-    assert "fixed" in user.window.banner.message.text()
-    user.type(user.control("l2").field, "0.5")
-    assert "done" in user.window.lesson.status.text()
+    assert "fixed" in user.banner_text
+    user.type_setting("l2", "0.5")
+    assert "done" in user.lesson_status
     path.write_text('title = "Mine"\n[[steps]]\ntext = "Try."\ngoal.finding = "symetry"\n')
-    user.window.documents.open(path)
+    user.open(path)
     user.settle()
-    assert "Did you mean 'symmetry'" in user.window.banner.message.text()
+    assert "Did you mean 'symmetry'" in user.banner_text
 
 
 def test_a_run_that_only_guesses_is_not_called_healthy(open_window):
@@ -188,10 +188,10 @@ def test_a_lesson_starts_clear_of_the_last_and_undo_brings_its_pins_back(open_wi
     user = open_window(updates=30)
     user.bench.ask(lambda session: session.try_fix({"step_size": 0.1}))
     user.bench.show_as(axis=0)
-    user.click_tab(user.window.below, "Landscape")
-    user.window.documents.open(shipped_lessons()[5])
+    user.open_tab("Landscape")
+    user.open(shipped_lessons()[5])
     user.wait_until(lambda: user.snapshot.course)
-    assert (user.snapshot.pin_summaries, user.bench.axis, user.window.below.current) == ([], 1, "Loss")
+    assert (user.snapshot.pin_summaries, user.bench.axis, user.lower_tab) == ([], 1, "Loss")
     user.press("Ctrl+Z")
     assert len(user.snapshot.pin_summaries) == 1
 
@@ -202,9 +202,7 @@ def test_the_axis_fits_a_run_that_stopped_early(open_window):
     )
     user.train()
     assert user.snapshot.stopped_early
-    assert (
-        user.window.loss.plot.box.viewRange()[0][1] < 2 * user.snapshot.measured.whole_curves["batch"][-1, 1]
-    )
+    assert user.loss.plot.box.viewRange()[0][1] < 2 * user.measured.whole_curves["batch"][-1, 1]
 
 
 @pytest.mark.parametrize(

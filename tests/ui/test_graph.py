@@ -17,19 +17,19 @@ def test_sign_and_magnitude_are_colour_and_strength(open_window):
     strong, weak = (blueness(picture, QLineF(*line).center()) for line in user.canvas.edges.lines)
     assert strong > 150
     assert -150 < weak < -40
-    assert blueness(picture, user.canvas.arrangement.columns[1].bias_box(0).center()) < -150
+    assert blueness(picture, user.layers[1].bias_box(0).center()) < -150
 
 
 def test_a_neurons_picture_shows_what_it_responds_to(open_window):
     user = open_window(hidden=[1], weights=[[[0, 5]], [[1]]])
-    picture, box = pixels(user.canvas), user.canvas.arrangement.columns[1].box(0)
+    picture, box = pixels(user.canvas), user.layers[1].box(0)
     assert blueness(picture, box.center() - QPointF(0, 15)) > 100
     assert blueness(picture, box.center() + QPointF(0, 15)) < -100
 
 
 def test_hover_reads_weights_biases_and_neurons(open_window):
     user = open_window(**ONE_NEURON)
-    canvas, output = user.canvas, user.canvas.arrangement.columns[1]
+    canvas, output = user.canvas, user.layers[1]
     plain = pixels(canvas)
     user.move(canvas, QLineF(*canvas.edges.lines[1]).center())
     assert canvas.readout == ["Weight −0.6000", "from x₂", "to Output 1 (y₁)"]
@@ -44,18 +44,18 @@ def test_neurons_and_layers_are_added_and_removed_on_the_graph(open_window):
     user = open_window(hidden=[2, 1], activation=["relu", "elu"])
     user.click_button("Add a neuron to hidden layer 1")
     user.click_button("Add a hidden layer")
-    assert user.control("hidden").field.text() == "3, 1, 1"
+    assert user.shown_setting("hidden") == "3, 1, 1"
     user.click_button("Remove a neuron from hidden layer 2")
-    assert (user.snapshot.network.sizes, user.snapshot.settings.activation) == ((2, 3, 1, 1), ("relu", "elu"))
+    assert (user.network.sizes, user.settings.activation) == ((2, 3, 1, 1), ("relu", "elu"))
     user.click_button("Remove the last hidden layer")
     user.click_button("Remove the last hidden layer")
-    assert user.snapshot.network.sizes == (2, 1)
+    assert user.network.sizes == (2, 1)
     assert not user.control("activation").isEnabled()
 
 
 def test_zooming_keeps_the_neuron_under_the_pointer_and_dragging_pans(open_window):
     user = open_window("digits")
-    canvas, at = user.canvas, user.canvas.arrangement.columns[0].box(40).center()
+    canvas, at = user.canvas, user.middle_of(Location(0, 40))
     assert user.canvas.edge_count.endswith("of 1,184 edges")
     user.wheel(canvas, at, 8)
     inputs = canvas.arrangement.columns[0]
@@ -79,10 +79,10 @@ def test_each_pixel_of_a_picture_is_an_input_neuron(open_window):
 def test_a_users_names_stay_text(open_window):
     name = "<b>a&b</b>"
     user = open_window(pd.DataFrame({name: [0.5, 1.7, 2.1, 3.9] * 5, "y": ["<i>x", "R&D"] * 10}))
-    user.move(user.canvas, user.canvas.arrangement.columns[0].box(0).center())
-    assert user.canvas.readout[0] == name
-    assert user.window.results.output.plot.axes[0].label.toPlainText().strip() == name
-    assert "&lt;i&gt;x" in user.window.results.key.text()
+    user.point_at(Location(0, 0))
+    assert user.readout[0] == name
+    assert user.output.plot.axes[0].label.toPlainText().strip() == name
+    assert "&lt;i&gt;x" in user.output_key
 
 
 @pytest.mark.parametrize("hidden", [[], [1] * 64, [4096], [32, 32]])
@@ -111,7 +111,7 @@ def test_any_edge_of_a_large_network_can_be_brought_into_view_and_read(open_wind
 @pytest.mark.parametrize("quantity", ["Weights", "Gradients", "Updates"])
 def test_edges_and_the_matrix_show_weights_gradients_or_the_last_update(open_window, quantity):
     user, earlier = open_window(updates=21, hidden=[3, 2]), annviz.Run(trained(updates=20, hidden=[3, 2]))
-    layer, matrix = earlier.trace()["layers"][1], user.window.matrix
+    layer, matrix = earlier.trace()["layers"][1], user.matrix
     expected = {
         "Weights": layer["new_w"],
         "Gradients": layer["grad_w"],
@@ -120,7 +120,7 @@ def test_edges_and_the_matrix_show_weights_gradients_or_the_last_update(open_win
     user.click_button(quantity)
     edges = user.canvas.edges
     assert edges.values[edges.places[:, 0] == 2] == pytest.approx(np.ravel(expected, "F"))
-    user.click_tab(user.window.below, "Matrix")
+    user.open_tab("Matrix")
     user.choose(matrix.layer, "Into hidden 2: 2 × 3")
     picture = pixels(matrix)
     shown = [
@@ -135,15 +135,15 @@ def test_edges_and_the_matrix_show_weights_gradients_or_the_last_update(open_win
 
 def test_the_matrix_and_the_graph_share_a_selection(open_window):
     user = open_window("digits", hidden=[40])
-    matrix = user.window.matrix
-    user.click_tab(user.window.below, "Matrix")
+    matrix = user.matrix
+    user.open_tab("Matrix")
     user.choose(matrix.form, "As a matrix")
     user.wheel(matrix, matrix.arrangement.box(Location(1, 30, 50)).center(), 6)
     user.click(matrix, matrix.arrangement.box(Location(1, 30, 50)).center())
-    assert user.window.inspector.title.text() == "Weight from input 51 (pixel_6_2) to Hidden 1, neuron 31"
+    assert user.inspector.title.text() == "Weight from input 51 (pixel_6_2) to Hidden 1, neuron 31"
     user.choose(matrix.form, "As pictures")
     assert matrix.arrangement.location_at(matrix.arrangement.box(Location(1, 17, 9)).center()) == Location(
         1, 17, 9
     )
-    user.click(user.canvas, user.canvas.arrangement.columns[2].box(3).center())
+    user.click_on(Location(2, 3))
     assert matrix.layer.value == 2

@@ -2,9 +2,9 @@ from annviz.ui.dialogs.importer import ImportDialog
 
 
 def importing(user, path):
-    user.window.documents.open(path)
+    user.open(path)
     user.settle()
-    dialog = user.window.findChild(ImportDialog)
+    dialog = user.find(ImportDialog)
     dialog.activateWindow()
     return dialog
 

@@ -15,11 +15,11 @@ from tests.helpers import state, trained
 
 
 def kept_updates(user):
-    return sorted(annviz.load(path).summary["updates"] for path in user.window.documents.autosave.earlier())
+    return sorted(annviz.load(path).summary["updates"] for path in user.autosave.earlier())
 
 
 def autosaved(user):
-    user.window.documents.autosave.timer.timeout.emit()
+    user.autosave.timer.timeout.emit()
     user.settle()
 
 
@@ -110,11 +110,11 @@ def test_a_save_that_fails_while_quitting_keeps_the_window_open(open_window, mon
     monkeypatch.setattr(saved_run.np, "save", full_disk)
     user.press("Ctrl+Q")
     assert user.window.isVisible()
-    assert "No space left" in user.window.banner.message.text()
+    assert "No space left" in user.banner_text
     user.press("U")
-    assert user.window.toolbar.updates.text == "2"
+    assert user.shown_updates == "2"
     user.press("Ctrl+Q")
-    user.window.banner.findChild(type(user.window.toolbar.play)).click()
+    user.window.banner.findChild(type(user.play_button)).click()
     assert not user.window.isVisible()
     assert "No space left" in capsys.readouterr().err
 
@@ -126,7 +126,7 @@ def test_one_window_does_not_overwrite_anothers_newer_save(open_window, tmp_path
     user.wait_until(user.window.isActiveWindow)
     annviz.train(path, epochs=3).save(path)
     user.press("Ctrl+S")
-    assert "changed elsewhere" in user.window.banner.message.text()
+    assert "changed elsewhere" in user.banner_text
     user.name_file(tmp_path / "mine.annviz")
     assert [annviz.load(each).summary["updates"] for each in (path, tmp_path / "mine.annviz")] == [90, 9]
 
@@ -139,14 +139,14 @@ def test_a_long_job_shows_its_progress_and_can_be_cancelled(open_window):
     user.click_button("Cancel", strip)
     user.wait_until(strip.isHidden)
     user.press("U")
-    assert user.window.toolbar.updates.text == "10"
+    assert user.shown_updates == "10"
 
 
 def test_a_long_export_can_be_cancelled_and_writes_nothing(open_window, tmp_path):
     user, path = open_window(), tmp_path / "slow.txt"
     user.window.writer.write_from_run(path, lambda trainer: endless() or path.write_text("done"))
     user.wait_until(user.window.progress.isVisible)
-    assert user.window.progress.message.text() == "Writing slow.txt…"
+    assert user.progress_text == "Writing slow.txt…"
     user.click_button("Cancel", user.window.progress)
     assert not path.exists()
 

@@ -16,25 +16,25 @@ from tests.ui.user import blueness, count_of, pixels
 def test_picking_the_optimizer_with_the_mouse_and_training_penguins(open_window, monkeypatch):
     threads, advance = set(), Trainer.advance
     user = open_window(epochs=20)
-    user.choose(user.control("data").choice, "Palmer penguins")
-    user.choose(user.control("optimizer").choice, "Adam")
+    user.choose_setting("data", "Palmer penguins")
+    user.choose_setting("optimizer", "Adam")
     for key, value in (("batch_size", 32), ("step_size", 0.02)):
         user.slide(user.control(key).slider, user.control(key).stops.index(value))
     middles = [QLineF(*line).pointAt(0.35) for line in user.canvas.edges.lines]
-    before, loss = pixels(user.canvas), float(user.window.results.figures["train"].text)
+    before, loss = pixels(user.canvas), float(user.shown_score("train"))
 
     with monkeypatch.context() as patch:
         patch.setattr(
             Trainer, "advance", lambda *given: (threads.add(QThread.isMainThread()), advance(*given))
         )
-        user.click(user.window.toolbar.play)
+        user.click(user.play_button)
         user.wait_until(lambda: user.snapshot.finished)
 
     after = pixels(user.canvas)
     assert threads == {False}
-    assert float(user.window.results.figures["train"].text) < loss / 10
+    assert float(user.shown_score("train")) < loss / 10
     assert sum(abs(blueness(after, at) - blueness(before, at)) > 15 for at in middles) > len(middles) / 5
-    assert count_of(user.bench.theme.test, pixels(user.window.loss.plot)) > 200
+    assert count_of(user.theme.test, pixels(user.loss.plot)) > 200
     expected = trained("penguins", optimizer="adam", batch_size=32, step_size=0.02, epochs=20)
     assert user.parameters == state(expected)[2][0]
 
@@ -45,12 +45,12 @@ def test_drawing_resizing_and_pausing_never_change_the_weights_or_the_history(op
     user.press("Space")
     for size in ((1280, 720), (1500, 950)):
         window.resize(*size)
-        user.click_tab(window.results.tabs, "Confusion")
-        user.click_tab(window.below, "Step")
+        user.open_tab("Confusion")
+        user.open_tab("Step")
         user.press("Ctrl+=")
         window.commands["theme-Dark"].trigger()
-        user.click_tab(window.results.tabs, "Output")
-        user.click_tab(window.below, "Loss")
+        user.open_tab("Output")
+        user.open_tab("Loss")
         user.click(window.loss.toggles["batch"])
     if user.snapshot.running and not user.snapshot.finished:
         user.bench.ask(lambda session: session.pause())
@@ -67,37 +67,37 @@ def test_train_carries_on_after_the_last_epoch_and_restart_returns_to_the_same_w
     start = user.parameters
     user.train()
     user.train()
-    assert (user.window.toolbar.epoch.text, user.window.toolbar.updates.text) == ("6", "180")
+    assert (user.shown_epoch, user.shown_updates) == ("6", "180")
     assert user.parameters == state(trained(epochs=6))[2][0]
     user.press("Ctrl+R")
     assert user.parameters == start
     user.press("Ctrl+Shift+R")
     assert user.parameters != start
-    assert user.snapshot.settings.seed == 1
+    assert user.settings.seed == 1
 
 
 def test_a_slow_speed_makes_single_updates(open_window):
     user = open_window(speed=0.01)
     user.press("Space")
     user.qtbot.wait(100)
-    assert (user.snapshot.running, user.snapshot.state.progress.updates) == (True, 1)
-    user.click(user.window.toolbar.play)
-    assert user.window.toolbar.play.text() == "Train"
+    assert (user.snapshot.running, user.updates) == (True, 1)
+    user.click(user.play_button)
+    assert user.play_button.text() == "Train"
 
 
 def test_a_setting_applies_to_the_running_training_and_marks_the_curve(open_window):
     user = open_window(speed=300, epochs=10**6)
     user.press("Space")
-    user.wait_until(lambda: user.snapshot.state.progress.updates > 5)
-    user.type(user.control("step_size").field, "2e-1")
-    [(update, text)] = user.snapshot.measured.marks
-    user.wait_until(lambda: user.snapshot.state.progress.updates > update + 5)
+    user.wait_until(lambda: user.updates > 5)
+    user.type_setting("step_size", "2e-1")
+    [(update, text)] = user.measured.marks
+    user.wait_until(lambda: user.updates > update + 5)
     user.press("Space")
-    [mark] = user.window.loss.marks
+    [mark] = user.loss.marks
     assert (text, mark.label.toPlainText()) == ("step size 0.2", "step size 0.2")
     assert mark.value() == pytest.approx(update / 30)
     assert (
-        user.snapshot.measured.curves["batch"][update - 1, LOSS]
+        user.measured.curves["batch"][update - 1, LOSS]
         == trained(updates=update).history["batch"].points[-1, LOSS]
     )
 
@@ -106,20 +106,20 @@ def test_undo_brings_back_the_run_that_a_change_replaced(open_window):
     user = open_window(updates=100)
     before = user.parameters
     user.slide(user.control("noise").slider, 10, 15, 20)
-    assert (user.snapshot.settings.noise, user.window.toolbar.updates.text) == (0.2, "0")
+    assert (user.settings.noise, user.shown_updates) == (0.2, "0")
     user.press("Ctrl+Z")
-    assert (user.parameters, user.window.toolbar.updates.text) == (before, "100")
-    assert user.control("noise").field.text() == "0.03"
+    assert (user.parameters, user.shown_updates) == (before, "100")
+    assert user.shown_setting("noise") == "0.03"
     user.press("Ctrl+Shift+Z")
-    assert user.control("noise").field.text() == "0.2"
+    assert user.shown_setting("noise") == "0.2"
 
 
 def test_a_diverged_run_says_so_and_offers_a_way_on(open_window):
     user = open_window("plane", step_size=30, epochs=5)
     user.train()
     assert user.snapshot.diverged
-    assert not user.window.toolbar.play.isEnabled()
-    assert np.isfinite(user.snapshot.network.parameters).all()
+    assert not user.play_button.isEnabled()
+    assert np.isfinite(user.network.parameters).all()
     user.window.grab()
     user.click_button("Restart with step size 0.05")
     user.wait_until(lambda: not user.snapshot.running)
@@ -157,11 +157,11 @@ def test_an_unexpected_error_is_shown_and_the_run_can_still_be_saved(open_window
     user = open_window(updates=9)
     with monkeypatch.context() as patch:
         patch.setattr(Trainer, "advance", lambda *_: 1 / 0)
-        user.window.commands["play"].trigger()
+        user.run_command("play")
         user.qtbot.waitUntil(user.window.banner.isVisible)
-    assert "ZeroDivisionError" in user.window.banner.message.text()
+    assert "ZeroDivisionError" in user.banner_text
     user.failures.clear()
-    user.wait_until(lambda: user.window.toolbar.play.text() == "Train")
+    user.wait_until(lambda: user.play_button.text() == "Train")
     user.press("Ctrl+S")
     user.name_file(tmp_path / "run.annviz")
     assert annviz.load(tmp_path / "run.annviz").summary["updates"] == 9

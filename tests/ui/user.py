@@ -1,8 +1,11 @@
 import numpy as np
-from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtCore import QLineF, QPoint, QPointF, Qt
 from PySide6.QtGui import QColor, QImage, QKeySequence, QMouseEvent, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLineEdit
+
+from annviz.experiment.locations import BIAS
+from annviz.ui.panels.controls import ChoiceControl
 
 LEFT_BUTTON, NO_KEYS = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 
@@ -13,8 +16,20 @@ class User:
     def __init__(self, window, qtbot):
         self.window, self.bench, self.qtbot = window, window.bench, qtbot
         self.canvas = window.graph.canvas
+        self.toolbar, self.play_button = window.toolbar, window.toolbar.play
+        self.loss, self.steps, self.inspector = window.loss, window.steps, window.inspector
+        self.graph, self.matrix, self.flow = window.graph, window.matrix, window.flow
+        self.landscape, self.runs = window.landscape, window.runs
+        self.activation_plot = window.steps.sheet.plot
+        results = window.results
+        self.output, self.slice, self.drawing = results.output, results.slice, results.drawing
+        self.confusion, self.rows = results.confusion, results.rows
+        self.estimates, self.residuals = results.estimates, results.residuals
+        self.autosave = window.documents.autosave
         self.failures = []
         window.bench.failed.connect(self.failures.append, Qt.ConnectionType.DirectConnection)
+
+    # The run
 
     @property
     def snapshot(self):
@@ -23,6 +38,146 @@ class User:
     @property
     def parameters(self):
         return self.snapshot.network.parameters.tobytes()
+
+    @property
+    def settings(self):
+        return self.snapshot.settings
+
+    @property
+    def network(self):
+        return self.snapshot.network
+
+    @property
+    def dataset(self):
+        return self.snapshot.setup.dataset
+
+    @property
+    def measured(self):
+        return self.snapshot.measured
+
+    @property
+    def walk(self):
+        return self.snapshot.walk
+
+    @property
+    def updates(self):
+        return self.snapshot.state.progress.updates
+
+    # What is on the screen
+
+    @property
+    def theme(self):
+        return self.bench.theme
+
+    @property
+    def has_banner(self):
+        return self.window.banner.isVisible()
+
+    @property
+    def banner_text(self):
+        return self.window.banner.message.text()
+
+    @property
+    def shown_updates(self):
+        return self.toolbar.updates.text
+
+    @property
+    def shown_epoch(self):
+        return self.toolbar.epoch.text
+
+    @property
+    def lower_tab(self):
+        return self.window.below.current
+
+    @property
+    def formulas(self):
+        return self.steps.sheet.lines
+
+    @property
+    def readout(self):
+        return self.canvas.readout
+
+    @property
+    def layers(self):
+        return self.canvas.arrangement.columns
+
+    @property
+    def about_the_data(self):
+        return self.window.findings.about.text()
+
+    @property
+    def output_key(self):
+        return self.window.results.key.text()
+
+    @property
+    def output_tab(self):
+        return self.window.results.tabs.current
+
+    @property
+    def lesson_status(self):
+        return self.window.lesson.status.text()
+
+    @property
+    def progress_text(self):
+        return self.window.progress.message.text()
+
+    @property
+    def epoch_hint(self):
+        return self.window.settings.epoch_hint.text()
+
+    @property
+    def settings_fit(self):
+        area = self.window.settings.area
+        return area.widget().width() <= area.viewport().width()
+
+    def shown_score(self, name):
+        return self.window.results.scores[name].text
+
+    def shown_setting(self, key):
+        control = self.control(key)
+        return control.choice.currentText() if isinstance(control, ChoiceControl) else control.field.text()
+
+    def middle_of(self, location):
+        """A point on the graph that belongs to a neuron, a bias or an edge."""
+        if location.source is None:
+            return self.layers[location.layer].box(location.neuron).center()
+        if location.source == BIAS:
+            return self.layers[location.layer].bias_box(location.neuron).center()
+        edges = self.canvas.edges
+        return QLineF(*edges.lines[edges.places.tolist().index(list(location))]).pointAt(0.2)
+
+    def find(self, kind):
+        return self.window.findChild(kind)
+
+    # Actions
+
+    def run_command(self, name):
+        """Does not wait, so that a test can look at what is under way."""
+        self.window.commands[name].trigger()
+
+    def open(self, path):
+        """Does not wait either."""
+        self.window.documents.open(path)
+
+    def open_tab(self, title):
+        rows = (self.window.below, self.window.results.tabs, self.window.beside)
+        self.click_tab(next(tabs for tabs in rows if title in tabs.titles), title)
+
+    def type_setting(self, key, text, then="Return"):
+        self.type(self.control(key).field, text, then)
+
+    def choose_setting(self, key, text):
+        self.choose(self.control(key).choice, text)
+
+    def point_at(self, location):
+        self.move(self.canvas, self.middle_of(location))
+
+    def click_on(self, location):
+        self.click(self.canvas, self.middle_of(location))
+
+    def go_to(self, stage):
+        strip = self.steps.strip
+        self.click(strip, strip.box(stage).center())
 
     def wait_until(self, condition):
         self.qtbot.waitUntil(lambda: bool(self.failures or condition()), timeout=20_000)

@@ -60,7 +60,7 @@ def export_picture(
 
 @contextmanager
 def _careful_collection() -> Iterator[None]:
-    """Garbage is collected only from a timer, which also lets Python notice a Ctrl-C.
+    """Collects garbage only from a timer, which also lets Python notice a Ctrl-C.
 
     A collection that began by itself could destroy Qt objects on the worker, which crashes, or inside the
     destructor of another, which deadlocks. So the last of them must be gone before it is automatic again.

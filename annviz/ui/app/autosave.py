@@ -45,7 +45,7 @@ class Slot:
     total: float = 0.0
 
     def seconds_lost_to(self, seconds: dict[Setup, float]) -> float:
-        """How much of the training that it holds is missing from other work."""
+        """Returns how much of the training that it holds is missing from other work."""
         return self.total - sum(min(held, seconds.get(setup, 0)) for setup, held in self.seconds.items())
 
 

@@ -55,6 +55,8 @@ class Host(Protocol):
 
 @dataclass(frozen=True)
 class Command:
+    """One thing that the user can ask for, with its place in the menus and its keys."""
+
     menu: str
     text: str
     tip: str

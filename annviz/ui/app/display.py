@@ -41,9 +41,8 @@ def start_qt(needs_display: bool = True) -> "QApplication":
             plugins = QLibraryInfo.path(QLibraryInfo.LibraryPath.PluginsPath)
             ctypes.CDLL(str(Path(plugins, "platforms", "libqxcb.so")))  # its error names a missing library
     except (ImportError, OSError) as error:
-        if (
-            "PyQt6.QtCore" in sys.modules
-        ):  # its libraries have the names of PySide's, and have taken their place
+        # PyQt's libraries have the names of PySide's, and have taken their place.
+        if "PyQt6.QtCore" in sys.modules:
             raise InputError(OTHER_BINDING.format("another version of Qt, through PyQt6")) from error
         raise InputError(
             f"Qt lacks a system library: {error}. On Debian or Ubuntu: apt install {PACKAGES}"

@@ -45,6 +45,8 @@ class Opened:
 
 
 class Documents(QObject):
+    """Opens files into the window, saves its run, and knows which file that run belongs to."""
+
     def __init__(self, writer: Writer, is_kept: bool) -> None:
         super().__init__(writer.window)
         self._writer, self._window, self._bench = writer, writer.window, writer.bench
@@ -89,7 +91,7 @@ class Documents(QObject):
         self._progress.follow(task, f"Opening {path.name}…")
 
     def take(self, dropped: QMimeData | None) -> None:
-        """A file, or a table's text, from the clipboard or a drop."""
+        """Opens a file, or a table's text, from the clipboard or a drop."""
         dropped = dropped or QMimeData()  # an empty clipboard gives None
         if files := [url.toLocalFile() for url in dropped.urls() if url.isLocalFile()]:
             self.open(Path(files[0]))
@@ -164,7 +166,7 @@ class Documents(QObject):
 
 
 def _stamp(path: Path) -> object:
-    """Changes whenever the file is written. None if there is no file."""
+    """Returns something that changes whenever the file is written, or None if there is no file."""
     try:
         status = path.stat()
     except OSError:

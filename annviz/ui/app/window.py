@@ -38,12 +38,14 @@ from annviz_resources import resource
 
 
 class Window(QMainWindow):
+    """The toolbar, the settings and the views, round one workbench."""
+
     closed = Signal()
 
     def __init__(
         self, trainer: Trainer, speed: float | None = None, is_kept: bool = True, pins: Sequence[Pin] = ()
     ) -> None:
-        """A window that only serves to make a picture is not kept for the next start."""
+        """Builds the window. One that only serves to make a picture is not kept for the next start."""
         super().__init__()
         self.setAcceptDrops(True)
         set_text_scale(1)  # widgets are made at the usual size, and enlarged afterwards
@@ -177,13 +179,17 @@ class Window(QMainWindow):
         self.setWindowTitle(f"{snapshot.setup.dataset.problem.name} – annviz")
         for verb, name in (("undo", snapshot.undo), ("redo", snapshot.redo)):
             self.commands[verb].setText(f"&{verb.capitalize()} {name or ''}".strip())
-        if (is_stepping := snapshot.walk is not None) != self._was_stepping:
-            self._was_stepping = is_stepping
+        self._open_fitting_tabs()
+
+    def _open_fitting_tabs(self) -> None:
+        """Turns to the tabs that suit what has just begun: stepping, a selection or a divergence."""
+        snapshot, selected = self.bench.snapshot, self.bench.study.selected
+        is_stepping = snapshot.walk is not None
+        if is_stepping != self._was_stepping:
             self.below.open("Step" if is_stepping else "Loss")
-            self.beside.open("Inspector" if is_stepping or self._selected else "Findings")
-        if self.bench.study.selected != self._selected:
-            self._selected = self.bench.study.selected
-            self.beside.open("Inspector" if is_stepping or self._selected else "Findings")
+        if (is_stepping, selected) != (self._was_stepping, self._selected):
+            self.beside.open("Inspector" if is_stepping or selected else "Findings")
+        self._was_stepping, self._selected = is_stepping, selected
         if (kinds := [finding.kind for finding in snapshot.findings]) != self._findings:
             self._findings = kinds
             self.beside.bar.setTabText(0, f"Findings ({len(kinds)})" if kinds else "Findings")
@@ -191,7 +197,7 @@ class Window(QMainWindow):
                 self.beside.open("Findings")
 
     def focusNextPrevChild(self, is_next: bool) -> bool:
-        """When a control in focus is disabled or hidden, the keys go home, and not to whatever comes next."""
+        """Moves the focus on; but from a control that was disabled or hidden, back to the graph."""
         if (focused := self.focusWidget()) and not (focused.isEnabled() and focused.isVisible()):
             self.graph.canvas.setFocus()
             return True
@@ -204,7 +210,7 @@ class Window(QMainWindow):
                     tabs.open(title)
 
     def _swap_split(self) -> None:
-        """A race and the other views need more room than one run's loss."""
+        """Gives the lower views more room for a race, or for any view but one run's loss."""
         is_race = any(each.varied for each in self.bench.snapshot.pin_summaries)
         if (is_tall := is_race or self.below.current != "Loss") != self._is_tall:
             self._is_tall = is_tall

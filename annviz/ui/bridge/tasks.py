@@ -16,6 +16,8 @@ Work = Callable[[Listener], Any]
 
 
 class Task(QThread):
+    """One piece of slow work on a thread of its own, which can be cancelled."""
+
     progressed = Signal(float)
 
     def __init__(self, work: Work, done: Callable[[Any], object], refused: Callable[[str], object]) -> None:
@@ -61,6 +63,8 @@ class Task(QThread):
 
 
 class Tasks(QObject):
+    """Starts tasks, and hands their outcomes back on the window's thread."""
+
     failed = Signal(str)
 
     def __init__(self, parent: QObject) -> None:

@@ -36,10 +36,10 @@ class View(Page):
         return self.bench.theme
 
     def rebuild(self) -> None:
-        """For a new run or theme."""
+        """Prepares whatever stays the same until there is a new run or theme."""
 
     def refresh(self) -> None:
-        """For every change."""
+        """Shows the latest snapshot."""
 
     def catch_up(self) -> None:
         if self.isVisible():

@@ -30,7 +30,10 @@ DEFAULT_SPEED = 300.0  # the default run's 3,000 updates take ten seconds
 
 
 class Workbench(QObject):
-    """The worker alone changes the run, job by job, so snapshots arrive in order and none is ever stale."""
+    """Sends jobs to the worker, and holds the latest snapshot and the way that it is shown.
+
+    The worker alone changes the run, job by job, so snapshots arrive in order and none is ever stale.
+    """
 
     changed = Signal()  # a new snapshot, or another way to show it
     pointed = Signal()  # `hovered` has changed

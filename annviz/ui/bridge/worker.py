@@ -35,11 +35,15 @@ SETTLING_TIME = 0.3  # after this long at rest, figures that were estimated on a
 
 
 class Job(NamedTuple):
+    """Something for the worker to do to the session."""
+
     do: Callable[[Session], object]
     about: str = ""  # the setting to show a refusal beside
 
 
 class Worker(QThread):
+    """Does jobs and trains, and sends a snapshot after each turn."""
+
     produced = Signal(object, object)  # a snapshot, and how many jobs it reflects
     refused = Signal(str, str)  # what the job was about, and the message
     failed = Signal(str)

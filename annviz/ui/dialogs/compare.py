@@ -20,7 +20,7 @@ EXAMPLES = {
     "l2": "0, 0.001, 0.01", "decay": "0.01, 0.1", "noise": "0, 0.1, 0.2", "samples": "50, 500", "data": "circle, moons",
     "dropout": "0, 0.2, 0.5", "momentum": "0, 0.5, 0.9", "init_scale": "0.1, 1, 10", "use_bias": "true, false",
     "shuffle": "true, false", "classes": "2, 3, 5", "test_share": "0.1, 0.5", "epochs": "10, 100", "patience": "5, 20",
-    "seed": "0, 1, 2",
+    "seed": "0, 1, 2", "extra_inputs": "none, x1^2, x1*x2",
 }  # fmt: skip
 
 

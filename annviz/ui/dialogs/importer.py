@@ -2,10 +2,9 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import QModelIndex, Qt, Signal
-from PySide6.QtGui import QColor
 from PySide6.QtWidgets import (
     QDialog,
     QFormLayout,
@@ -29,20 +28,14 @@ from annviz.progress import Listener
 from annviz.training.trainer import Trainer
 from annviz.ui.bridge.tasks import Task
 from annviz.ui.bridge.workbench import Workbench
-from annviz.ui.style.text import as_html, cell_text
-from annviz.ui.style.theme import Theme, font
+from annviz.ui.dialogs.preview import Preview
 from annviz.ui.widgets.basic import Choice, button, control, label, set_role
 from annviz.ui.widgets.field import Field
 from annviz.ui.widgets.layouts import column, frame, row, scrolling
-from annviz.ui.widgets.tables import Cell, TableModel, table_view
+from annviz.ui.widgets.tables import table_view
 
-SHOWN_ROWS = 100
-KINDS = {
-    "target": "target",
-    "number": "numbers",
-    "category": "categories",
-    "ignored": "ignore",
-}  # to settings
+# The setting that lists the columns of each kind.
+KINDS = {"target": "target", "number": "numbers", "category": "categories", "ignored": "ignore"}
 CHOICES: dict[str, dict[Any, str]] = {
     "encoding": {None: "Auto", "utf-8": "UTF-8", "utf-16": "UTF-16", **CODE_PAGES},
     "separator": {None: "Auto", ",": "Comma", ";": "Semicolon", "tab": "Tab", "space": "Spaces", "|": "Bar"},
@@ -55,49 +48,19 @@ CHOICES: dict[str, dict[Any, str]] = {
 USES_OF_COLUMNS = ("task", "group", "missing")  # the settings that need no new reading of the file
 
 
-class Preview(TableModel):
-    """The first line holds each column's kind, and the others the first rows."""
+class Reading(NamedTuple):
+    """A table, the settings that it was read with, and what they make of each column."""
 
-    def __init__(self, theme: Theme, parent: QWidget) -> None:
-        super().__init__(parent)
-        self._theme = theme
-        self.table: Table | None = None
-        self.kinds: list[ColumnKind] = []
-
-    def show_table(self, table: Table | None, kinds: list[ColumnKind]) -> None:
-        self.table, self.kinds = table, kinds
-        columns = table.columns if table else ()
-        self.reshape(
-            1 + min(len(columns[0].values), SHOWN_ROWS) if columns else 0, [each.name for each in columns]
-        )
-        if columns:
-            self.dataChanged.emit(self.index(0, 0), self.index(self.rowCount() - 1, len(kinds) - 1))
-
-    def data(self, index: Cell, role: int = 0) -> Any:
-        theme, (kind, reason), is_kind = self._theme, self.kinds[index.column()], index.row() == 0
-        match role:
-            case Qt.ItemDataRole.DisplayRole if self.table:
-                return (
-                    f"{kind.capitalize()} ▾"
-                    if is_kind
-                    else cell_text(self.table.columns[index.column()], index.row() - 1)
-                )
-            case Qt.ItemDataRole.ForegroundRole:
-                return QColor({"target": theme.violet, "ignored": theme.muted}.get(kind, theme.text))
-            case Qt.ItemDataRole.BackgroundRole if is_kind or kind == "target":
-                return QColor(theme.violet_wash if kind == "target" else theme.well)
-            case Qt.ItemDataRole.FontRole if is_kind:
-                return font(12, strong=kind != "ignored")
-            case Qt.ItemDataRole.ToolTipRole if reason:
-                return as_html(reason)
-        return None
+    table: Table
+    changes: dict[str, Any]
+    kinds: list[ColumnKind]
 
 
 class ImportDialog(QDialog):
     imported = Signal(object)  # a Trainer
 
     def __init__(self, bench: Workbench, parent: QWidget, path: Path, name: str | None = None) -> None:
-        """`name` stands for a path that will not last, as a paste's does not."""
+        """Starts to read the file. `name` stands for a path that will not last, as a paste's does not."""
         super().__init__(parent)
         self._bench, self._path = bench, path
         self.setWindowTitle(f"Import {name or path.name}")
@@ -202,20 +165,20 @@ class ImportDialog(QDialog):
         """Reads the file unless its table is given, and then tries it out, all in the background."""
         changes, path = dict(self.changes), self._path
 
-        def look(progress: Listener) -> tuple[Table, dict[str, Any], list[ColumnKind]]:
+        def look(progress: Listener) -> Reading:
             settings = changed(DEFAULTS, changes)
             read = table or read_file(path, settings)
             changes.setdefault("target", [suggest_target(read)])
             settings = changed(DEFAULTS, changes)
             keys = (settings.target, settings.ignore, settings.numbers, settings.categories)
-            return read, changes, column_kinds(read, *keys, settings.missing, settings.group)
+            return Reading(read, changes, column_kinds(read, *keys, settings.missing, settings.group))
 
         self._begin("Reading…")
         self._task = self._bench.tasks.start(look, self._try, partial(self._refuse, is_unread=table is None))
         self._task.progressed.connect(self._show_progress)
 
-    def _try(self, looked: tuple[Table, dict[str, Any], list[ColumnKind]]) -> None:
-        table, self.changes, kinds = looked
+    def _try(self, reading: Reading) -> None:
+        table, self.changes, kinds = reading
         is_new = table is not self.preview.table
         self.preview.show_table(table, kinds)
         self._hint.show()

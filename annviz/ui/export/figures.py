@@ -38,7 +38,7 @@ class Figures:
         if name != "all":
             return self._page(name)
         pages = [*self._page("lower"), *self._page("output")]
-        scores = [*self.results.figures.values(), *self.results.captions.values()]
+        scores = [*self.results.scores.values(), *self.results.captions.values()]
         return [*self.graph.printed, *pages, *(each for each in scores if each.isVisible())]
 
     def _page(self, name: str) -> list[QWidget]:

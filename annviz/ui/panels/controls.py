@@ -32,6 +32,8 @@ class Control(QWidget):
 
 
 class ChoiceControl(Control):
+    """A drop-down list."""
+
     def __init__(self, key: str) -> None:
         super().__init__(key)
         self.choices = dict(self.about.choices)
@@ -69,6 +71,8 @@ class SwitchControl(ChoiceControl):
 
 
 class SegmentControl(Control):
+    """A row of buttons, of which one is down."""
+
     def __init__(self, key: str) -> None:
         super().__init__(key)
         self.segments = Segments(self.about.choices, self.about.help)
@@ -80,6 +84,8 @@ class SegmentControl(Control):
 
 
 class TextControl(Control):
+    """A field to type in."""
+
     def __init__(self, key: str) -> None:
         super().__init__(key)
         self.field = control(Field(takes_spaces=self.about.many), self.about.label, self.about.help)
@@ -88,7 +94,7 @@ class TextControl(Control):
         self.setLayout(self._row)
 
     def show_value(self, value: Any, in_effect: Any) -> None:
-        """A value on auto is the field's grey placeholder, so emptying the field goes back to it."""
+        """Shows the setting. A value on auto is the grey placeholder, so emptying the field goes back to it."""
         text = self._text(in_effect)
         self.field.setPlaceholderText(text)
         self.field.show_text("" if value is None else text)

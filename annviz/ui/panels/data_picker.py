@@ -20,12 +20,14 @@ SIDE = 38
 
 
 class DataChoice(ChoiceControl):
+    """The list of the built-in data sets."""
+
     def __init__(self) -> None:
         super().__init__("data")
         self.choices = {name: each.label for name, each in BUILT_IN.items()}
 
     def show_value(self, value: Any, in_effect: Any) -> None:
-        """`in_effect` is the name of the rows in use, which need not be a built-in set."""
+        """Shows the data in use. `in_effect` is its name, which need not be that of a built-in set."""
         value = in_effect if in_effect in BUILT_IN else None
         self.choice.offer(self.choices | ({} if value else {None: Path(in_effect).name}))
         self.choice.show_value(value)
@@ -38,6 +40,8 @@ class DataChoice(ChoiceControl):
 
 
 class Thumbnails(Control):
+    """A button with a picture for each generated set of classes."""
+
     def __init__(self) -> None:
         super().__init__("data")
         self.buttons: dict[str, QToolButton] = {}

@@ -18,11 +18,9 @@ class LessonCard(View):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self.setObjectName("lesson")
-        self.title, self.status, self.text = (
-            label(role="strong", wrap=True),
-            label(role="muted"),
-            label(wrap=True),
-        )
+        self.title = label(role="strong", wrap=True)
+        self.status = label(role="muted")
+        self.text = label(wrap=True)
         self.back = button("Previous", "Goes back a step of the lesson.", partial(self._turn, -1))
         self.show_me = button("Show me", "Does this step for you.", lambda: bench.ask(Session.show_me))
         self.next = button("Next", "Goes on to the lesson's next step.", partial(self._turn, +1))
@@ -43,7 +41,8 @@ class LessonCard(View):
         step, count = course.step, len(course.lesson.steps)
         is_done = course.is_reached and step.goal is not None
         self.title.setText(course.lesson.title)
-        self.status.setText(f"Step {course.index + 1} of {count}" + "  ✓ done" * is_done)
+        status = f"Step {course.index + 1} of {count}"
+        self.status.setText(f"{status}  ✓ done" if is_done else status)
         set_role(self.status, "good" if is_done else "muted")
         self.text.setText(" ".join(step.text.split()))
         self.back.setEnabled(course.index > 0)
@@ -60,8 +59,7 @@ class LessonCard(View):
                 self.bench.show_as(axis=AXES.index(step.axis or "epochs"))
 
     def _turn(self, by: int) -> None:
-        self.bench.ask(
-            Session.close_lesson
-            if by > 0 and self.next.text() == "Finish"
-            else partial(Session.turn_page, by=by)
-        )
+        if by > 0 and self.next.text() == "Finish":
+            self.bench.ask(Session.close_lesson)
+        else:
+            self.bench.ask(partial(Session.turn_page, by=by))

@@ -11,7 +11,7 @@ from annviz.stepping.stages import Grain
 from annviz.ui.bridge.view import View
 from annviz.ui.bridge.workbench import Workbench
 from annviz.ui.style.theme import icon, scaled
-from annviz.ui.widgets.basic import Choice, Figure, Slider, button, control, label
+from annviz.ui.widgets.basic import Choice, LiveNumber, Slider, button, control, label
 from annviz.ui.widgets.layouts import row
 
 SPEEDS = (1, 2, 5, 10, 20, 50, 100, 200, 300, 500, 1_000, 2_000, 5_000, 10_000, math.inf)
@@ -26,7 +26,8 @@ class Toolbar(View):
         def button_for(name: str, text: str, role: str = "") -> QPushButton:
             action = actions[name]
             keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
-            return button(text, action.toolTip() + f" ({keys})" * bool(keys), action.trigger, role)
+            tip = f"{action.toolTip()} ({keys})" if keys else action.toolTip()
+            return button(text, tip, action.trigger, role)
 
         self.restart = button_for("restart", "Restart")
         self.play = button_for("play", "Train", "primary")
@@ -43,7 +44,7 @@ class Toolbar(View):
         self.speed.setValue(min(i for i, speed in enumerate(SPEEDS) if speed >= bench.speed))
         self.speed.valueChanged.connect(lambda i: bench.set_speed(SPEEDS[i]))
         self.pace = label(role="muted")
-        self.epoch, self.updates = Figure("0,000", 17), Figure("000,000", 17)
+        self.epoch, self.updates = LiveNumber("0,000", 17), LiveNumber("000,000", 17)
         self.epoch.setAccessibleName("Epoch")
         self.updates.setAccessibleName("Update")
         self.example = button_for("example", "Worked example")
@@ -77,7 +78,7 @@ class Toolbar(View):
         self._fit()
 
     def _fit(self) -> None:
-        """Buttons that are in the menus too give way where there is no room."""
+        """Hides, where there is no room, the buttons that are in the menus too."""
         for each, needed in ((self.example, 1270), (self.lessons, 1130), (self.compare, 1040)):
             each.setVisible(self.width() >= scaled(needed - 230) + 230)
 
@@ -87,12 +88,8 @@ class Toolbar(View):
             self._play_shown = (self.bench.is_running, snapshot.diverged)
             self.play.setText("Pause" if self.bench.is_running else "Train")
             self.play.setAccessibleName(self.play.text())
-            self.play.setIcon(
-                icon(
-                    "pause" if self.bench.is_running else "play",
-                    self.theme.muted if snapshot.diverged else self.theme.surface,
-                )
-            )
+            ink = self.theme.muted if snapshot.diverged else self.theme.surface
+            self.play.setIcon(icon("pause" if self.bench.is_running else "play", ink))
         self.play.setEnabled(snapshot.is_comparing or not snapshot.diverged)
         self.grain.show_value(self.bench.grain)
         self.pace.setText("flat out" if math.isinf(speed) else f"{speed:,g}/s")

@@ -15,20 +15,23 @@ EXTRAS = {"x1^2": "x₁²", "x2^2": "x₂²", "x1*x2": "x₁x₂", "sin(x1)": "s
 
 
 def number(value: float, decimals: int = 3) -> str:
-    """About the same width at any size, and never a bare 0.000 for something that is not zero."""
-    if not math.isfinite(value):
-        return "–" if math.isnan(value) else "∞" if value > 0 else "−∞"
+    """Writes a number at about one width for any size, and never as 0.000 unless it is zero."""
+    if math.isnan(value):
+        return "–"
+    if math.isinf(value):
+        return "∞" if value > 0 else "−∞"
     size = abs(value)
     if size and not 10.0**-decimals <= size < 1e5:
         mantissa, power = f"{size:.{max(decimals - 2, 1)}e}".split("e")
         text = f"{mantissa}e{int(power)}"
     else:
         text = f"{size:.{max(0, decimals + 1 - len(str(int(size))))}f}"
-    return ("-" * int(value < 0) + text).replace("-", "−")
+    sign = "−" if value < 0 else ""
+    return sign + text.replace("-", "−")
 
 
 def short(value: float) -> str:
-    """For ticks and legends."""
+    """Writes a number for a tick or a legend, such as 2.5k."""
     for size, letter in ((1e6, "M"), (1e3, "k")):
         if size <= abs(value) < 1000 * size:
             return f"{value / size:g}{letter}".replace("-", "−")
@@ -36,7 +39,7 @@ def short(value: float) -> str:
 
 
 def compact(value: float) -> str:
-    """In few characters, and fit to be typed back."""
+    """Writes a number in few characters, fit to be typed back."""
     if value and not 1e-3 <= abs(value) < 1e6:
         mantissa, power = f"{value:e}".split("e")
         return f"{float(mantissa):g}e{int(power)}"
@@ -51,12 +54,12 @@ def cell_text(column: Column, row: int) -> str:
 
 
 def as_html(text: str) -> str:
-    """For tooltips and axes, which would read a column called a<b as markup."""
+    """Escapes text for tooltips and axes, which would read a column called a<b as markup."""
     return f"<span>{html.escape(text)}</span>"
 
 
 def colour_key(colours: Mapping[str, str]) -> str:
-    """Markup in which each name follows a square of its colour."""
+    """Returns markup in which each name follows a square of its colour."""
     entries = (
         f'<span style="color:{colour}">■</span>&nbsp;{html.escape(name).replace(" ", "&nbsp;")}'
         for name, colour in colours.items()
@@ -65,7 +68,7 @@ def colour_key(colours: Mapping[str, str]) -> str:
 
 
 def parameter_name(location: Location) -> str:
-    """As the formulas have it."""
+    """Names a weight or a bias as the formulas do."""
     layer = f"⁽{str(location.layer - 1).translate(SUPERSCRIPTS)}⁾"
     if location.source == BIAS:
         return f"b{location.neuron + 1}".translate(SUBSCRIPTS) + layer
@@ -92,7 +95,9 @@ def output_names(setup: Setup) -> list[str]:
 
 
 def layer_name(setup: Setup, layer: int) -> str:
-    return "Input" if layer == 0 else "Output" if layer == len(setup.design.sizes) - 1 else f"Hidden {layer}"
+    if layer == 0:
+        return "Input"
+    return "Output" if layer == len(setup.design.sizes) - 1 else f"Hidden {layer}"
 
 
 def neuron_name(setup: Setup, layer: int, neuron: int) -> str:

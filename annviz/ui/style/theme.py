@@ -46,7 +46,7 @@ class Theme:
         return (named + golden)[:count]
 
     def pin_colour(self, number: int) -> str:
-        """Never the green that is the test loss's."""
+        """Returns the colour of a pinned run, which is never the green that is the test loss's."""
         colours = [colour.name() for i, colour in enumerate(self.class_colours(number + 2)) if i != 2]
         return colours[number]
 
@@ -98,15 +98,16 @@ def font_family(file: str) -> str:
 
 
 def scaled(pixels: float) -> int:
-    """A size that goes with that of the text."""
+    """Scales a size to go with that of the text."""
     return round(pixels * _text_scale)
 
 
 def set_text_scale(scale: float) -> None:
-    """For all windows, since fonts belong to the application."""
+    """Enlarges or shrinks the text of all windows, since fonts belong to the application."""
     global _text_scale
     ratio, _text_scale = scale / _text_scale, scale
-    for widget in QApplication.allWidgets() if ratio != 1 else ():
+    widgets = QApplication.allWidgets() if ratio != 1 else []
+    for widget in widgets:
         if widget.testAttribute(Qt.WidgetAttribute.WA_SetFont) and (own := widget.font()).pixelSize() > 0:
             own.setPixelSize(round(own.pixelSize() * ratio))
             widget.setFont(own)
@@ -114,7 +115,7 @@ def set_text_scale(scale: float) -> None:
 
 
 def font(pixels: int = 13, strong: bool = False, figures: bool = False) -> QFont:
-    """`figures` gives every digit one width, so that a changing number does not jiggle."""
+    """Returns the window's font. `figures` gives all digits one width, so that a number does not jiggle."""
     return _font(scaled(pixels), strong, figures)
 
 

@@ -13,6 +13,13 @@ from annviz.ui.views.network.scene import CENTRE, RIGHT
 from annviz.ui.widgets.card import draw_card
 
 
+def _per_cent(part: int, total: int) -> str:
+    """Writes a share, which is never rounded up to 100%."""
+    if total == 0:
+        return "–"
+    return "100%" if part == total else f"{min(part / total, 0.99):.0%}"
+
+
 class ConfusionView(View):
     """A row for each true class, and a column for each predicted one."""
 
@@ -60,15 +67,16 @@ class ConfusionView(View):
                 if self._pointer is not None and (cell := self.cell_at(self._pointer)):
                     true, predicted = (self.classes[i] for i in cell)
                     lines = [count(self.counts[cell], "row"), f"true: {true}", f"predicted: {predicted}"]
-                    lines += ["precision {}, recall {}".format(*self.shares(cell[0]))] * (true == predicted)
+                    if true == predicted:
+                        precision, recall = self.shares(cell[0])
+                        lines.append(f"precision {precision}, recall {recall}")
                     draw_card(painter, lines, self._pointer, QRectF(self.rect()), self.theme)
 
     def draw(self, painter: QPainter) -> None:
         theme, box, counts = self.theme, self.box, self.counts
         side = box.width() / len(counts)
-        shares = np.sqrt(
-            counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-        )  # a rare slip must still show
+        # The root makes a rare mistake show.
+        shares = np.sqrt(counts / np.maximum(counts.sum(axis=1, keepdims=True), 1))
         right = np.eye(len(counts), dtype=bool)
         painter.drawImage(
             box,
@@ -128,12 +136,9 @@ class ConfusionView(View):
         painter.setPen(QColor(self.theme.muted))
 
     def shares(self, i: int) -> tuple[str, str]:
-        """A class's precision and recall: of the rows called it and of those that are it, the share that are both."""
-        right, totals = self.counts[i, i], (self.counts[:, i].sum(), self.counts[i].sum())
-        precision, recall = (
-            f"{min(right / total, 0.99 + (right == total) / 100):.0%}" if total else "–" for total in totals
-        )
-        return precision, recall
+        """Returns a class's precision and recall: the share that is right of the rows called it, and of its own."""
+        right = self.counts[i, i]
+        return _per_cent(right, self.counts[:, i].sum()), _per_cent(right, self.counts[i].sum())
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self._pointer = event.position()

@@ -24,14 +24,14 @@ EDGE = 1.1 * REACH
 
 
 class DrawingBar(View):
-    """While it is on show, the plot is a canvas."""
+    """The brushes. While they are on show, the plot is a canvas."""
 
     def __init__(self, bench: Workbench, plot: Plot) -> None:
         super().__init__(bench)
         self._plot, self.brush = plot, 0
         self._stroke: list[tuple[float, float]] = []
-        self._wet = pg.ScatterPlotItem(size=8)
-        plot.addItem(self._wet)
+        self._stroke_points = pg.ScatterPlotItem(size=8)
+        plot.addItem(self._stroke_points)
         self.brushes = {
             i: tool_button(f"Class {i}", f"Draws points of class {i}.", partial(self._pick, i), "swatch")
             for i in range(CLASSES)
@@ -46,10 +46,10 @@ class DrawingBar(View):
         self.setLayout(row(*self.brushes.values(), None, clear, spacing=1))
         plot.clicked.connect(self._paint)
         plot.dragged.connect(self._paint)
-        plot.released.connect(self._dry)
+        plot.released.connect(self._finish_stroke)
 
     def begin(self) -> None:
-        """From one point of each of two classes, since a network cannot be built on no rows."""
+        """Starts a drawing with one point of each of two classes, since a network needs some rows."""
         self.bench.ask(
             partial(Session.draw, points=np.array([[-1.5, -1.5], [1.5, 1.5]]), labels=np.arange(2))
         )
@@ -57,7 +57,7 @@ class DrawingBar(View):
     def rebuild(self) -> None:
         for i, colour in enumerate(self.theme.class_colours(CLASSES)):
             self.brushes[i].setIcon(icon("dot", colour.name()))
-        self._wet.clear()
+        self._stroke_points.clear()
 
     def _pick(self, brush: int) -> None:
         self.brush = brush
@@ -70,11 +70,11 @@ class DrawingBar(View):
             colour = (
                 self.theme.surface if self.brush == ERASER else self.theme.class_colours(CLASSES)[self.brush]
             )
-            self._wet.setData(
+            self._stroke_points.setData(
                 pos=np.array(self._stroke), brush=colour, pen=pen(self.theme.muted, 1, Qt.PenStyle.DotLine)
             )
 
-    def _dry(self) -> None:
+    def _finish_stroke(self) -> None:
         stroke, self._stroke = np.array(self._stroke), []
         if len(stroke):
             self.bench.ask(partial(_add_stroke, stroke=stroke, brush=self.brush))
@@ -88,7 +88,8 @@ def _add_stroke(session: Session, stroke: Array, brush: int) -> None:
     labels = dataset.problem.targets[0].values.astype(np.intp)
     if brush == ERASER:
         is_kept = np.linalg.norm(points[:, None] - stroke, axis=2).min(axis=1) > ERASED
-        is_kept[-1] |= not is_kept.any()
+        if not is_kept.any():  # a run needs a row
+            is_kept[-1] = True
         session.draw(points[is_kept], labels[is_kept])
     else:
         session.draw(np.vstack([points, stroke]), np.append(labels, [brush] * len(stroke)))

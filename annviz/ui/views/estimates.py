@@ -86,7 +86,7 @@ class EstimatesView(View):
         self.catch_up()
 
     def _places(self, fit: Fit) -> Array:
-        """A point that is off the chart is at its edge, where it is drawn as an arrow."""
+        """Returns where the rows are drawn. One that is off the chart is at its edge, as an arrow."""
         true, predicted = (
             np.nan_to_num(values[:, self.target.value]) for values in (fit.true, fit.predicted)
         )

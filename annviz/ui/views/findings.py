@@ -1,8 +1,10 @@
 """What is worth knowing about the run and its data, in sentences."""
 
 from functools import partial
+from typing import NamedTuple
 
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLabel, QPushButton
 
 from annviz.errors import count
 from annviz.experiment.source import BUILT_IN, is_typed
@@ -13,6 +15,14 @@ from annviz.ui.style.theme import font
 from annviz.ui.views.network.portraits import caption
 from annviz.ui.widgets.basic import button, label
 from annviz.ui.widgets.layouts import clear, column, scrolling
+
+
+class Card(NamedTuple):
+    """The widgets of one finding."""
+
+    message: QLabel
+    fix: QPushButton
+    evidence: QLabel
 
 
 class FindingsView(View):
@@ -46,7 +56,7 @@ class FindingsView(View):
             self._kinds = kinds
             clear(self._list)
             self._cards = [
-                (
+                Card(
                     label(role="error", wrap=True),
                     button("Fix", "Tries it beside this run.", partial(self._try, i)),
                     label(role="muted", wrap=True),
@@ -54,7 +64,7 @@ class FindingsView(View):
                 for i in range(len(findings))
             ]
             for card in self._cards:
-                card[2].setFont(font(12))
+                card.evidence.setFont(font(12))
                 for widget in card:
                     self._list.addWidget(widget)
             if is_healthy:

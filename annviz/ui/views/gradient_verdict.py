@@ -59,8 +59,10 @@ def _verdict_in_turn(trace: Trace, location: Location, progress: Listener) -> tu
 
 
 def _verdict(trace: Trace, location: Location) -> tuple[str, str]:
-    """The words, and their role in the style sheet."""
-    whose = "The batch's gradient" + " with its penalty" * bool(location.value(trace.penalty))
+    """Returns the verdict's words, and their role in the style sheet."""
+    whose = "The batch's gradient"
+    if location.value(trace.penalty):
+        whose += " with its penalty"
     check = Checker(trace).check(location.position(trace.network.sizes))
     ours, numeric = digits(check.backprop, 7, True), digits(check.numeric, 7, True)
     if check.agrees:

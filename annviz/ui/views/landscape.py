@@ -18,6 +18,7 @@ from annviz.core.network import Network
 from annviz.experiment.locations import BIAS, Location
 from annviz.progress import Listener
 from annviz.session.session import Session
+from annviz.training.history import UPDATES
 from annviz.training.trainer import Trainer
 from annviz.ui.bridge.tasks import Task
 from annviz.ui.bridge.view import View
@@ -38,6 +39,8 @@ Runs = dict[int | None, Trainer]  # by the number of their pin; None is the run 
 
 @dataclass(frozen=True, eq=False)
 class Map:
+    """The loss on a grid over a plane, and each run's path in that plane."""
+
     run: Trainer
     plane: landscape.Plane
     ranges: Array
@@ -89,11 +92,9 @@ class LandscapeView(View):
 
     def refresh(self) -> None:
         self._offer_parameters()
-        snapshot, locations = self.snapshot, [axis.value for axis in self.axes] if self.kind.value else None
-        pins = [
-            (each.number, len(each.curves["train"]) and each.curves["train"][-1, 0])
-            for each in snapshot.pin_summaries
-        ]
+        snapshot = self.snapshot
+        locations = [axis.value for axis in self.axes] if self.kind.value else None
+        pins = [(each.number, each.curves["train"][-1:, UPDATES].tolist()) for each in snapshot.pin_summaries]
         wanted = (snapshot.state, pins, locations)
         if wanted == self._mapped or (self._task and (self.map is None or len(self.map.losses) < SIDES[1])):
             return  # a coarse map is let finish, or during training none ever would be
@@ -147,8 +148,9 @@ class LandscapeView(View):
         self.ground.setVisible(found is not None)
         self.plot.dots = []
         colours = pin_colours(theme, [each.number for each in self.snapshot.pin_summaries])
+        paths = found.paths if found else {}
         with self.paths.redrawn() as draw:
-            for pin, path in found.paths.items() if found else ():
+            for pin, path in paths.items():
                 colour = theme.text if pin is None else colours.get(pin, theme.muted)
                 draw(path[:, 0], path[:, 1], QColor(colour), 1.4 if len(colours) <= FEW_PINS else 1)
                 self.plot.dots.append((path[-1, 0], path[-1, 1], colour))

@@ -115,8 +115,9 @@ class MatrixView(View):
         painter.drawImage(place, image(np.where(np.isnan(seen), QColor(theme.surface).rgb(), pixels)))
         painter.setFont(font(11, figures=True))
         painter.setPen(QColor(theme.text))
-        for j, i in np.ndindex(seen.shape) if has_numbers else ():
-            painter.drawText(layout.place(top + j, left + i), CENTRE, number(float(seen[j, i])))
+        if has_numbers:
+            for j, i in np.ndindex(seen.shape):
+                painter.drawText(layout.place(top + j, left + i), CENTRE, number(float(seen[j, i])))
         walk = self.snapshot.walk
         is_thinned = thins_the_weights(walk, quantity)
         if walk and is_thinned:

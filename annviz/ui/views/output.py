@@ -23,11 +23,12 @@ from annviz.ui.widgets.layouts import column, row
 from annviz.ui.widgets.plot import CACHED, Plot, add_points, pen
 
 MOST_POINTS = 1_500
+POINT_SIZES = ((20, 12), (600, 7), (np.inf, 5))  # for fewer than so many rows, so many pixels
 WASH = 0.5  # the regions are paler than the points on them
 
 
 def target_range(setup: Setup) -> tuple[float, float]:
-    """The first target's values, as the network sees them, that get full orange and full blue."""
+    """Returns the first target's values, as the network sees them, that get full orange and full blue."""
     low, high = float(setup.dataset.train.y[:, 0].min()), float(setup.dataset.train.y[:, 0].max())
     return (low, high) if low < high else setup.start.activations[-1].span or (low - 1, high + 1)
 
@@ -124,7 +125,7 @@ class OutputView(View):
         self.catch_up()
 
     def places(self, part: Part) -> Array:
-        """Where the rows are drawn, in the user's units."""
+        """Returns where the rows are drawn, in the user's units."""
         inputs, code = self.setup.dataset.inputs, self.setup.dataset.outputs
         places = [
             each.decode(part.x[:, self._input_of(i)])
@@ -165,7 +166,7 @@ class OutputView(View):
         return pack(zero + WASH * lead[:, None] * (colours[winners] - zero))
 
     def _add_points(self, part: Part, is_test: bool) -> None:
-        """Training rows are filled and test rows hollow."""
+        """Draws some rows: training rows filled, and test rows hollow."""
         code, theme = self.setup.dataset.outputs, self.theme
         if isinstance(code, ClassCode):
             kinds, colours = code.decode(part.y), self._colours
@@ -174,19 +175,16 @@ class OutputView(View):
             colours = [QColor(int(pixel)) for pixel in shade(np.linspace(-1, 1, 21), signed(theme))]
         else:
             kinds, colours = np.zeros(len(part), int), [QColor(theme.test if is_test else theme.positive)]
-        places, size = (
-            self.places(part),
-            12 if len(self.parts[0]) < 20 else 7 if len(self.parts[0]) < 600 else 5,
-        )
+        places = self.places(part)
+        size = next(size for most, size in POINT_SIZES if len(self.parts[0]) < most)
+        if is_test:
+            size -= 1
         for kind in sorted(set(kinds.tolist())):
-            fill, edge = (
-                (theme.surface, pen(colours[kind], 1.5))
-                if is_test
-                else (colours[kind], pen(theme.surface, 0.8))
-            )
-            add_points(
-                self.points, places[kinds == kind], size=size - is_test, brush=pg.mkBrush(fill), pen=edge
-            )
+            if is_test:
+                fill, edge = theme.surface, pen(colours[kind], 1.5)
+            else:
+                fill, edge = colours[kind], pen(theme.surface, 0.8)
+            add_points(self.points, places[kinds == kind], size=size, brush=pg.mkBrush(fill), pen=edge)
 
 
 class SliceView(OutputView):

@@ -14,7 +14,7 @@ from annviz.ui.widgets.layouts import row
 
 class AnswerField(QLineEdit):
     def event(self, event: QEvent) -> bool:
-        """While it is empty, the arrows still step."""
+        """Leaves the arrows to step with while the field is empty."""
         is_arrow = isinstance(event, QKeyEvent) and event.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right)
         if is_arrow and event.type() == QEvent.Type.ShortcutOverride and not self.text():
             return False

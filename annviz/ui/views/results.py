@@ -14,7 +14,7 @@ from annviz.ui.views.drawing import DrawingBar
 from annviz.ui.views.estimates import EstimatesView
 from annviz.ui.views.output import OutputView, SliceView, target_range
 from annviz.ui.views.rows import RowsView
-from annviz.ui.widgets.basic import Figure, key_label, label
+from annviz.ui.widgets.basic import LiveNumber, key_label, label
 from annviz.ui.widgets.layouts import column, row
 from annviz.ui.widgets.tabs import Tabs
 
@@ -22,11 +22,9 @@ from annviz.ui.widgets.tabs import Tabs
 class Results(View):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
-        self.output, self.confusion, self.estimates = (
-            OutputView(bench),
-            ConfusionView(bench),
-            EstimatesView(bench),
-        )
+        self.output = OutputView(bench)
+        self.confusion = ConfusionView(bench)
+        self.estimates = EstimatesView(bench)
         self.rows = RowsView(bench)
         self.slice, self.residuals = SliceView(bench), EstimatesView(bench, of_residuals=True)
         pages = {
@@ -39,12 +37,12 @@ class Results(View):
         self.drawing = DrawingBar(bench, self.output.plot)
         self.confusion.chosen.connect(self._list_rows)
         self.key = key_label()
-        self.figures = {name: Figure("0.00000", 21) for name in ("train", "test", "score")}
-        self.captions = {name: label(role="muted") for name in self.figures}
+        self.scores = {name: LiveNumber("0.00000", 21) for name in ("train", "test", "score")}
+        self.captions = {name: label(role="muted") for name in self.scores}
         for caption in self.captions.values():
             caption.setFont(font(12))
         figures = row(
-            *(column(self.figures[name], self.captions[name], spacing=0) for name in self.figures), spacing=4
+            *(column(self.scores[name], self.captions[name], spacing=0) for name in self.scores), spacing=4
         )
         self.setLayout(
             column(self.tabs, column(self.drawing, self.key, figures, margins=(16, 0, 8, 6)), spacing=2)
@@ -59,13 +57,16 @@ class Results(View):
         has_slices = len(dataset.inputs.numbers) >= 2 and not (
             dataset.inputs.is_drawable or dataset.problem.image_side
         )
-        judging = ["Confusion"] if has_classes else ["Fit", "Residuals"]
-        self.tabs.offer([*["Output"] * dataset.inputs.is_drawable, *judging, *["Slice"] * has_slices, "Rows"])
+        titles = ["Output"] if dataset.inputs.is_drawable else []
+        titles += ["Confusion"] if has_classes else ["Fit", "Residuals"]
+        if has_slices:
+            titles.append("Slice")
+        self.tabs.offer([*titles, "Rows"])
         score = f"{'test' if len(dataset.test) else 'training'} {'accuracy' if has_classes else 'R²'}"
         for name, text in (("train", "training loss"), ("test", "test loss"), ("score", score)):
             self.captions[name].setText(text)
-            self.figures[name].setAccessibleName(text)
-        for each in (self.figures["test"], self.captions["test"]):
+            self.scores[name].setAccessibleName(text)
+        for each in (self.scores["test"], self.captions["test"]):
             each.setVisible(bool(len(dataset.test)))
         self._write_key()
 
@@ -76,19 +77,20 @@ class Results(View):
         )
         self.drawing.setVisible(is_drawing)
         self.key.setVisible(not is_drawing)
-        about, score = "≈" * measured.is_estimate, measured.judged.score
+        about = "≈" if measured.is_estimate else ""
+        score = measured.judged.score
         if self.setup.dataset.problem.classes:  # 100% means every row
             text = f"{min(score, 0.999):.1%}" if score < 1 else "100%"
         else:
             text = number(score)
-        is_secret = self.bench.hides_answers
+        hides_answers = self.bench.hides_answers
         for name, figure in (
             ("train", _loss(measured.train.loss)),
             ("test", _loss(measured.test.loss)),
             ("score", text),
         ):
-            self.figures[name].show_text(
-                "?" if is_secret else about + figure, theme.test if name == "test" else theme.text
+            self.scores[name].show_text(
+                "?" if hides_answers else about + figure, theme.test if name == "test" else theme.text
             )
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -109,14 +111,13 @@ class Results(View):
             ]
             marks = dict(zip(shown, (colour.name() for colour in theme.class_colours(10)), strict=False))
         elif is_map and len(dataset.inputs.features) > 1:
-            low, high = dataset.outputs.decode(
-                np.array(target_range(self.setup))[:, None].repeat(dataset.train.y.shape[1], 1)
-            )[:, 0]
+            ends = np.array(target_range(self.setup))[:, None].repeat(dataset.train.y.shape[1], axis=1)
+            low, high = dataset.outputs.decode(ends)[:, 0]
             marks = {
                 f"{output_names(self.setup)[0][:16]} = {low:.3g}": theme.negative,
                 f"{high:.3g}": theme.positive,
             }
-        entries = [colour_key(marks)] * bool(marks)
+        entries = [colour_key(marks)] if marks else []
         if is_map and len(names) > 10:
             entries.append(f"and&nbsp;{len(names) - 10}&nbsp;more")
         if page not in ("Confusion", "Rows") and len(dataset.test):

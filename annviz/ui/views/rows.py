@@ -19,6 +19,7 @@ from annviz.ui.widgets.layouts import column, row
 from annviz.ui.widgets.tables import Cell, TableModel, table_view
 
 LEADING = ("Row", "True", "Predicted", "Loss")
+ROW, TRUE, PREDICTED, LOSS = range(len(LEADING))
 
 
 class RowsModel(TableModel):
@@ -29,14 +30,14 @@ class RowsModel(TableModel):
         self._features: tuple[Column, ...] = ()
 
     def show_rows(self, fit: Fit, cell: tuple[int, int] | None) -> None:
-        """All of the fit's rows, or those of one cell of the confusion matrix."""
+        """Lists all of the fit's rows, or those of one cell of the confusion matrix."""
         true, predicted, problem = fit.true, fit.predicted, fit.setup.dataset.problem
         order = np.argsort(-fit.losses, kind="stable")
         if cell:
             order = order[(true[order] == cell[0]) & (predicted[order] == cell[1])]
         features = () if problem.image_side else problem.features
         self.fit, self.order, self._features = fit, order, features
-        self._problem, self._answers = problem, (true, predicted)
+        self._problem, self._true, self._predicted = problem, true, predicted
         self.reshape(len(order), [*LEADING, *(feature.name for feature in features)])
 
     def row_number(self, place: int) -> int:
@@ -44,20 +45,20 @@ class RowsModel(TableModel):
 
     def data(self, index: Cell, role: int = 0) -> Any:
         at, which, classes = self.order[index.row()], index.column(), self._problem.classes
-        if role == Qt.ItemDataRole.DecorationRole and which == 0 and (side := self._problem.image_side):
+        if role == Qt.ItemDataRole.DecorationRole and which == ROW and (side := self._problem.image_side):
             return picture_of(self.fit.part.x[at], side, self._bench.theme).scaled(28, 28)
-        if role == Qt.ItemDataRole.ForegroundRole and which == 2 and classes:
-            return QColor(self._bench.theme.bad) if self._answers[0][at] != self._answers[1][at] else None
+        if role == Qt.ItemDataRole.ForegroundRole and which == PREDICTED and classes:
+            return QColor(self._bench.theme.bad) if self._true[at] != self._predicted[at] else None
         if role != Qt.ItemDataRole.DisplayRole:
             return None
-        if which in (2, 3) and self._bench.hides_answers:
+        if which in (PREDICTED, LOSS) and self._bench.hides_answers:
             return "?"
-        if which == 0:
+        if which == ROW:
             return f"{self.row_number(index.row()):,}"
-        if which in (1, 2):
-            answer = self._answers[which - 1][at]
+        if which in (TRUE, PREDICTED):
+            answer = (self._true if which == TRUE else self._predicted)[at]
             return classes[answer] if classes else ", ".join(f"{value:.5g}" for value in answer)
-        if which == 3:
+        if which == LOSS:
             return number(self.fit.losses[at])
         feature = self._features[which - len(LEADING)]
         return cell_text(feature, int(np.searchsorted(self._problem.rows, self.row_number(index.row()))))
@@ -111,12 +112,11 @@ class RowsView(View):
         if measured is self._shown:
             return
         self._shown = measured
-        self.model.show_rows(getattr(measured, self.part.value), self.cell)
+        self.model.show_rows(measured.test if self.part.value == "test" else measured.train, self.cell)
         for which in range(len(LEADING)):  # as narrow as they can be, to leave room for the data
             self.table.resizeColumnToContents(which)
-        self.caption.setText(
-            f"{count(len(self.model.order), 'row')}{' of a sample' * measured.is_estimate}, worst first"
-        )
+        sampled = " of a sample" if measured.is_estimate else ""
+        self.caption.setText(f"{count(len(self.model.order), 'row')}{sampled}, worst first")
         if self.cell and (classes := self.setup.dataset.problem.classes):
             self.caption.setText(
                 f"{classes[self.cell[0]]} taken for {classes[self.cell[1]]}: {len(self.model.order):,}"

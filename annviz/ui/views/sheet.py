@@ -78,10 +78,8 @@ class Sheet(QWidget):
         theme, lit = self._bench.theme, self._bench.hovered
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for box, place, is_backward in self.boxes:
-            ink, origin = (
-                QColor(theme.violet if is_backward else theme.text),
-                place.topLeft() + QPointF(0, box.ascent),
-            )
+            ink = QColor(theme.violet if is_backward else theme.text)
+            origin = place.topLeft() + QPointF(0, box.ascent)
             if box.term and lit and box.term.location == lit:
                 painter.setPen(Qt.PenStyle.NoPen)
                 painter.setBrush(mix(theme.surface, theme.positive, 0.2))
@@ -111,7 +109,7 @@ class Sheet(QWidget):
         self._bench.point_at(None)
 
     def _arrange(self) -> None:
-        """Short equations share a line. A long one breaks at its = signs if it can, and else between terms."""
+        """Lays the equations out. Short ones share a line; a long one breaks at its = signs, or between terms."""
         page, line, top = Box(), Box(), 3.0
         corner = QSize(0, 0) if self.plot.isHidden() else self.plot.size()
 
@@ -139,7 +137,7 @@ class Sheet(QWidget):
                 for k, word in enumerate(group):
                     needed = word.width if k or i < 2 else sum(widths[i:])
                     if line.width + needed > room() and line.width > indent + SIZE:
-                        break_line(indent + SIZE * (k > 0))
+                        break_line(indent + SIZE if k else indent)
                     line.append(word)
             if top > first_top:
                 break_line()
@@ -157,17 +155,18 @@ class Sheet(QWidget):
         width, height = place.width() / columns, place.height() / rows
         painter.setFont(font(10, figures=True))
         painter.setBrush(Qt.BrushStyle.NoBrush)
-        for row, column in np.ndindex(grid.values.shape) if min(width, height) >= 4 else ():
-            cell = QRectF(place.left() + column * width, place.top() + row * height, width, height)
-            painter.setPen(QPen(QColor(theme.text), 1.2))
-            if shows_numbers(grid):
-                painter.drawText(
-                    cell,
-                    Qt.AlignmentFlag.AlignCenter,
-                    number(float(grid.values[row, column]), min(self._decimals, 4)),
-                )
-            if self._bench.hovered and grid.location(row, column) == self._bench.hovered:
-                painter.drawRect(cell)
+        if min(width, height) >= 4:
+            for row, column in np.ndindex(grid.values.shape):
+                cell = QRectF(place.left() + column * width, place.top() + row * height, width, height)
+                painter.setPen(QPen(QColor(theme.text), 1.2))
+                if shows_numbers(grid):
+                    painter.drawText(
+                        cell,
+                        Qt.AlignmentFlag.AlignCenter,
+                        number(float(grid.values[row, column]), min(self._decimals, 4)),
+                    )
+                if self._bench.hovered and grid.location(row, column) == self._bench.hovered:
+                    painter.drawRect(cell)
         painter.setPen(QColor(theme.muted))
         for x, tick in ((place.left() - 1.5, 3), (place.right() + 1.5, -3)):
             top, bottom = place.top() - 1.5, place.bottom() + 1.5
@@ -178,8 +177,6 @@ class Sheet(QWidget):
 
 def _cell_at(grid: Grid, place: QRectF, point: QPointF) -> tuple[int, int]:
     rows, columns = grid.values.shape
-    row, column = (
-        (point.y() - place.top()) / place.height() * rows,
-        (point.x() - place.left()) / place.width() * columns,
-    )
+    row = (point.y() - place.top()) / place.height() * rows
+    column = (point.x() - place.left()) / place.width() * columns
     return min(max(int(row), 0), rows - 1), min(max(int(column), 0), columns - 1)

@@ -40,14 +40,19 @@ class StageStrip(View):
             room = self.box(stages[0]).width() - 4
             is_roomy = all(painter.fontMetrics().horizontalAdvance(stage.label) <= room for stage in stages)
             for i, stage in enumerate(stages):
-                done = (theme.violet_wash, theme.violet) if i < current else (theme.well, theme.muted)
-                fill, ink = (theme.violet, theme.surface) if i == current else done
+                if i < current:
+                    fill, ink = theme.violet_wash, theme.violet
+                elif i == current:
+                    fill, ink = theme.violet, theme.surface
+                else:
+                    fill, ink = theme.well, theme.muted
                 painter.setPen(Qt.PenStyle.NoPen)
                 painter.setBrush(QColor(fill))
                 painter.drawRoundedRect(self.box(stage), 5, 5)
                 painter.setPen(QColor(ink))
                 brief = f"{stage.phase[0]}{stage.layer if stage.has_neurons else ''}"
-                for text in [stage.label] * (is_roomy or not stage.has_neurons) + [brief]:
+                texts = [stage.label, brief] if is_roomy or not stage.has_neurons else [brief]
+                for text in texts:
                     if painter.fontMetrics().horizontalAdvance(text) <= room:
                         painter.drawText(self.box(stage), Qt.AlignmentFlag.AlignCenter, text)
                         break

@@ -13,7 +13,7 @@ NOTCHES = 100_000
 
 
 class Timeline(Slider):
-    """It spans the plot's axis, so that its handle stands under the moment on show."""
+    """A slider that spans the plot's axis, so that its handle stands under the moment on show."""
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(NOTCHES)
@@ -27,7 +27,7 @@ class Timeline(Slider):
         self.sliderReleased.connect(self._scrub)
 
     def show_at(self, now: float, points: Array, axis: int, end: float) -> None:
-        """`points` relate the axis to updates."""
+        """Puts the handle at a moment. `points` relate the axis to updates."""
         self._points, self._axis, self._end = points, axis, end
         self.setEnabled(bool(len(points)))
         if not self.isSliderDown() and self._bench.is_settled:
@@ -36,21 +36,19 @@ class Timeline(Slider):
             self.blockSignals(False)
 
     def _scrub(self) -> None:
-        places = [np.append(0, self._points[:, column]) for column in (self._axis, UPDATES)]
+        places = np.append(0, self._points[:, self._axis])
+        updates = np.append(0, self._points[:, UPDATES])
         place = self.value() / NOTCHES * self._end
-        update = (
-            round(float(np.interp(place, places[0], places[1])))
-            if place < places[0][-1]
-            else self._bench.snapshot.furthest
-        )
+        if place < places[-1]:
+            update = round(float(np.interp(place, places, updates)))
+        else:
+            update = self._bench.snapshot.furthest
         self._wanted = (update, self.isSliderDown())
         self._bench.ask(self._go)
 
     def _go(self, session: Session) -> None:
-        """On the worker. Of several moves that have queued up, only the last is made."""
+        """Rewinds the run, on the worker. Of several moves that have queued up, only the last is made."""
         wanted = self._wanted
-        if session.running or wanted != (
-            session.trainer.progress.updates,
-            isinstance(session.mode, Scrubbing),
-        ):
+        now = (session.trainer.progress.updates, isinstance(session.mode, Scrubbing))
+        if session.running or wanted != now:
             session.rewind(*wanted)

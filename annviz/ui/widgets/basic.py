@@ -42,7 +42,7 @@ class OwnKeys(QObject):
 
 
 def control(widget: W, name: str, tip: str, role: str = "") -> W:
-    """Every control has a name for screen readers and a tooltip. A click leaves the keys with the window."""
+    """Gives a control its name for screen readers and its tooltip. A click on it leaves the keys alone."""
     widget.setAccessibleName(name)
     widget.setToolTip(as_html(tip))
     widget.setProperty("role", role)
@@ -53,10 +53,17 @@ def control(widget: W, name: str, tip: str, role: str = "") -> W:
 
 
 def give_back_keys(field: QWidget) -> None:
-    """To the graph. With nothing in focus, Qt would pick Restart after the next dialog, and Space would press it."""
+    """Moves the focus from a field to the graph.
+
+    With nothing in focus, Qt would pick Restart after the next dialog, and Space would press it.
+    """
     home = field.window().findChild(QWidget, "home")
-    if field.hasFocus():
-        home.setFocus() if home else field.clearFocus()
+    if not field.hasFocus():
+        return
+    if home:
+        home.setFocus()
+    else:
+        field.clearFocus()
 
 
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
@@ -72,7 +79,7 @@ def set_role(widget: QWidget, role: str) -> None:
 
 
 def key_label() -> QLabel:
-    """For the markup of `colour_key`."""
+    """Makes a label for the markup of `colour_key`."""
     result = label(role="muted", wrap=True)
     result.setTextFormat(Qt.TextFormat.RichText)
     result.setFont(font(12))
@@ -132,18 +139,20 @@ class Choice(QComboBox):
 
 
 def quiet_choice(choices: Mapping[Any, str], name: str, tip: str) -> Choice:
-    """Of a way to show something, and so without a frame."""
+    """Makes a choice without a frame, for a way to show something."""
     return control(Choice(choices), name, tip, "quiet")
 
 
 class Slider(QSlider):
+    """A horizontal slider that jumps to a click and ignores the wheel."""
+
     def __init__(self, steps: int) -> None:
         super().__init__(Qt.Orientation.Horizontal)
         self.setMaximum(steps)
         self.setPageStep(1)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        """The handle jumps to the pointer, and is then held."""
+        """Makes the handle jump to the pointer, and then holds it."""
         span, at = self.width() - 14, round(event.position().x()) - 7
         if abs(at - QStyle.sliderPositionFromValue(0, self.maximum(), self.value(), span)) > 7:
             self.setValue(QStyle.sliderValueFromPosition(0, self.maximum(), at, span))
@@ -175,7 +184,7 @@ class Segments(QFrame):
         self.chosen.emit(next(value for value, each in self.buttons.items() if each.isChecked()))
 
 
-class Figure(QWidget):
+class LiveNumber(QWidget):
     """A number that changes in every frame. Unlike a label's, its text never lays the window out again."""
 
     def __init__(self, widest: str, pixels: int) -> None:

@@ -9,7 +9,7 @@ from annviz.ui.style.theme import Theme, font, scaled
 
 
 def draw_card(painter: QPainter, lines: Sequence[str], near: QPointF, within: QRectF, theme: Theme) -> None:
-    """The first line is its title."""
+    """Draws a card of text beside a point. The first line is its title."""
     line_height = scaled(18)
     fonts = [font(12, strong=i == 0, figures=i > 0) for i in range(len(lines))]
     widest = max(QFontMetricsF(each).horizontalAdvance(line) for each, line in zip(fonts, lines, strict=True))

@@ -70,8 +70,9 @@ def order_tabs(root: QWidget) -> None:
             yield from within(layout)
         else:
             children = item.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly)
-            for child in map(item.widget, range(item.count())) if isinstance(item, QSplitter) else children:
-                yield from within(child) if child else ()
+            ordered = map(item.widget, range(item.count())) if isinstance(item, QSplitter) else children
+            for child in filter(None, ordered):
+                yield from within(child)
 
     for first, second in pairwise(within(root)):
         QWidget.setTabOrder(first, second)

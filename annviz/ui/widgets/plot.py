@@ -10,9 +10,10 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen, QWheelEvent
 from PySide6.QtWidgets import QGraphicsItem
 
 from annviz.core.arrays import Array
-from annviz.ui.style.text import as_html, short
+from annviz.ui.style.text import as_html
 from annviz.ui.style.theme import LIGHT, Theme, font, scaled
 from annviz.ui.widgets.card import draw_card
+from annviz.ui.widgets.ticks import linear_ticks, log_ticks
 
 CACHED = QGraphicsItem.CacheMode.DeviceCoordinateCache
 SHORT_TITLES = {
@@ -28,46 +29,21 @@ def pen(colour: str | QColor, width: float = 1.0, style: Qt.PenStyle = Qt.PenSty
 
 
 def add_points(scatter: pg.ScatterPlotItem, places: Array, **style: object) -> None:
-    """In a style of their own. Given as single values, pyqtgraph would make it the style of all earlier points."""
+    """Adds points in a style of their own. Given once, pyqtgraph would apply it to all earlier points too."""
     if len(places):
         scatter.addPoints(pos=places, **{key: [value] * len(places) for key, value in style.items()})
 
 
 def _with_room(low: float, high: float) -> tuple[float, float]:
-    """Round a huge value, a small margin is lost in rounding."""
-    margin = 0 if high - low > 1e-12 * abs(high) else 0.1 * abs(high) or 1
+    """Widens a range that is empty, or is so narrow beside its ends that rounding would lose it."""
+    if high - low > 1e-12 * abs(high):
+        return low, high
+    margin = 0.1 * abs(high) or 1
     return low - margin, high + margin
 
 
-def linear_ticks(low: float, high: float, most: int) -> list[tuple[float, str]]:
-    least = (high - low) / max(most, 2)
-    power = 10.0 ** math.floor(math.log10(least))
-    step = next(size * power for size in (1, 2, 5, 10) if size * power >= least)
-    values = (i * step for i in range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1))
-    return [(value, short(value)) for value in values]
-
-
-def log_ticks(low: float, high: float, most: int) -> list[tuple[float, str]]:
-    """For an axis of logarithms."""
-    powers = range(math.floor(low), math.ceil(high) + 1)
-    for digits in (range(1, 10), (1, 2, 5), (1, 3), (1,)):
-        ticks = [
-            (power + math.log10(digit), short(float(f"{digit}e{power}")))
-            for power in powers
-            for digit in digits
-        ]
-        ticks = [tick for tick in ticks if low <= tick[0] <= high]
-        if len(ticks) <= most - 3 * (len(digits) == 9):
-            return (
-                ticks
-                if len(ticks) > 1
-                else [(math.log10(v), text) for v, text in linear_ticks(10**low, 10**high, most)]
-            )
-    return ticks[:: math.ceil(len(ticks) / most)]
-
-
 class Plot(pg.GraphicsView):
-    """Its ranges are set by hand, and its axes are cached: moving axes would be most of a frame's cost.
+    """A plot whose ranges are set by hand and whose axes are cached: moving axes would be most of a frame's cost.
 
     It is a bare view box with two axes, since a PlotWidget takes five times as long to make.
     """
@@ -123,7 +99,7 @@ class Plot(pg.GraphicsView):
         return QPointF(self.mapFromScene(self.box.mapViewToScene(QPointF(x, y))))
 
     def nearest(self, places: Array, pixel: QPointF, reach: float = 9) -> int | None:
-        """Which of those points of the data is under a pixel."""
+        """Returns which of those points of the data is under a pixel."""
         at, size = self.data_at(pixel), self.box.viewPixelSize()
         distances = np.hypot(*((places - (at.x(), at.y())) / size).T)
         return int(distances.argmin()) if len(places) and distances.min() <= reach else None
@@ -149,9 +125,8 @@ class Plot(pg.GraphicsView):
         if self.fontMetrics().horizontalAdvance(titles[1]) > self.height() - scaled(40):
             titles = (titles[0], SHORT_TITLES.get(titles[1], titles[1]))
         across = linear_ticks(*x, max(self._least_ticks, self.width() // scaled(70)))
-        up = (log_ticks if log_y else linear_ticks)(
-            *y, max(3 if self.height() < 140 else 5, self.height() // scaled(38))
-        )
+        most_up = max(3 if self.height() < 140 else 5, self.height() // scaled(38))
+        up = log_ticks(*y, most_up) if log_y else linear_ticks(*y, most_up)
         for axis, ticks, title in zip(self.axes, (across, up), titles, strict=True):
             axis.setTicks([ticks])
             if axis.labelText != as_html(title) or axis.labelStyle.get("color") != self.theme.muted:
@@ -162,18 +137,21 @@ class Plot(pg.GraphicsView):
         self.box.setRange(xRange=x, yRange=y, padding=0)
 
     def draw(self, painter: QPainter) -> None:
-        """For print: without cached pictures, and with the key that the window keeps in its buttons."""
+        """Paints for print: without cached pictures, and with the key that the window keeps in its buttons."""
         items, self._pointer = self.scene().items(), None
         cached = [item for item in items if item.cacheMode() == CACHED]
-        drawn = [item for item in items if hasattr(item, "setExportMode")]
-        for is_printing in (True, False):
+        drawn = [item for item in items if isinstance(item, pg.GraphicsItem)]
+
+        def set_printing(is_printing: bool) -> None:
             for item in cached:
                 item.setCacheMode(QGraphicsItem.CacheMode.NoCache if is_printing else CACHED)
             for item in drawn:
                 item.setExportMode(is_printing, {"antialias": True, "painter": painter})
-            if is_printing:
-                painter.setRenderHints(self.renderHints())
-                self.scene().render(painter, QRectF(self.rect()), self.mapToScene(self.rect()).boundingRect())
+
+        set_printing(True)
+        painter.setRenderHints(self.renderHints())
+        self.scene().render(painter, QRectF(self.rect()), self.mapToScene(self.rect()).boundingRect())
+        set_printing(False)
         self._draw_dots(painter)
         self._draw_key(painter, list(self.key))
 

@@ -14,13 +14,15 @@ TOP = QModelIndex()
 
 
 class TableModel(QAbstractTableModel):
+    """A model with titled columns, which a subclass fills in `data`."""
+
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self._rows = 0
         self._titles: list[str] = []
 
     def reshape(self, rows: int, titles: Sequence[str]) -> None:
-        """Only a new shape resets the view, so that an editor or a scroll position outlives new values."""
+        """Sets the rows and the titles. Only a new shape resets the view, and so its editor and its scrolling."""
         if (rows, len(titles)) != (self._rows, len(self._titles)):
             self.beginResetModel()
             self._rows, self._titles = rows, list(titles)

@@ -61,7 +61,7 @@ class Tabs(QWidget):
         self.bar.setCurrentIndex(self.titles.index(title))
 
     def offer(self, titles: Sequence[str]) -> None:
-        """Only those pages, with the first one open."""
+        """Shows only those pages, with the first one open."""
         if list(titles) != self.titles:
             self.titles = list(titles)
             self.bar.blockSignals(True)
@@ -73,7 +73,7 @@ class Tabs(QWidget):
             self.bar.currentChanged.emit(0)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """Tools that do not fit beside the titles go under them."""
+        """Moves the tools under the titles when they do not fit beside them."""
         if event.type() in (QEvent.Type.Resize, QEvent.Type.LayoutRequest):
             tools = [each for each in self._tools.values() if not each.isHidden()]
             fits = sum(each.sizeHint().width() for each in (self.bar, *tools)) + 26 <= self.width()

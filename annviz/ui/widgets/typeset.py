@@ -33,7 +33,7 @@ CELL = (50, 15)  # of a matrix that is small enough to show its numbers
 
 @dataclass
 class Box:
-    """Its origin is the left end of its baseline."""
+    """A piece of a formula, with the pieces inside it. Its origin is the left end of its baseline."""
 
     width: float = 0.0
     ascent: float = 0.0
@@ -58,7 +58,7 @@ class Box:
     def placed(
         self, x: float = 0.0, y: float = 0.0, is_backward: bool = False
     ) -> Iterator[tuple["Box", QRectF, bool]]:
-        """This box and all within it, each with its rectangle and whether it belongs to the backward pass."""
+        """Yields this box and all within it, each with its rectangle and whether it is of the backward pass."""
         is_backward = is_backward or bool(self.term and self.term.is_backward)
         yield self, QRectF(x, y - self.ascent, self.width, self.ascent + self.descent), is_backward
         for dx, dy, child in self.children:
@@ -121,7 +121,7 @@ def typeset(node: Node, size: float, decimals: int) -> Box:
 
 
 def words(node: Node) -> list[list[Node]]:
-    """The pieces between which a long line may break: before each operator that is in no fraction or root."""
+    """Splits a formula where a long line may break: before each operator that is in no fraction or root."""
     pieces: list[list[Node]] = [[]]
 
     def gather(part: Node) -> None:
@@ -149,7 +149,9 @@ def _grid(grid: Grid, size: float, decimals: int) -> Box:
         side = min(11, 60 / rows, 120 / columns)
         width, height = max(side * columns, min(14 * columns, 36)), max(side * rows, min(7 * rows, 20))
     cells = Box(round(width), round(height) / 2, round(height) / 2, grid=grid)
-    shape = f" {grid.shape[0]:,}×{grid.shape[1]:,}" + " (part)" * (grid.shape != grid.values.shape)
+    shape = f" {grid.shape[0]:,}×{grid.shape[1]:,}"
+    if grid.shape != grid.values.shape:
+        shape += " (part)"
     caption = Box().append(typeset(grid.name, 0.74 * size, decimals))
     caption.append(Box(QFontMetricsF(font(10)).horizontalAdvance(shape), 8, 2, text=shape, font=font(10)))
     box = Box(max(cells.width, caption.width) + 6)
@@ -178,7 +180,7 @@ def _maths_font(pixels: int) -> QFont:
 
 @cache
 def _italic(text: str) -> str:
-    """Unicode has letters of their own for italic maths, and its h is Planck's constant."""
+    """Slants letters. Unicode has letters of their own for italic maths, and its h is Planck's constant."""
 
     def slant(character: str) -> str:
         name = unicodedata.name(character)

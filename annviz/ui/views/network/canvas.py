@@ -31,6 +31,8 @@ READABLE_PITCH, READABLE_SPACING = 36, 80
 
 
 class Canvas(View):
+    """Draws the graph. `PointerCanvas` adds what the mouse does to it."""
+
     arranged = Signal()  # the layout, the scale or the edges on show may have changed
     painted = Signal()
 
@@ -167,8 +169,9 @@ class Canvas(View):
             if self._shows_biases(layer):
                 scene.draw_biases(painter, column, self.values.biases[layer - 1], limit)
         scene.draw_note(painter, self.edge_count, QPointF(self.width() / 2, self.height() - 9))
-        for finding in () if walk else self.snapshot.findings:
-            scene.draw_warnings(painter, layout, finding.locations)
+        if not walk:
+            for finding in self.snapshot.findings:
+                scene.draw_warnings(painter, layout, finding.locations)
         shown = walk.row.part if walk else self.setup.dataset.train
         scene.draw_image(painter, layout, shown.x[0], int(shown.rows[0]))
         for location, colour in lit:

@@ -17,6 +17,8 @@ SMALLEST_NODE_PITCH = 19  # closer than this, a layer is drawn as one strip
 
 
 class Camera(NamedTuple):
+    """How far the graph is zoomed and scrolled."""
+
     zoom: float = 1.0
     across: float = 0.5  # how far the overflow is scrolled, from 0 to 1
     down: tuple[float, ...] = ()  # the same for each layer, so that any two neurons can be in sight at once
@@ -44,7 +46,7 @@ class LayerPlaces:
         return self.pitch - self.height
 
     def y(self, neurons: Any) -> Any:
-        """The middle of a neuron, or of an array of them. Each sits high in its slot to leave room for its bias."""
+        """Returns the middle of a neuron, or of an array of them. Each sits high, to leave room for its bias."""
         return self.top + (neurons + 0.5) * self.pitch - min(self.gap, 12) / 3
 
     def box(self, neuron: int) -> QRectF:
@@ -71,6 +73,8 @@ class LayerPlaces:
 
 
 class GraphLayout:
+    """The places of all layers, for one size of the view and one camera."""
+
     def __init__(
         self, sizes: tuple[int, ...], area: QRectF, camera: Camera, shows_numbers: bool = False
     ) -> None:
@@ -109,7 +113,7 @@ class GraphLayout:
         return min(max(round((x - self.columns[0].x) / self.spacing), 0), len(self.columns) - 1)
 
     def moved(self, across: float, down: Sequence[float]) -> Camera:
-        """The camera under which all has moved across, and each layer down, by so many pixels, as far as it can."""
+        """Returns the camera after a move of all across, and of each layer down, by up to so many pixels."""
 
         def scrolled(share: float, pixels: float, overflow: float) -> float:
             return min(max(share - pixels / overflow, 0), 1) if overflow > 1 else share

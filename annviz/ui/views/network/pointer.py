@@ -1,5 +1,7 @@
 """The pointer on the graph: it reads, selects, drags a selected weight, pans and zooms."""
 
+from typing import NamedTuple
+
 from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtGui import QMouseEvent, QWheelEvent
 
@@ -11,6 +13,14 @@ from annviz.ui.views.network.canvas import Canvas
 SLOP = 4  # pixels that a click may wander
 
 
+class Held(NamedTuple):
+    """A parameter that is being dragged."""
+
+    location: Location
+    value: float  # when the drag began
+    rate: float  # its change for each pixel
+
+
 class PointerCanvas(Canvas):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
@@ -18,9 +28,7 @@ class PointerCanvas(Canvas):
         self._pressed: QPointF | None = None
         self._has_moved = False
         self._lone_layer: int | None = None  # a long layer scrolls alone when it is held by a neuron
-        self._held: tuple[Location, float, float] | None = (
-            None  # a parameter, its value, and its change a pixel
-        )
+        self._held: Held | None = None
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         self.zoom_by(1.25 ** (event.angleDelta().y() / 120), event.position())
@@ -31,11 +39,9 @@ class PointerCanvas(Canvas):
         is_long = location and not location.is_parameter and self.setup.design.sizes[location.layer] > 16
         self._lone_layer = location.layer if location and is_long else None
         if location and self._can_drag(location):
-            self._held = (
-                location,
-                location.value(self.bench.network),
-                max(1.0, largest(self.bench.network.weights[location.layer - 1])) / 100,
-            )
+            network = self.bench.network
+            rate = max(1.0, largest(network.weights[location.layer - 1])) / 100
+            self._held = Held(location, location.value(network), rate)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         point = self.pointer = event.position()
@@ -58,7 +64,7 @@ class PointerCanvas(Canvas):
             else:
                 self.bench.point_at(None)
                 by, layers = point - self._pressed, range(len(self.arrangement.columns))
-                down = [by.y() * (self._lone_layer in (None, layer)) for layer in layers]
+                down = [by.y() if self._lone_layer in (None, layer) else 0 for layer in layers]
                 self.look(self.arrangement.moved(by.x(), down))
                 self._pressed = point
             self._has_moved = True
@@ -79,5 +85,5 @@ class PointerCanvas(Canvas):
         self.bench.point_at(None)
 
     def _can_drag(self, location: Location) -> bool:
-        """Only once it is selected, so that a pan never changes a weight by accident."""
+        """Whether a drag changes it: only once it is selected, so that a pan never changes a weight."""
         return location.is_parameter and location == self.bench.study.selected

@@ -15,7 +15,7 @@ MOST_BARS = 12
 
 
 class Portraits:
-    """Over two inputs a map, over one a curve, and over more a bar of mean activation for each class."""
+    """The neurons' pictures: a map over two inputs, a curve over one, and else a bar for each class."""
 
     def __init__(self, setup: Setup, theme: Theme) -> None:
         self._setup, self._theme = setup, theme
@@ -26,15 +26,10 @@ class Portraits:
         if inputs.is_drawable:
             x = grid(setup, range(len(inputs.features)), self._side)
         else:
-            part = setup.dataset.train.sample(
-                min(
-                    max(
-                        10**7 // len(setup.start.parameters),
-                        100 if len(setup.start.parameters) < 10**6 else 30,
-                    ),
-                    400,
-                )
-            )
+            parameters = len(setup.start.parameters)
+            fewest = 100 if parameters < 10**6 else 30
+            affordable = 10**7 // parameters
+            part = setup.dataset.train.sample(min(max(affordable, fewest), 400))
             x, self._averages = part.x.astype(np.float32), _group_averages(setup, part.y)
         self._probe = Probe(setup.start, x)
 
@@ -43,12 +38,10 @@ class Portraits:
         return self._averages is None
 
     def tiles(self, network: Network, layer: int, neurons: range) -> Pixels:
-        """A square of pixels for each neuron."""
+        """Returns a square of pixels for each neuron."""
         if shows_weights(self._setup, layer):
-            side, weights = (
-                self._setup.dataset.problem.image_side or 1,
-                network.weights[0][neurons.start : neurons.stop],
-            )
+            side = self._setup.dataset.problem.image_side or 1
+            weights = network.weights[0][neurons.start : neurons.stop]
             return shade(1.3 * weights / largest(weights), signed(self._theme)).reshape(-1, side, side)
         values = self._responses(network, layer, neurons)
         if self._is_map:
@@ -68,14 +61,14 @@ class Portraits:
         return shade(0.9 * squares, signed(self._theme))
 
     def strip(self, network: Network, layer: int, neurons: range) -> Pixels:
-        """A row of pixels for each neuron, where there is no room for a square."""
+        """Returns a row of pixels for each neuron, where there is no room for a square."""
         values = self._responses(network, layer, neurons)
         if self._is_map:
             values = values.reshape(-1, self._side, self._side)[:, self._side // 2]
         return shade(values, signed(self._theme))
 
     def _responses(self, network: Network, layer: int, neurons: range) -> Array:
-        """From −1 to 1."""
+        """Returns each neuron's outputs over the probe, scaled to lie from −1 to 1."""
         values = self._probe.activations(network)[layer][neurons.start : neurons.stop]
         outputs = self._setup.dataset.outputs
         with np.errstate(all="ignore"):
@@ -108,7 +101,7 @@ class Portraits:
 
 
 def shows_weights(setup: Setup, layer: int) -> bool:
-    """The first layer after a picture is best understood by its own weights, as a picture."""
+    """Whether a layer's neurons show their own weights, which says most for the first one after a picture."""
     return layer == 1 and setup.dataset.problem.image_side is not None
 
 
@@ -121,7 +114,7 @@ def caption(setup: Setup) -> str:
 
 
 def _group_averages(setup: Setup, y: Array) -> Array:
-    """A matrix that averages rows by class, or by ranges of the first target."""
+    """Returns a matrix that averages rows by class, or by ranges of the first target."""
     classes = setup.dataset.problem.classes
     if classes:
         count = min(len(classes), MOST_BARS)

@@ -37,12 +37,12 @@ class Scene:
         ]
 
     def margins(self, width: float) -> tuple[float, float]:
-        """The room that names need on the left and the right."""
+        """Returns the room that names need on the left and the right."""
         left, right = (min(names + 20, 0.21 * width) for names in self._name_widths)
         return (min(132, 0.19 * width) if self._image_side else left), max(right, scaled(76))
 
     def image_box(self, layout: GraphLayout) -> QRectF | None:
-        """Where a picture's pixels, which are the input neurons, are shown as that picture."""
+        """Returns where a picture's pixels, which are the input neurons, are shown as that picture."""
         if not self._image_side:
             return None
         first = layout.columns[0]
