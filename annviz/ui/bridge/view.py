@@ -15,6 +15,7 @@ class View(Page):
     """Follows the workbench while it is visible. A hidden view does no work, and catches up when shown."""
 
     interval = 0.0  # the least time between its frames during training, for a view that needs fewer
+    shows_pins = False  # any other view rests while a comparison is all that goes on
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__()
@@ -50,6 +51,8 @@ class View(Page):
             self.refresh()
 
     def _follow_the_bench(self) -> None:
+        if self.bench.only_pins_changed and not self.shows_pins:
+            return
         if not self.bench.is_plain_frame or perf_counter() >= self._caught_up_at + self.interval:
             self.catch_up()
 

@@ -53,6 +53,7 @@ class Workbench(QObject):
         self.hovered_pin: int | None = None  # the number of the pinned run under the pointer
         self.chosen_quantity, self.axis = "weight", EPOCHS
         self.is_plain_frame = False  # during `changed`: training has gone on, and nothing else has happened
+        self.only_pins_changed = False  # the same, where that training was of a comparison
         self._asked_to_run: bool | None = None
         self._jobs_sent = self._jobs_shown = 0
         self._worker = Worker(session, self.snapshot, speed or DEFAULT_SPEED)
@@ -259,13 +260,14 @@ class Workbench(QObject):
         if (new.sizes, new.has_biases) != (old.sizes, old.has_biases):
             self.hovered = self.study.selected = None
         self.is_plain_frame = snapshot.running and jobs == self._jobs_shown
+        self.only_pins_changed = self.is_plain_frame and _differ_only_in_pins(self.snapshot, snapshot)
         self.snapshot, self._jobs_shown = snapshot, jobs
         if self.is_settled:
             self._asked_to_run = None
             if snapshot.walk is None:
                 self._stage_player.stop()
         self.changed.emit()
-        self.is_plain_frame = False
+        self.is_plain_frame = self.only_pins_changed = False
         self._after_painting.start()
 
     def _play_a_stage(self) -> None:
@@ -274,3 +276,8 @@ class Workbench(QObject):
 
     def _release_worker(self) -> None:
         self._worker.painted.set()
+
+
+def _differ_only_in_pins(old: Snapshot, new: Snapshot) -> bool:
+    is_same_run = old.measured is new.measured and old.findings == new.findings
+    return old.is_comparing and new.is_comparing and is_same_run and old.course is new.course

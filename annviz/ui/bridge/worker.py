@@ -29,7 +29,7 @@ SHORTEST_FRAME = 1 / 62
 LONGEST_FRAME = 1 / 32  # training that wants more time gets all of a frame this long that painting leaves
 SHORTEST_TURN = 0.008
 # A comparison keeps the window at its full rate. Its frames are short, since a turn can overrun its deadline.
-COMPARING_FRAME, SHORTEST_COMPARING_TURN = 1 / 80, 0.003
+COMPARING_FRAME, SHORTEST_COMPARING_TURN = 1 / 72, 0.003
 QUICK = 0.05  # seconds
 SETTLING_TIME = 0.3  # after this long at rest, figures that were estimated on a sample are made exact
 
@@ -163,7 +163,8 @@ class Worker(QThread):
         if self._is_flat_out or self._owed >= 1:
             return 0
         next_update = self._clock + min((1 - self._owed) / self.speed, 1)
-        return max(0, max(self._clock + SHORTEST_FRAME, next_update) - perf_counter())
+        frame = COMPARING_FRAME if isinstance(self.session.mode, Racing) else SHORTEST_FRAME
+        return max(0, max(self._clock + frame, next_update) - perf_counter())
 
     @property
     def _is_flat_out(self) -> bool:

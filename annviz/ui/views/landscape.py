@@ -50,6 +50,7 @@ class Map:
 
 class LandscapeView(View):
     interval = 0.3
+    shows_pins = True
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)

@@ -35,6 +35,7 @@ FIRST_UPDATES = 3_000  # the axis of a longer run starts this long, and grows in
 
 class LossView(View):
     interval = INTERVAL
+    shows_pins = True
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)

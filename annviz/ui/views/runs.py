@@ -116,6 +116,7 @@ def _score(run: RunSummary) -> str:
 
 class RunsView(View):
     interval = 0.2
+    shows_pins = True
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)

@@ -32,6 +32,7 @@ class Curves(pg.GraphicsObject):
         super().__init__()
         self._box = plot.box
         self._area = QRectF()
+        self._is_printing = False
         self.shown: list[Curve] = []
         self.setParentItem(plot.box)
         self.setZValue(-150 if is_behind else 1)  # the box keeps its other items at −100
@@ -49,6 +50,9 @@ class Curves(pg.GraphicsObject):
             self.setVisible(bool(self.shown))
             self._refit()
 
+    def setExportMode(self, export: bool, opts: object = None) -> None:
+        self._is_printing = export
+
     def boundingRect(self) -> QRectF:
         return self._area
 
@@ -62,16 +66,18 @@ class Curves(pg.GraphicsObject):
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)  # too pale to look jagged
                 painter.fillPath(pg.arrayToQPath(*outline.T), wash)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        batch = PrimitiveArray(QLineF, 4)
-        for curve in self.shown:  # as separate lines, which Qt draws many times as fast as one path
+        for curve in self.shown:
             points = self._in_pixels(curve.x, curve.y)
-            lines = np.hstack([points[:-1], points[1:]])
-            if not len(lines):
+            if len(points) < 2:
                 continue
-            batch.resize(len(lines))
-            batch.ndarray()[:] = lines
             painter.setPen(QPen(curve.colour, curve.width, Qt.PenStyle.SolidLine, Qt.PenCapStyle.FlatCap))
-            painter.drawLines(*batch.drawargs())
+            if self._is_printing:
+                painter.strokePath(pg.arrayToQPath(*points.T), painter.pen())
+            else:  # as separate lines, which Qt draws many times as fast as one path
+                lines = PrimitiveArray(QLineF, 4)
+                lines.resize(len(points) - 1)
+                lines.ndarray()[:] = np.hstack([points[:-1], points[1:]])
+                painter.drawLines(*lines.drawargs())
 
     def _in_pixels(self, x: Array, y: Array) -> Array:
         """Returns the finite points among some of the data, in the pixels of the plot's box."""
