@@ -18,8 +18,6 @@ from annviz.ui.app import exports
 from annviz.ui.app.documents import Documents
 from annviz.ui.app.writer import Writer
 from annviz.ui.bridge.workbench import Workbench
-from annviz.ui.dialogs.compare import CompareDialog
-from annviz.ui.dialogs.exercise import ExerciseDialog
 from annviz.ui.dialogs.help import show_about, show_keys
 from annviz.ui.export.figures import Figures
 from annviz.ui.style.theme import THEMES
@@ -79,6 +77,18 @@ def picture(name: str) -> Callable[[Host], None]:
 
 def apply_theme(theme: str) -> Callable[[Host], None]:
     return lambda window: window.choose_theme(theme)
+
+
+def compare_settings(window: Host) -> None:
+    from annviz.ui.dialogs.compare import CompareDialog  # the window starts sooner without it
+
+    CompareDialog(window.bench, window.window()).show()
+
+
+def type_an_exercise(window: Host) -> None:
+    from annviz.ui.dialogs.exercise import ExerciseDialog  # the window starts sooner without it
+
+    ExerciseDialog(window.bench, window.window()).show()
 
 
 def practise(window: Host) -> None:
@@ -142,13 +152,13 @@ COMMANDS = {
                                ask(partial(Session.race, name=name)), (), name == "methods")
        for name, race in RACES.items()},
     "compare": Command("&Compare", "&Other settings…", "Varies any settings, over several seeds if you like.",
-                       lambda window: CompareDialog(window.bench, window.window()).show()),
+                       compare_settings),
     "unpin": Command("&Compare", "&Remove all pinned runs", "Clears the comparison.", ask(Session.unpin), (), True),
 
     "example": Command("H&omework", "&Worked example", "Opens Matt Mazur's 2-2-2 example, to step through.",
                        lambda window: window.bench.study_exercise(open_run(WORKED_EXAMPLE, {}))),
     "exercise": Command("H&omework", "&Type an exercise…", "Takes the inputs, targets and weights of an exercise.",
-                        lambda window: ExerciseDialog(window.bench, window.window()).show()),
+                        type_an_exercise),
     "practice": Command("H&omework", "&Practice", "Hides each stage's result until you have typed yours.",
                         practise, ("Ctrl+P",)),
     "worksheet": Command("H&omework", "&Save a worksheet…", "Writes this update out, as text, Markdown or LaTeX.",

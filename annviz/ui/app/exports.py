@@ -1,11 +1,12 @@
-"""The commands that write something other than the run: a model, a picture, predictions, a worksheet."""
+"""The commands that write something other than the run: a model, a picture, predictions, a worksheet.
+
+Each imports its writer when it is first used, so that the window starts without them.
+"""
 
 from functools import partial
 from pathlib import Path
 
 from annviz.errors import InputError
-from annviz.files.pictures import export_in_child
-from annviz.files.worksheet import DECIMALS, FORMATS, worksheet
 from annviz.files.writing import write_file
 from annviz.progress import report
 from annviz.stepping.trace import trace_update
@@ -37,6 +38,8 @@ def export_figure(writer: Writer, figures: Figures, name: str) -> None:
 
 
 def export_film(writer: Writer) -> None:
+    from annviz.files.pictures import export_in_child
+
     theme = "dark" if writer.bench.theme.is_dark else "light"
 
     def write(path: Path) -> None:
@@ -67,6 +70,8 @@ def export_predictions(writer: Writer) -> None:
 
 
 def export_worksheet(writer: Writer, answers: bool) -> None:
+    from annviz.files.worksheet import DECIMALS, FORMATS, worksheet
+
     formats = {page.suffix: name for name, page in FORMATS.items()}
     study, walk = writer.bench.study, writer.bench.snapshot.walk
     notation = "batch" if study.in_batch_notation else "auto"

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from PySide6.QtCore import QSize
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QGridLayout
 
@@ -20,6 +21,7 @@ from annviz.ui.widgets.plot import Plot
 
 MOST_LAYERS, BINS = 9, 17
 SMOOTHING = 5  # points: each is of one batch, and so is noisy
+LEAST_SIZE = QSize(120, 70)  # of one plot
 TITLES = ("gradient size", "weights", "update ÷ weight", "activations")
 
 
@@ -28,21 +30,33 @@ class FlowView(View):
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
-        self.plots = {title: Plot(title.capitalize(), is_small=True) for title in TITLES}
-        self.curves = {title: Curves(plot) for title, plot in self.plots.items()}
-        grid = QGridLayout()
-        grid.setSpacing(0)
-        grid.setColumnStretch(0, 3)
-        grid.setColumnStretch(1, 2)
-        for i, plot in enumerate(self.plots.values()):
-            plot.setMinimumSize(120, 70)
-            grid.addWidget(plot, *divmod(i, 2))
+        self.plots: dict[str, Plot] = {}
+        self.curves: dict[str, Curves] = {}
+        self._grid = QGridLayout()
+        self._grid.setSpacing(0)
+        for i, stretch in enumerate((3, 2)):
+            self._grid.setColumnStretch(i, stretch)
+            self._grid.setColumnMinimumWidth(i, LEAST_SIZE.width())
+            self._grid.setRowMinimumHeight(i, LEAST_SIZE.height())
         self.key = key_label()
         self.key.setContentsMargins(16, 4, 8, 0)
-        self.setLayout(column(self.key, grid, spacing=0))
+        self._column = column(self.key, self._grid, spacing=0)
+        self.setLayout(self._column)
+
+    def _make_plots(self) -> None:
+        """Makes the plots. That waits until they are first shown, so that the window starts sooner."""
+        for i, title in enumerate(TITLES):
+            plot = self.plots[title] = Plot(title.capitalize(), is_small=True)
+            self.curves[title] = Curves(plot)
+            plot.setMinimumSize(LEAST_SIZE)
+            self._grid.addWidget(plot, *divmod(i, 2))
+            plot.show()
+        self._column.activate()
         self.printed = [self.key, *self.plots.values()]
 
     def rebuild(self) -> None:
+        if not self.plots:
+            self._make_plots()
         theme, count = self.theme, len(self.setup.start.matrices)
         self.layers = sorted(
             set(np.linspace(0, count - 1, min(count, MOST_LAYERS)).round().astype(int).tolist())
