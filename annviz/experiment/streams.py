@@ -13,6 +13,7 @@ class Stream(IntEnum):
     WEIGHTS = 2
     ORDER = 3
     DROPOUT = 4
+    TRIALS = 5
 
     def rng(self, seed: int, part: int = 0) -> np.random.Generator:
         return np.random.default_rng([int(self), part, seed])

@@ -45,6 +45,7 @@ class Watched:
 
     objective: Objective
     parts: dict[str, Part]
+    is_recorded: bool = True  # or else only the batches' losses and what patience needs are kept
 
 
 @one_thread
@@ -54,15 +55,17 @@ def train_stretch(stack: Stack, watched: Sequence[Watched], updates: int) -> lis
     began, first = perf_counter(), stack.progress.updates
     watched_rows = len(watched[0].parts["train"])
     most_moments = max(1, HELD_CELLS // stack.network.parameters.size)
+    is_recorded = any(each.is_recorded for each in watched)
+    measures_epochs = is_recorded or any("validation" in each.parts for each in watched)
     moments: list[State] = []
     batch_losses, chunks = [], []
     while stack.progress.updates < first + updates and len(moments) < most_moments:
         before = stack.progress
-        due = _next_measurement(stack, watched_rows)
+        due = _next_measurement(stack, watched_rows) if is_recorded else math.inf
         batches = stack.next_batches(int(min(first + updates, due)) - before.updates)
         batch_losses.append(stack.learn(batches))
         chunks.append((*before, len(batches), batches.shape[-1]))
-        if stack.progress.updates == due or not stack.progress.position:
+        if stack.progress.updates == due or (measures_epochs and not stack.progress.position):
             moments.append(stack.state)
 
     with listening(None):  # each of these is quick, and its share would not be the stretch's
@@ -137,7 +140,8 @@ def _measure(stack: Stack, moments: list[State], watched: Sequence[Watched]) -> 
     measured = []
     for run, each in enumerate(watched):
         networks = stack.network.holding(parameters[:, run])
-        values = {name: mean_losses(each.objective, networks, part) for name, part in each.parts.items()}
+        parts = {name: part for name, part in each.parts.items() if each.is_recorded or name == "validation"}
+        values = {name: mean_losses(each.objective, networks, part) for name, part in parts.items()}
         measured.append(values | {"flow": flow[:, run]})
     return measured
 

@@ -52,7 +52,11 @@ class Sweep:
     Once enough work is left, it moves to other processes, which `close` ends.
     """
 
-    def __init__(self, trainers: Sequence[Trainer], spreading: Spreading | None = None) -> None:
+    def __init__(
+        self, trainers: Sequence[Trainer], spreading: Spreading | None = None, in_turn: bool = False
+    ) -> None:
+        """Runs keep level with each other, unless `in_turn` has the first ones end first."""
+        self._in_turn = in_turn
         self.trainers = list(trainers)
         self._spreading = spreading or Spreading()
         self._cores: Cores | None = None
@@ -99,12 +103,14 @@ class Sweep:
         if not self._cores and self._is_worth_processes():
             self._cores = Cores(self._spreading.gives_way)
         if self._cores:
-            stacks = _dealt(_stacks(due), self._cores.count)
+            most = 2 * self._cores.count if self._in_turn else None
+            stacks = _dealt(_stacks(due)[:most], self._cores.count)
             seconds = self._spreading.round * min(1, self._cores.count / len(stacks))
             jobs = [_job(trainers, epoch, seconds) for trainers in stacks]
             self._round = jobs, self._cores.start(train_stretch, [job.arguments for job in jobs])
         else:
-            last = min(_stacks(due), key=lambda trainers: trainers[0].learner.epochs_done)
+            stacks = _stacks(due)
+            last = stacks[0] if self._in_turn else min(stacks, key=lambda each: each[0].learner.epochs_done)
             job = _job(last, epoch, min(deadline - perf_counter(), LONGEST_STRETCH))
             began = perf_counter()
             job.hand_out(train_stretch(*job.arguments))

@@ -29,13 +29,20 @@ REPLAY_TURN = 0.03  # seconds between the checkpoints that a replay leaves, and 
 class Trainer:
     """The command line, the Python API and the window's worker all drive this one."""
 
-    def __init__(self, setup: Setup, edits: Iterable[Edit] = (), checkpoint_bytes: int = BUDGET) -> None:
+    def __init__(
+        self,
+        setup: Setup,
+        edits: Iterable[Edit] = (),
+        checkpoint_bytes: int = BUDGET,
+        is_recorded: bool = True,
+    ) -> None:
+        """A run that is not recorded measures no curves, which is quicker where only its end matters."""
         self.setup = setup
         self.edits = tuple(edits)
         self.learner = Learner.at_start(setup)
         self.checkpoints = Checkpoints(self.learner, checkpoint_bytes)
         self.history = History(len(setup.start.matrices))
-        self.watched = _watched(setup)
+        self.watched = _watched(setup, is_recorded)
         self.pace = Pace.guessed(self.learner)
         self.seconds = 0.0  # up to this moment, with drawing and waiting
         self.best_update: int | None = None  # where patience has sent the run back to
@@ -281,7 +288,7 @@ class Trainer:
                 end = self.progress.updates + stretch.updates
 
 
-def _watched(setup: Setup) -> Watched:
+def _watched(setup: Setup, is_recorded: bool) -> Watched:
     """Large data is followed on a fixed sample of its rows, so that the curves cost little."""
     dataset = setup.dataset
     most = min(max(10**8 // len(setup.start.parameters), 500), 2_000)
@@ -290,4 +297,4 @@ def _watched(setup: Setup) -> Watched:
         "test": dataset.test.sample(most),
         "validation": dataset.validation,
     }
-    return Watched(setup.objective, {name: part for name, part in parts.items() if len(part)})
+    return Watched(setup.objective, {name: part for name, part in parts.items() if len(part)}, is_recorded)
