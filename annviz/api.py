@@ -16,9 +16,9 @@ from annviz.analysis.findings import findings
 from annviz.analysis.summary import status, summarize
 from annviz.core.arrays import Array
 from annviz.errors import InputError
+from annviz.experiment.automatic import worked_out
 from annviz.experiment.settings import Settings
 from annviz.files.opening import Document, open_document
-from annviz.files.saved.automatic import worked_out
 from annviz.files.saved.saved_run import check_run_name, load_with_pins, save_run
 from annviz.files.saved.succession import check_succession
 from annviz.files.trace_json import trace_as_json

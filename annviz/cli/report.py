@@ -2,7 +2,12 @@
 
 from typing import Any
 
+from annviz.analysis.scores import FORMS
+from annviz.data.table import quoted
 from annviz.errors import count
+
+MOST_RECALLS = 10
+WIDE = 0.1  # an interval at least this wide gets a warning
 
 
 def report(summary: dict[str, Any]) -> str:
@@ -20,14 +25,53 @@ def report(summary: dict[str, Any]) -> str:
         lines["task"] += f" ({len(classes)} classes)"
     if rows["dropped"]:
         lines["rows"] += f", {rows['dropped']:,} dropped"
-    scored, prefix = ("test", "test") if rows["test"] else ("training", "train")
-    for name, key, form in (
-        ("training loss", "train_loss", ".4g"),
-        ("test loss", "test_loss", ".4g"),
-        (f"{scored} accuracy", f"{prefix}_accuracy", ".1%"),
-        (f"{scored} R2", f"{prefix}_r2", ".3f"),
-    ):
+    for name, key in (("training loss", "train_loss"), ("test loss", "test_loss")):
         if summary[key] is not None:
-            lines[name] = format(summary[key], form)
+            lines[name] = format(summary[key], ".4g")
+    key = "accuracy" if classes else "r2"
+    if rows["test"]:
+        lines |= _score_line("test ", key, summary[f"test_{key}"], summary["baseline"])
+        lines |= _metric_lines(summary, rows["test"])
+    else:
+        lines |= _score_line("training ", key, summary[f"train_{key}"], summary["train_baseline"])
+    return _aligned(lines)
+
+
+def _score_line(prefix: str, key: str, value: float | None, constant: float | None) -> dict[str, str]:
+    """Writes a score beside the constant answer's, or nothing if it cannot be measured."""
+    if value is None:
+        return {}
+    name, form = FORMS[key]
+    beside = "" if constant is None else f" (a constant answer: {constant:{form}})"
+    return {prefix + name: f"{value:{form}}{beside}"}
+
+
+def _metric_lines(scores: dict[str, Any], rows: int) -> dict[str, str]:
+    """Writes the metrics, each class's recall, and how sure the headline is."""
+    metrics, constants = scores["metrics"], scores["baseline_metrics"]
+    lines: dict[str, str] = {}
+    for key, value in metrics.items():
+        if key != "recall":
+            lines |= _score_line("", key, value, constants[key])
+    recalls = {name: value for name, value in metrics.get("recall", {}).items() if value is not None}
+    worst = sorted(recalls, key=recalls.__getitem__)[:MOST_RECALLS]
+    for name in filter(worst.__contains__, recalls):
+        line = _score_line("", "recall", recalls[name], constants["recall"][name])
+        lines[f"recall of {quoted([name])}"] = line["recall"]
+    if len(recalls) > len(worst):
+        lines["other recalls"] = f"no lower, for {len(recalls) - len(worst):,} more"
+    return lines | {"uncertainty": _uncertainty(scores["headline"], rows)}
+
+
+def _uncertainty(headline: dict[str, Any], rows: int) -> str:
+    name, form = FORMS[headline["name"]]
+    low, high = headline["low"], headline["high"]
+    if low is None or high is None:
+        return f"unknown, on {count(rows, 'row')}"
+    text = f"{name} is likely from {low:{form}} to {high:{form}} (95% interval, on {count(rows, 'row')})"
+    return f"{text}; more rows would narrow this" if high - low >= WIDE else text
+
+
+def _aligned(lines: dict[str, str]) -> str:
     width = max(map(len, lines)) + 2
     return "\n".join(f"{name:{width}}{text}" for name, text in lines.items())

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -43,6 +44,17 @@ class Dataset:
     train: Part
     test: Part
     validation: Part  # held back from training, for patience
+
+    @cached_property
+    def class_counts(self) -> Values:
+        """How many training rows each class has."""
+        return np.bincount(self.outputs.decode(self.train.y), minlength=len(self.problem.classes or ()))
+
+    @cached_property
+    def typical_targets(self) -> tuple[Values, Values]:
+        """Each target's mean and median on the training rows, in the user's units."""
+        values = self.outputs.decode(self.train.y)
+        return values.mean(axis=0), np.median(values, axis=0)
 
     def find(self, rows: Sequence[int]) -> Part:
         """Rows by their position in the user's table, wherever the split put them."""

@@ -11,6 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from annviz.data.split import Rows
 from annviz.data.table import Column
+from annviz.errors import InputError, count
 
 Values = NDArray[Any]
 SCALES = ("standard", "minmax", "none")
@@ -182,23 +183,47 @@ class ClassCode:
         scores = np.clip((outputs - self.off) / (1 - self.off), 0, 1)
         return np.hstack([1 - scores, scores]) if self.single else scores
 
+    def probabilities(self, outputs: Values) -> Values:
+        """Each row's scores, made to add up to 1, which only a softmax does by itself."""
+        # The tiny share keeps a row of zeros from dividing by zero.
+        scores = np.maximum(self.scores(outputs.astype(float)), np.finfo(float).tiny)
+        return scores if self.single else scores / scores.sum(axis=1, keepdims=True)
+
 
 @dataclass(frozen=True)
 class ValueCode:
     """Numbers as targets, scaled for training."""
 
     targets: tuple[Number, ...]
+    is_log: bool = False  # then it is their logarithms that are scaled
 
     @property
     def names(self) -> list[str]:
         return [target.name for target in self.targets]
 
     def encode(self, columns: Sequence[Column], rows: Rows, dtype: DTypeLike) -> Values:
-        return InputCode(self.targets).encode(columns, rows, dtype)
+        """A row of targets for each of the rows."""
+        if self.is_log:
+            columns = [logarithms(column) for column in columns]
+        # Codes for missing are gone from targets already, and a logarithm could equal one.
+        scalings = tuple(replace(target, missing=()) for target in self.targets)
+        return InputCode(scalings).encode(columns, rows, dtype)
 
     def decode(self, outputs: Values) -> Values:
         """Rows of outputs in the user's own units."""
-        return np.column_stack([target.decode(outputs[:, k]) for k, target in enumerate(self.targets)])
+        values = np.column_stack([target.decode(outputs[:, k]) for k, target in enumerate(self.targets)])
+        with np.errstate(over="ignore"):
+            return np.exp(values) if self.is_log else values
+
+
+def logarithms(column: Column) -> Column:
+    """The natural logarithms of a target column. A value that has none is refused."""
+    if len(refused := column.values[column.values <= 0]):
+        raise InputError(
+            f"log_target needs values above 0, but '{column.name}' is 0 or less in "
+            f"{count(len(refused), 'row')}, such as {refused[0]:g}. Correct those rows, or do without log_target."
+        )
+    return replace(column, values=np.log(column.values.astype(float)))
 
 
 def fit_target(column: Column, rows: Rows, scale: str, span: tuple[float, float] | None) -> Number:

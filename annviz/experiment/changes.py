@@ -36,6 +36,7 @@ _REDRAWING_KEYS = {
     "task",
     "classes",
     "group",
+    "log_target",
     *COLUMN_LISTS,
 }
 
@@ -74,7 +75,7 @@ def _outdated(old: Settings, new: Settings) -> set[str]:
     if "use_bias" in keys:
         outdated.add("biases")
     if keys & {"data", "inputs", "targets", "task", "target"}:
-        outdated |= {"output", "loss", "class_weights"}
+        outdated |= {"output", "loss", "class_weights", "log_target"}
     is_still_drawn = new.data == old.data == DRAWN
     if keys & {"data", "inputs"} and not is_still_drawn:
         outdated |= {"task", "scale", "missing", "group", *COLUMN_LISTS, *READING}

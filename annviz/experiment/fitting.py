@@ -11,6 +11,7 @@ from annviz.data.encoding import (
     fit_number,
     fit_pixels,
     fit_target,
+    logarithms,
 )
 from annviz.data.split import Rows
 from annviz.data.table import Problem
@@ -51,13 +52,26 @@ def output_code(
     """Returns how the targets become values that the network's output layer can give."""
     span = OUTPUTS[design.output].target_span
     is_adjustable = not is_typed(settings)  # typed targets are used as they are
+    if settings.log_target:
+        _check_has_amounts(settings, problem)
     if problem.classes:
         off = span[0] if span and is_adjustable else 0
         return ClassCode(problem.classes, single=design.sizes[-1] == 1, off=off)
     if span and is_adjustable and settings.scale == "auto":
         # Unreachable targets teach nothing, so even generated ones are brought into a bounded output's span.
         scale = "standard"
-    return ValueCode(tuple(fit_target(column, train, scale, span) for column in problem.targets))
+    columns = map(logarithms, problem.targets) if settings.log_target else problem.targets
+    return ValueCode(tuple(fit_target(column, train, scale, span) for column in columns), settings.log_target)
+
+
+def _check_has_amounts(settings: Settings, problem: Problem) -> None:
+    if is_typed(settings):
+        raise InputError("log_target is for tables. Typed rows are used as they are, so type the logarithms.")
+    if problem.classes:
+        raise InputError(
+            f"log_target is for amounts, but '{problem.targets[0].name}' is read as classes. "
+            "If it holds amounts, set task to regression."
+        )
 
 
 def _fit_inputs(settings: Settings, problem: Problem, train: Rows, scale: str) -> InputCode:

@@ -134,6 +134,10 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
         "Scaling", "How number columns are brought to a similar size, which gradient descent needs.",
         choices=plain_labels(SCALES),
     )] = "auto"
+    log_target: Annotated[bool, About(
+        "Log target", "Trains on the logarithm of a positive, skewed target; predictions stay in its own units.",
+        "true or false",
+    )] = False
 
     hidden: Annotated[Annotated[tuple[Width, ...], Meta(max_length=MAX_LAYERS)] | None, About(
         "Hidden layers", "The neurons in each hidden layer; 'none' is linear or logistic regression.",

@@ -49,7 +49,7 @@ NETWORK_KEYS = {
     "class_weights",
 }
 # After a change of one of these, the starting weights no longer go with the encoding that they had.
-ENCODING_KEYS = {"weights", "data", "extra_inputs", "output", "task", "classes", *COLUMN_LISTS}
+ENCODING_KEYS = {"weights", "data", "extra_inputs", "output", "task", "classes", "log_target", *COLUMN_LISTS}
 ORDER_KEYS = {"input_order", "class_order"}  # opening an ONNX model uses them up
 
 
@@ -71,9 +71,7 @@ class Setup:
         """What training makes smaller. Class weights are counted on the training rows."""
         design, weights = self.design, None
         if self.settings.class_weights == "balanced":
-            classes = self.dataset.outputs.decode(self.dataset.train.y).astype(int)
-            counts = np.bincount(classes, minlength=len(self.dataset.problem.classes or ()))
-            weights = balanced_weights(counts).astype(design.precision)[:, None]
+            weights = balanced_weights(self.dataset.class_counts).astype(design.precision)[:, None]
         loss = LOSSES[design.loss][design.output]
         return Objective(
             self.start.activations[-1], loss, weights, is_summed=self.settings.reduction == "sum"

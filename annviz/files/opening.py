@@ -65,9 +65,9 @@ def open_run(source: object, changes: Changes) -> Trainer:
             from annviz.files.models.onnx_import import open_model
 
             return open_model(path, *_with_table(changes))
-    if twice := {"data", "inputs"} & changes.keys():
+    if twice := [key for key in ("data", "inputs") if changes.get(key) is not None]:
         raise InputError(f"The data is given twice: as the first argument, and as {twice.pop()}.")
-    changes, table = _with_table({"data": source, **changes})
+    changes, table = _with_table({**changes, "data": source})
     return Trainer(prepare(changed(DEFAULTS, changes), table))
 
 

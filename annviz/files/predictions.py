@@ -43,17 +43,16 @@ def predict(trainer: Trainer, table: Table) -> Predictions:
         x = dataset.inputs.encode(columns, slice(None), network.parameters.dtype)
         outputs = network.activations[-1](output_sums(network, x)).T.astype(float)
         decoded = dataset.outputs.decode(outputs)
-    if (lost := ~np.isfinite(outputs).all(axis=1)).any():
+    if (lost := ~np.isfinite(np.column_stack([outputs, decoded])).all(axis=1)).any():
         raise InputError(
             f"The network's sums overflow on {place(int(lost.argmax()), table.lines)}. Check its values."
         )
     told = (*table.notes, *notes)
     if not isinstance(code := dataset.outputs, ClassCode):
         return Predictions(decoded[:, 0] if len(code.names) == 1 else decoded, None, told, tuple(code.names))
-    # Only a softmax adds up to 1 by itself. The tiny share keeps a row of zeros from dividing by zero.
-    scores = np.maximum(code.scores(outputs), np.finfo(float).tiny)
-    probabilities = scores / scores.sum(axis=1, keepdims=True)
-    return Predictions(np.array(labels(code.classes))[decoded], probabilities, told, code.classes)
+    return Predictions(
+        np.array(labels(code.classes))[decoded], code.probabilities(outputs), told, code.classes
+    )
 
 
 def labels(classes: Sequence[str]) -> list[Any]:

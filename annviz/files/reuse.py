@@ -23,12 +23,15 @@ NEW_NETWORK_KEYS = {
     "output",
     "extra_inputs",
     "scale",
+    "log_target",
     "seed",
     "use_bias",
     "init_scale",
     "weights",
     "biases",
 }
+# These belong to the network, and so stay when the data changes.
+KEPT_KEYS = ("scale", "log_target", "extra_inputs", "output", "loss", "missing")
 
 
 def reuse_run(run: Trainer, changes: Changes, table: Table | None = None) -> Trainer:
@@ -73,7 +76,7 @@ def _with_codes(inputs: InputCode, problem: Problem) -> InputCode:
 
 def _carried_over(run: Trainer, changes: Changes) -> Settings:
     """Returns the run's settings with the changes, less those that describe the columns of its own table."""
-    kept = {key: getattr(run.chosen, key) for key in ("scale", "extra_inputs", "output", "loss", "missing")}
+    kept = {key: getattr(run.chosen, key) for key in KEPT_KEYS}
     settings = adapted(run.chosen, kept | dict(changes))
     return changed(settings, {key: None for key in ("task", "group", *COLUMN_LISTS) if key not in changes})
 

@@ -41,23 +41,35 @@ class Fit:
 
     @property
     def score(self) -> float:
-        """The accuracy, or R² averaged over the targets."""
+        """The accuracy, or R² in the user's units."""
         if not len(self.part):
             return math.nan
-        if isinstance(self.setup.dataset.outputs, ClassCode):
+        code = self.setup.dataset.outputs
+        if isinstance(code, ClassCode):
             return float((self.predicted == self.true).mean())
-        y = self.part.y.astype(float)
-        with np.errstate(all="ignore"):
-            squared_error = ((self.outputs - y) ** 2).mean(axis=0)
-            variance = np.where(np.ptp(y, axis=0), y.var(axis=0), np.nan)  # a constant has none to explain
-            return float(1 - (squared_error / variance).mean())
+        if code.is_log:
+            return r_squared(self.true, self.predicted)
+        return r_squared(self.part.y, self.outputs)  # scaling changes no R², and keeps the squares in range
 
     @cached_property
     def beats_guessing(self) -> bool:
         """Whether it scores clearly better than the best answer that ignores the inputs."""
-        is_classes = isinstance(self.setup.dataset.outputs, ClassCode)
-        guess = np.bincount(self.true.astype(int)).max() / len(self.part) if is_classes else 0.0
-        return not self.score < guess + 0.2 * (1 - guess)
+        if isinstance(self.setup.dataset.outputs, ClassCode):
+            score, guess = self.score, np.bincount(self.true).max() / len(self.part)
+        else:  # judged by what it was trained on, which may be logarithms
+            score, guess = r_squared(self.part.y, self.outputs), 0.0
+        return not score < guess + 0.2 * (1 - guess)
+
+
+def r_squared(true: Array, predicted: Array) -> float:
+    """The share of the variance that predictions explain, averaged over the columns."""
+    if not len(true):
+        return math.nan
+    y = true.astype(float)
+    with np.errstate(all="ignore"):
+        squared_error = ((predicted - y) ** 2).mean(axis=0)
+        variance = np.where(np.ptp(y, axis=0), y.var(axis=0), np.nan)  # a constant has none to explain
+        return float(1 - (squared_error / variance).mean())
 
 
 @one_thread

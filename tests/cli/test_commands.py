@@ -34,7 +34,7 @@ def test_an_experiment_finds_its_table_and_options_override_it(run, tmp_path):
     )
     status, out, _ = run("train", experiment, "--epochs", 0, "--hidden", "none")
     assert status == 0
-    assert "layers         2-1\n" in out
+    assert "layers 2-1 " in " ".join(out.split())
     assert "finished after 0 epochs" in out
 
 

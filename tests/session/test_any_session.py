@@ -38,6 +38,7 @@ VALUES = {key: list(about.choices) for key, about in ABOUT.items() if about.choi
     "epochs": [0, 2, 9],
     "patience": [None, 1, 2],
     "seed": [0, 1, 2],
+    "log_target": [False, True],
 }
 OF_TABLES = {*READING, *COLUMN_LISTS, "missing", "group", "input_order", "class_order"}
 TYPED = {"inputs", "targets", "weights", "biases"}

@@ -36,6 +36,7 @@ class Description(msgspec.Struct):
     classes: list[str] = []
     fills: dict[str, float | str] = {}  # what a feature's missing value is taken to be
     missing: dict[str, list[float]] = {}  # a feature's codes that mean missing
+    log_target: bool = False  # the graph ends in an Exp
 
 
 class GraphBuilder:
@@ -109,6 +110,7 @@ def _describe(trainer: Trainer) -> Description:
         classes=list(dataset.problem.classes or ()),
         fills={feature.name: feature.fill for feature in features},
         missing={each.name: list(each.missing) for each in dataset.inputs.numbers if each.missing},
+        log_target=trainer.settings.log_target,
     )
 
 
@@ -161,6 +163,7 @@ def _shares(graph: GraphBuilder, code: ClassCode) -> str:
 def _decode(graph: GraphBuilder, code: ValueCode) -> str:
     """Adds the nodes that bring outputs to the targets' units."""
     spread, centre = np.array([(target.spread, target.centre) for target in code.targets]).T
-    if not centre.any() and (spread == 1).all():
-        return OUTPUTS
-    return graph.add("Add", graph.add("Mul", OUTPUTS, spread), centre)
+    values = OUTPUTS
+    if centre.any() or (spread != 1).any():
+        values = graph.add("Add", graph.add("Mul", values, spread), centre)
+    return graph.add("Exp", values) if code.is_log else values

@@ -47,7 +47,7 @@ def open_model(path: Path, changes: Changes, table: Table | None = None) -> Trai
         inputs = InputCode(tuple(Number(column.name) for column in problem.features), settings.extra_inputs)
     else:
         # The model has its own scaling, and may have been trained on any of these rows.
-        settings = changed(settings, {"scale": "none", "test_share": 0, **changes})
+        settings = changed(settings, {"scale": "none", "test_share": 0, **_stated(model), **changes})
         if table is None and (table := load_table(settings)):
             settings = with_full_path(settings)
         model, settings, problem, inputs = _on_table(model, settings, table or generated_table(settings))
@@ -69,6 +69,12 @@ def open_model(path: Path, changes: Changes, table: Table | None = None) -> Trai
     if settings.weights and not is_typed(settings):
         inherited = Inheritance(inputs, scale="none" if settings.scale == "none" else None)
     return Trainer(prepare(settings, table, problem, inherited))
+
+
+def _stated(model: ImportedModel) -> Changes:
+    """Returns the settings by which one of annviz's own exports turns its outputs into answers."""
+    about = model.description
+    return {"log_target": about.log_target} if about else {}
 
 
 def _on_table(

@@ -104,6 +104,8 @@ def _follow_rows(graph: ModelGraph, description: Description | None) -> tuple[in
         known = KNOWN | FINDING_GAPS
         if description.classes:
             ends = [_end_of_layers(graph)]
+        if description.log_target:
+            ends = [node.input[0] for node in graph.model.graph.node if node.op_type == "Exp"][-1:] or ends
         if description.extra_inputs:
             start, declared = _start_of_layers(graph), []
     if unknown := graph.operators(start, ends) - known:

@@ -227,7 +227,8 @@ def _ending(code: ClassCode | ValueCode) -> tuple[str, str]:
         spreads, centres = [t.spread for t in code.targets], [t.centre for t in code.targets]
         outputs = "forward(rows)" if len(code.targets) > 1 else "forward(rows)[:, 0]"
         constants = f"SPREADS = {spreads}\nCENTRES = {centres}"
-        return constants, ESTIMATE.format(estimate=f"{outputs} * SPREADS + CENTRES")
+        estimate = f"{outputs} * SPREADS + CENTRES"
+        return constants, ESTIMATE.format(estimate=f"np.exp({estimate})" if code.is_log else estimate)
     scores = f"(forward(rows) + {-code.off}) / {1 - code.off}" if code.off else "forward(rows)"
     if code.single:
         choice = f"(forward(rows)[:, 0] > {(1 + code.off) / 2}).astype(int)"

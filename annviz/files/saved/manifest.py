@@ -39,6 +39,7 @@ class SavedData(Struct):
     columns: tuple[str, ...]
     has_groups: bool
     has_copies: bool  # rows that the starting weights had learnt already
+    is_log: bool = False  # the targets' encoding is of their logarithms
 
 
 class SavedEdit(Struct):

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from annviz.data.encoding import Category, ClassCode, Number, ValueCode
 from annviz.data.table import Column
+from annviz.experiment.automatic import automatic_keys, worked_out
 from annviz.experiment.settings import differences
 from annviz.experiment.setup import Setup
-from annviz.files.saved.automatic import automatic_keys, worked_out
 from annviz.files.saved.manifest import (
     FORMAT,
     PARTS,
@@ -111,6 +111,7 @@ def _saved_data(setup: Setup) -> SavedData:
         columns=setup.columns,
         has_groups=problem.groups is not None,
         has_copies=bool(len(setup.copies)),
+        is_log=isinstance(outputs, ValueCode) and outputs.is_log,
     )
 
 

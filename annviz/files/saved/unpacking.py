@@ -13,11 +13,11 @@ from annviz.core.network import count_parameters
 from annviz.data.dataset import Dataset, encode
 from annviz.data.encoding import InputCode, ValueCode
 from annviz.data.table import Column, Problem, check_size
+from annviz.experiment.automatic import back_on_auto
 from annviz.experiment.changes import changed, checked
 from annviz.experiment.design import check_limits, network_of
 from annviz.experiment.settings import DEFAULTS
 from annviz.experiment.setup import Setup
-from annviz.files.saved.automatic import back_on_auto
 from annviz.files.saved.manifest import PARTS, Manifest, SavedColumn, SavedRun
 from annviz.session.pins import Pin
 from annviz.training.edits import Edit
@@ -123,7 +123,9 @@ def _dataset(saved: SavedRun, array: ReadArray) -> Dataset:
     problem = Problem(data.name, features, targets, rows, data.dropped, data.notes, data.image_side, groups)
     codes = (each.number or each.category for each in data.features)
     inputs = InputCode(tuple(code for code in codes if code), data.extras)
-    outputs = data.classes or ValueCode(tuple(each.number for each in data.targets if each.number))
+    outputs = data.classes or ValueCode(
+        tuple(each.number for each in data.targets if each.number), data.is_log
+    )
     expect((len(inputs.names), len(outputs.names)) == (sizes[0], sizes[-1]), "its layers do not fit its data")
     train, test, validation = (
         encode(
