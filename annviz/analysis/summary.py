@@ -7,6 +7,7 @@ import msgspec
 
 from annviz.analysis.findings import findings
 from annviz.analysis.scores import Scores
+from annviz.analysis.verdict import judge
 from annviz.data.encoding import SCALES
 from annviz.experiment.automatic import worked_out
 from annviz.experiment.settings import ABOUT
@@ -28,8 +29,12 @@ def summarize(trainer: Trainer) -> dict[str, Any]:
     problem = dataset.problem
     held = {"validation": len(dataset.validation)} if len(dataset.validation) else {}
     train, test = trainer.fits(whole=True)
+    found = findings(trainer)
+    verdict = judge(trainer, found)
     return {
         "status": status(trainer),
+        "verdict": verdict.word,
+        "verdict_sentence": verdict.sentence,
         "task": "classification" if problem.classes else "regression",
         "targets": [column.name for column in problem.targets],
         "classes": list(problem.classes) if problem.classes else None,
@@ -58,7 +63,7 @@ def summarize(trainer: Trainer) -> dict[str, Any]:
                 "evidence": finding.evidence,
                 "fix": finding.fix,
             }
-            for finding in findings(trainer)
+            for finding in found
         ],
     }
 

@@ -34,6 +34,7 @@ def report(summary: dict[str, Any]) -> str:
         lines |= _metric_lines(summary, rows["test"])
     else:
         lines |= _score_line("training ", key, summary[f"train_{key}"], summary["train_baseline"])
+    lines["verdict"] = summary["verdict_sentence"]
     return _aligned(lines)
 
 
