@@ -3,9 +3,15 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from annviz.analysis.findings import Finding
+from annviz.analysis.findings.gain import FEWEST_ROWS
+from annviz.analysis.findings.guessing import FEWEST_OF_A_CLASS, missed_classes, rows_and_hits
 from annviz.analysis.findings.symptoms import Symptoms
+from annviz.data.table import quoted
 from annviz.errors import count
+from annviz.training.blas import one_thread
 from annviz.training.trainer import Trainer
 
 
@@ -16,6 +22,7 @@ class Verdict(NamedTuple):
     sentence: str
 
 
+@one_thread
 def judge(trainer: Trainer, findings: Sequence[Finding]) -> Verdict:
     """Judges a run as it stands, given its findings.
 
@@ -29,11 +36,30 @@ def judge(trainer: Trainer, findings: Sequence[Finding]) -> Verdict:
     if not len(run.setup.dataset.test):
         return Verdict("unknown", "There are no test rows, so nothing shows how it does on unseen ones.")
     gain = run.test_gain
+    if not trainer.finished and missed_classes(run, run.test_fit):
+        return Verdict("unknown", "It is too early to tell: so far it misses most rows of a rare class.")
     figures = f"on {count(gain.rows, 'test row')}, {gain.words}"
     if gain.is_clear:
-        return Verdict("healthy", f"Training looks healthy: {figures}.")
+        return Verdict("healthy", f"Training looks healthy: {figures}.{_weakest_class(run)}")
+    if gain.rows < FEWEST_ROWS:
+        return Verdict(
+            "unknown", f"There are too few test rows to tell: {gain.rows}, where it takes {FEWEST_ROWS}."
+        )
+    if not np.ptp(run.test_fit.true, axis=0).any():
+        return Verdict("unknown", "The test rows all have the same target, so they cannot tell.")
     if not trainer.finished:
         return Verdict("unknown", "It is too early to tell: so far it does not clearly beat guessing.")
-    return Verdict(
-        "unknown", f"There are too few test rows ({gain.rows:,}) to tell whether it beats guessing."
-    )
+    return Verdict("unknown", f"There are too few test rows to tell: {figures}, but that could be luck.")
+
+
+def _weakest_class(run: Symptoms) -> str:
+    """A sentence on the class that is found least often, if many of its test rows are missed."""
+    classes, fit = run.setup.dataset.problem.classes, run.test_fit
+    if not classes:
+        return ""
+    rows, found = rows_and_hits(fit)
+    recalls = np.where(rows >= FEWEST_OF_A_CLASS, found / np.maximum(rows, 1), 1)
+    weakest = int(recalls.argmin())
+    if recalls[weakest] >= 2 / 3:
+        return ""
+    return f" It finds {found[weakest]:,} of the {rows[weakest]:,} rows of {quoted([classes[weakest]])}."

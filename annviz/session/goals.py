@@ -29,7 +29,7 @@ def is_met(goal: Goal, snapshot: Snapshot) -> bool:
         and _is_between(goal.train_loss_above, measured.train.loss, goal.train_loss_below)
         and _is_between(goal.test_loss_above, measured.test.loss, goal.test_loss_below)
         and (goal.finding is None or goal.finding in kinds)
-        and not (goal.healthy and kinds)
+        and (not goal.healthy or snapshot.verdict.word == "healthy")
         and _is_ranked(goal, snapshot)
     )
 

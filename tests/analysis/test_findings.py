@@ -11,6 +11,7 @@ from annviz.data.builtin.real import REAL
 from annviz.experiment.changes import changed
 from annviz.experiment.locations import Location
 from annviz.session.session import Session
+from tests.analysis import broken
 from tests.helpers import history, start, state, trained
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -66,7 +67,7 @@ def leaky_table(folder, leak, seed=0):
 
 
 def test_every_kind_has_a_classic_case():
-    assert {kind for kind, _ in CLASSICS} | {"leak"} == set(KINDS)
+    assert {case[0] for case in (*CLASSICS, *broken.CLASSICS)} | {"leak"} == set(KINDS)
 
 
 @pytest.mark.parametrize(("kind", "settings"), CLASSICS)

@@ -55,3 +55,15 @@ def has_inflated_start(run: Symptoms) -> bool:
 def has_raw_inputs(run: Symptoms) -> bool:
     """Whether the inputs are large, and could have been scaled."""
     return run.setup.scale == "none" and not is_typed(run.settings) and np.abs(run.now.part.x).max() > 10
+
+
+def target_size(run: Symptoms) -> float:
+    """The root mean square of the largest target, as the network sees it."""
+    y = run.trainer.watched.parts["train"].y.astype(float)
+    return float(np.sqrt((y**2).mean(axis=0)).max())
+
+
+def has_large_target(run: Symptoms) -> bool:
+    """Whether the target is large, and more to blame for that than the inputs are."""
+    x = run.trainer.watched.parts["train"].x.astype(float)
+    return target_size(run) > max(10, np.sqrt((x**2).mean(axis=0)).max())

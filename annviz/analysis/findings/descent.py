@@ -7,6 +7,8 @@ from annviz.analysis.findings.cures import (
     automatic_weights,
     finding_with,
     has_inflated_start,
+    has_large_target,
+    has_raw_inputs,
     step_size_of,
 )
 from annviz.analysis.findings.finding import Finding
@@ -38,7 +40,13 @@ def diverged(run: Symptoms) -> Finding | None:
 def _cause_of_divergence(run: Symptoms, settings: Settings) -> tuple[str, Cure]:
     """Names the likeliest cause and its cure. Causes are tried from the most particular to the most common."""
     if settings.scale == "none" and not is_generated(settings) and not is_typed(settings):
-        return "The inputs are not scaled, so large ones make huge steps", Cure("scaling", {"scale": "auto"})
+        scaling = Cure("scaling", {"scale": "auto"})
+        if has_large_target(run) and has_raw_inputs(run):
+            return "Neither the target nor the inputs are scaled, so large ones make huge steps", scaling
+        if has_large_target(run):
+            return "The target is not scaled, so its large errors make huge steps", scaling
+        if has_raw_inputs(run) or not has_large_steps(run):
+            return "The inputs are not scaled, so large ones make huge steps", scaling
     began_well = run.trainer.history.initial_loss < 1e6
     if has_inflated_start(run) or (not began_well and settings.init != "auto"):
         return "The starting weights are too large for this network", automatic_weights(run)

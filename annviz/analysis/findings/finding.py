@@ -12,7 +12,7 @@ class Finding:
 
     kind: str
     message: str
-    remedy: str  # says what `fix` does
-    fix: Changes  # settings to restart with
+    remedy: str  # says what `fix` does, and is empty if that is
+    fix: Changes  # settings to restart with; empty where no setting helps
     evidence: str = ""  # the figures behind the message
     locations: tuple[Location, ...] = ()  # the neurons to mark on the graph

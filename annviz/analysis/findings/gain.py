@@ -10,6 +10,7 @@ from annviz.training.evaluation import Fit
 
 FEWEST_ROWS = 10  # on fewer, the noise of a score cannot itself be estimated
 LEAST_GAIN = 0.1  # a smaller one is of no use, however many rows show it
+STANDARD_ERRORS = 2.3  # luck adds more than this to a score about once in a hundred times
 
 
 class Gain(NamedTuple):
@@ -18,7 +19,7 @@ class Gain(NamedTuple):
     measure: str  # "balanced accuracy" or "R²"
     score: float
     guess: float
-    noise: float  # two standard errors of the score
+    noise: float  # how much of the score could be luck
     rows: int
 
     @property
@@ -37,7 +38,7 @@ class Gain(NamedTuple):
         """Whether there is no clear gain, on enough rows that a good network would have shown one."""
         if self.rows < FEWEST_ROWS or self.is_clear:
             return False
-        return self.score <= self.guess or self.share + self.noise / (1 - self.guess) < 2 / 3
+        return self.score <= self.guess or self.share + self.noise / (1 - self.guess) < 0.75
 
     def written(self, score: float) -> str:
         """A score by this measure, as text."""
@@ -65,9 +66,11 @@ def class_gain(true: Indices, predicted: Indices) -> Gain:
         return Gain("balanced accuracy", math.nan, math.nan, math.nan, len(true))
     hits = np.bincount(true[true == predicted], minlength=len(counts))
     score, guess = (hits[present] / counts[present]).mean(), 1 / len(present)
-    # The noise is that of answers given at random, whose recalls are each a mean of coin tosses.
-    error = np.sqrt((guess * (1 - guess) / counts[present]).sum()) / len(present)
-    return Gain("balanced accuracy", float(score), guess, float(2 * error), len(true))
+    # If the same answers were dealt to the rows at random, each recall would be a mean of coin tosses.
+    chances = np.bincount(predicted, minlength=len(counts))[present] / len(true)
+    error = np.sqrt((chances * (1 - chances) / counts[present]).sum()) / len(present)
+    one_row = 1 / (len(present) * counts[present].min())  # what a lucky row of the rarest class adds
+    return Gain("balanced accuracy", float(score), guess, float(STANDARD_ERRORS * error + one_row), len(true))
 
 
 def number_gain(true: Array, predicted: Array) -> Gain:
@@ -82,4 +85,4 @@ def number_gain(true: Array, predicted: Array) -> Gain:
         # R² is a ratio of two means, so each row sways it through both.
         sway = (errors - unexplained * spreads).mean(axis=1)
         error = sway.std(ddof=1) / math.sqrt(len(y))
-    return Gain("R²", float(1 - unexplained.mean()), 0.0, float(2 * error), len(y))
+    return Gain("R²", float(1 - unexplained.mean()), 0.0, float(STANDARD_ERRORS * error), len(y))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from annviz.analysis.findings import descent, layers
+from annviz.analysis.findings import descent, guessing, layers, table, underfitting
 from annviz.analysis.findings.finding import Finding
 from annviz.analysis.findings.leak import leak
 from annviz.analysis.findings.overfitting import overfitting
@@ -17,19 +17,28 @@ from annviz.training.trainer import Trainer
 class Kind(NamedTuple):
     check: Callable[[Symptoms], Finding | None]
     of_data: bool = False  # then it holds however training goes
+    beside: tuple[str, ...] = ()  # kinds above it that do not explain it, and so do not hide it
 
 
 # A fault of training brings on the symptoms of those below it, so only the first that fires is told.
 KINDS = {
     "diverged": Kind(descent.diverged),
     "symmetry": Kind(layers.symmetry),
+    "unscaled-target": Kind(underfitting.unscaled_target),
+    "tiny-weights": Kind(layers.tiny_weights),
     "dead-neurons": Kind(layers.dead_neurons),
     "saturation": Kind(layers.saturation),
     "step-too-large": Kind(descent.step_too_large),
     "vanishing-gradients": Kind(layers.vanishing_gradients),
     "step-too-small": Kind(descent.step_too_small),
-    "overfitting": Kind(overfitting),
+    "no-nonlinearity": Kind(underfitting.no_nonlinearity),
+    "ignores-a-class": Kind(guessing.ignores_a_class),
+    "underfitting": Kind(underfitting.underfitting),
+    "no-better-than-guessing": Kind(guessing.no_better_than_guessing),
+    "overfitting": Kind(overfitting, beside=("ignores-a-class", "no-better-than-guessing")),
     "leak": Kind(leak, of_data=True),
+    "missing-code": Kind(table.missing_code, of_data=True),
+    "too-few-rows": Kind(table.too_few_rows, of_data=True),
 }
 
 
@@ -40,6 +49,7 @@ def findings(trainer: Trainer) -> list[Finding]:
     found: list[Finding] = []
     with np.errstate(all="ignore"):
         for kind in KINDS.values():
-            if (kind.of_data or not found) and (finding := kind.check(symptoms)):
+            is_hidden = not kind.of_data and any(each.kind not in kind.beside for each in found)
+            if not is_hidden and (finding := kind.check(symptoms)):
                 found.append(finding)
     return found

@@ -37,6 +37,29 @@ def symmetry(run: Symptoms) -> Finding | None:
     )
 
 
+def tiny_weights(run: Symptoms) -> Finding | None:
+    """Finds weights that started so near zero that the network never left the flat ground there."""
+    if not run.is_over or run.updates < 20 or not run.hidden_layers or not run.loss > 0.9 * run.guessing_loss:
+        return None
+    at_start, now = _passed_on(run.setup.start), _passed_on(run.network)
+    if not (at_start < 0.2 and now < 0.5):
+        return None
+    return finding_with(
+        "tiny-weights",
+        "The weights started so near zero that almost no signal or gradient gets through the layers",
+        automatic_weights(run),
+        f"The starting weights were about {at_start:.2g} times the usual size, and are now {now:.2g} times. "
+        + run.against_guessing,
+        run.neurons_of(run.hidden_layers),
+    )
+
+
+def _passed_on(network: Network) -> float:
+    """The factor by which a typical layer's weights scale a signal. The usual starts make it about 1."""
+    factors = [np.sqrt((weights.astype(float) ** 2).sum() / len(weights)) for weights in network.weights]
+    return float(np.exp(np.log(factors).mean()))
+
+
 def dead_neurons(run: Symptoms) -> Finding | None:
     """Finds ReLU layers in which too many neurons give 0 for every row."""
     names = run.setup.design.activation
