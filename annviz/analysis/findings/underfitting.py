@@ -73,8 +73,8 @@ def restraint(run: Symptoms) -> tuple[str, Cure] | None:
         return "The inputs are not scaled", SCALING
     if descent.l1 >= 0.01 or descent.l2 >= 0.03:
         return "The penalty holds the weights near zero", Cure("no penalty", {"l1": 0.0, "l2": 0.0})
-    if descent.dropout > 0.5 and design.hidden:
-        return "Dropout silences most of its neurons", Cure("no dropout", {"dropout": 0.0})
+    if descent.dropout >= 0.3 and design.hidden:
+        return "Dropout silences many of its neurons", Cure("no dropout", {"dropout": 0.0})
     if not descent.shuffle and descent.batch_size < run.trainer.learner.rows and not is_typed(run.settings):
         return "The rows are not shuffled, so the last ones count most", Cure("shuffling", {"shuffle": True})
     if not run.settings.use_bias and design.hidden:
