@@ -129,3 +129,12 @@ def test_a_code_is_not_taken_from_a_column_where_it_is_a_value():
     assert kinds(start(ages, missing=[])) == []
     [finding] = findings(start(ages.assign(points=np.arange(200) // 2 + 50.0 * (np.arange(200) % 2))))
     assert (finding.kind, finding.fix) == ("missing-code", {})
+
+
+def test_a_long_tail_is_cured_by_the_logarithm():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(400, 3))
+    trainer = trained(frame(x, np.exp(2 * x.sum(axis=1) + rng.normal(0, 2, 400))), epochs=15)
+    assert findings(trainer)[0].fix == {"log_target": True}
+    fixed = verdict(after_fix(trainer))
+    assert (fixed.word, "R² of the logarithms" in fixed.sentence) == ("healthy", True)

@@ -16,7 +16,7 @@ STANDARD_ERRORS = 2.3  # luck adds more than this to a score about once in a hun
 class Gain(NamedTuple):
     """A score beside that of the best constant answer. What cannot be measured is NaN."""
 
-    measure: str  # "balanced accuracy" or "R²"
+    measure: str  # its name for people
     score: float
     guess: float
     noise: float  # how much of the score could be luck
@@ -42,12 +42,12 @@ class Gain(NamedTuple):
 
     def written(self, score: float) -> str:
         """A score by this measure, as text."""
-        return f"{score:z.2f}" if self.measure == "R²" else f"{score:.0%}"
+        return f"{score:z.2f}" if self.guess == 0 else f"{score:.0%}"
 
     @property
     def words(self) -> str:
         """The score beside guessing, as part of a sentence."""
-        guess = "0" if self.measure == "R²" else self.written(self.guess)
+        guess = "0" if self.guess == 0 else self.written(self.guess)
         return f"{self.measure} is {self.written(self.score)}, where guessing gives {guess}"
 
 
@@ -55,7 +55,8 @@ def gain_of(fit: Fit) -> Gain:
     """Measures a fit against guessing. Each class counts the same, so that rare ones do not flatter."""
     if fit.setup.dataset.problem.classes:
         return class_gain(fit.true.astype(int), fit.predicted.astype(int))
-    return number_gain(fit.part.y, fit.outputs)
+    gain = number_gain(fit.part.y, fit.outputs)
+    return gain._replace(measure="R² of the logarithms") if fit.setup.settings.log_target else gain
 
 
 def class_gain(true: Indices, predicted: Indices) -> Gain:

@@ -9,6 +9,7 @@ from annviz.analysis.findings.underfitting import restraint
 from annviz.core.arrays import Indices
 from annviz.data.table import quoted
 from annviz.errors import count
+from annviz.experiment.source import is_typed
 from annviz.training.evaluation import Fit
 
 FEWEST_OF_A_CLASS = 5
@@ -30,7 +31,7 @@ def missed_classes(run: Symptoms, fit: Fit) -> list[int]:
     """The rare classes of which a fit finds a third of the rows at most."""
     if not run.setup.dataset.problem.classes or not len(fit.part):
         return []
-    trained_on = rows_and_hits(run.train_fit)[0]
+    trained_on = run.setup.dataset.class_counts
     rows, found = rows_and_hits(fit)
     is_rare = trained_on < trained_on.max() / 2
     return [int(i) for i in np.flatnonzero(is_rare & (rows >= FEWEST_OF_A_CLASS) & (3 * found <= rows))]
@@ -86,7 +87,9 @@ def no_better_than_guessing(run: Symptoms) -> Finding | None:
 def _has_long_tail(run: Symptoms) -> bool:
     """Whether the target is positive, and a fiftieth of the training rows make up half of its variance."""
     problem = run.setup.dataset.problem
-    if problem.classes or not run.can_take_logarithm:
+    if problem.classes or run.settings.log_target or is_typed(run.settings):
+        return False
+    if any(target.values.min() <= 0 for target in problem.targets):
         return False
     y = run.train_fit.true[:, 0]
     squares = np.sort((y - y.mean()) ** 2)

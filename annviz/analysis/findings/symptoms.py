@@ -59,11 +59,6 @@ class Symptoms:
         """Whether training has run its course, so that the result can be judged."""
         return self.trainer.finished and self.has_learnt
 
-    @property
-    def can_take_logarithm(self) -> bool:
-        """Whether the setting `log_target` is off, and could be turned on."""
-        return False
-
     @cached_property
     def train_fit(self) -> Fit:
         return measure(self.setup, self.network, self.trainer.watched.parts["train"])
