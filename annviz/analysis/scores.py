@@ -13,6 +13,7 @@ import numpy as np
 
 from annviz.analysis.intervals import mean_share_interval, r2_interval, share_interval
 from annviz.core.arrays import Array, Indices
+from annviz.data.dataset import Dataset
 from annviz.data.encoding import ClassCode, ValueCode, Values
 from annviz.errors import InputError
 from annviz.training.evaluation import Fit, r_squared
@@ -80,6 +81,13 @@ class Scores:
             return _class_scores(fit, code) if isinstance(code, ClassCode) else _value_scores(fit, code)
 
 
+def has_rare_class(dataset: Dataset) -> bool:
+    """Whether plain accuracy would flatter a network that ignores some class."""
+    if not dataset.problem.classes:
+        return False
+    return bool(dataset.class_counts.min() < RARE * dataset.class_counts.mean())
+
+
 def precision_recall(fit: Fit) -> PrecisionRecall:
     """Gives the second class's precision and recall at every threshold. Recall is NaN if no row is of it."""
     code = fit.setup.dataset.outputs
@@ -135,7 +143,7 @@ def _class_scores(fit: Fit, code: ClassCode) -> Scores:
     recalls = map(Score, ours.recall.tolist(), constant.recall.tolist())
     recall = dict(zip(code.classes, recalls, strict=True))
 
-    if counts.min() < RARE * counts.mean():
+    if has_rare_class(fit.setup.dataset):
         present = ours.true > 0
         interval = mean_share_interval(ours.right[present], ours.true[present])
         headline = Headline("balanced_accuracy", *balanced, *interval)

@@ -16,6 +16,7 @@ NAMES = [
     "reading",
     "features",
     "fashion",
+    "cures",
 ]
 
 print(f"Python {platform.python_version()} on {platform.platform()}")

@@ -1,0 +1,115 @@
+"""The settings that a search tries, with the likeliest first."""
+
+import math
+from collections.abc import Collection, Iterator
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+
+from annviz.analysis.trials.evidence import NO_HIDDEN_LAYER
+from annviz.analysis.trials.folds import Folds
+from annviz.analysis.trials.testing import Variant, seconds_per_update
+from annviz.analysis.trials.variants import clean_slate, is_skewed, listed, round_figure
+from annviz.experiment.source import is_typed
+from annviz.experiment.streams import Stream
+from annviz.training.trainer import Trainer
+
+SECONDS_A_RUN = 0.9  # by the estimate, which sets the epochs of the largest networks
+MOST_UPDATES = 5_000
+
+
+class Recipe(NamedTuple):
+    hidden: tuple[int, ...]
+    activation: str
+    prior: float  # the L2 penalty times the number of rows, since more rows need less of it
+    dropout: float = 0.0
+    step_size: float = 0.005
+    epochs: int = 200  # at most
+
+
+# From a straight line to a network that can learn its rows by heart, each with a light and a heavy brake.
+RECIPES = [
+    Recipe((64, 32), "relu", 1),
+    Recipe((), "relu", 1, step_size=0.02, epochs=100),
+    Recipe((128, 128), "relu", 0.3, dropout=0.2),
+    Recipe((64,), "relu", 10, epochs=100),
+    Recipe((128, 64, 64), "relu", 0.03),
+    Recipe((32,), "tanh", 1, step_size=0.01),
+    Recipe((64, 32), "relu", 10, epochs=100),
+    Recipe((), "relu", 20, step_size=0.02, epochs=100),
+    Recipe((128,), "relu", 1, dropout=0.5, epochs=50),
+    Recipe((64, 64), "tanh", 0.1, step_size=0.01),
+    Recipe((64,), "relu", 3),
+    Recipe((128, 128), "relu", 3),
+    Recipe((48, 48, 48), "relu", 0, epochs=1_000),
+    Recipe((64, 32), "relu", 0.1, dropout=0.1, step_size=0.01),
+]
+
+
+def candidates(run: Trainer, folds: Folds, fixed: Collection[str]) -> Iterator[Variant]:
+    """Yields the recipes, and then ever more drawn at random. None of them changes a fixed setting."""
+    settings = run.settings
+    can_take_logarithm = not (folds.problem.classes or is_typed(settings) or "log_target" in fixed)
+    for i, recipe in enumerate(RECIPES):
+        yield _variant(recipe, run, folds, fixed, log_target=False)
+        if can_take_logarithm and i < len(RECIPES) / 2 and is_skewed(folds):
+            yield _variant(recipe, run, folds, fixed, log_target=True)
+    rng = Stream.TRIALS.rng(settings.seed)
+    for _ in count():
+        yield _variant(_drawn(rng), run, folds, fixed, log_target=False)
+
+
+def _drawn(rng: np.random.Generator) -> Recipe:
+    hidden = (int(rng.choice([16, 32, 64, 128])),) * int(rng.integers(1, 4))
+    prior, step_size = 10 ** rng.uniform(-2, 1.5), 10 ** rng.uniform(-3, -1.5)
+    dropout = float(rng.choice([0, 0, 0.1, 0.3]))
+    return Recipe(
+        hidden, str(rng.choice(["relu", "relu", "tanh"])), prior, dropout, float(f"{step_size:.1g}")
+    )
+
+
+def _variant(recipe: Recipe, run: Trainer, folds: Folds, fixed: Collection[str], log_target: bool) -> Variant:
+    rows, sizes = run.learner.rows, run.setup.design.sizes
+    hidden = run.setup.design.hidden if "hidden" in fixed else recipe.hidden
+    batch_size = min(2 ** round(math.log2(min(max(rows / 24, 16), 256))), rows)
+    if "batch_size" in fixed or "method" in fixed:
+        batch_size = run.learner.descent.batch_size
+    affordable = SECONDS_A_RUN / seconds_per_update((sizes[0], *hidden, sizes[-1]), batch_size)
+    most_epochs = min(affordable, MOST_UPDATES) / math.ceil(len(folds.splits[0][0]) / batch_size)
+    # The step sizes are Adam's, and the other rules want larger ones.
+    is_adaptive = "optimizer" not in fixed or run.learner.rule.is_adaptive
+    fix = {
+        **clean_slate(run),
+        "hidden": list(hidden),
+        "activation": recipe.activation,
+        "optimizer": "adam",
+        "step_size": recipe.step_size if is_adaptive else 10 * recipe.step_size,
+        "schedule": "cosine",
+        "batch_size": batch_size,
+        "epochs": round_figure(min(max(most_epochs, 10), recipe.epochs * max(1, 200 / rows))),
+        "l2": float(f"{recipe.prior / rows:.1g}"),
+        "dropout": recipe.dropout if hidden else 0.0,
+    }
+    if log_target or run.settings.log_target:
+        fix["log_target"] = log_target
+    if "method" in fixed:
+        del fix["batch_size"]
+    free = {key: value for key, value in fix.items() if key not in fixed}
+    return Variant(_label(free), free, is_recipe=True)
+
+
+def _label(fix: dict[str, object]) -> str:
+    hidden, words = fix.get("hidden"), []
+    if hidden == []:
+        words.append(NO_HIDDEN_LAYER)
+    elif isinstance(hidden, list):
+        words.append(listed(hidden))
+    if hidden != [] and "activation" in fix:
+        words.append("ReLU" if fix["activation"] == "relu" else str(fix["activation"]))
+    words = [" ".join(words)] if words else []
+    names = {"l2": "L2", "dropout": "dropout", "step_size": "step", "epochs": "epochs"}
+    words += [f"{name} {fix[key]:g}" for key, name in names.items() if fix.get(key)]
+    if fix.get("log_target"):
+        words.append("logarithm")
+    return ", ".join(words) or "Adam and a falling step"

@@ -1,0 +1,152 @@
+"""What would help a run: its variants are tried, and then what helped is combined."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from annviz.analysis.findings import Finding
+from annviz.analysis.scores import has_rare_class
+from annviz.analysis.trials.evidence import (
+    Evidence,
+    linear_score,
+    measure_of,
+    method_words,
+    nothing_learns,
+    shown,
+)
+from annviz.analysis.trials.folds import Folds, make_folds
+from annviz.analysis.trials.judging import Judge, Trial
+from annviz.analysis.trials.testing import AS_IT_IS, Outcome, Tester, Variant, seconds_to_train, settings_with
+from annviz.analysis.trials.variants import (
+    MOST_COMBINATIONS,
+    combined_variants,
+    first_variants,
+    in_a_sentence,
+)
+from annviz.experiment.settings import COLUMN_LISTS, READING
+from annviz.training.sweep import Spreading, Sweep
+from annviz.training.trainer import Trainer
+
+SECONDS_A_RUN = 0.075  # beyond this, variants are tried on a sample of the rows
+FEWEST_ROWS = 600  # in a sample, or 60 for each class
+MOST_ROWS = 5_000
+# These change what the rows are, so scores with and without them cannot be compared.
+OF_THE_TABLE = {
+    *COLUMN_LISTS,
+    *READING,
+    "data",
+    "missing",
+    "group",
+    "task",
+    "samples",
+    "test_share",
+    "test_data",
+}
+
+
+def is_quick_to_diagnose(run: Trainer) -> bool:
+    return seconds_to_train(run) <= SECONDS_A_RUN
+
+
+def diagnose(
+    run: Trainer, findings: Sequence[Finding] = (), spreading: Spreading | None = None
+) -> Iterator[Evidence]:
+    """Yields the evidence each time that a trial ends, and last of all the complete evidence.
+
+    The findings' fixes are among the variants. The run is not changed, and the same run gives the same result.
+    """
+    folds = _affordable_folds(run)
+    is_balanced = has_rare_class(run.setup.dataset)
+    tester, splits = Tester(run, folds, is_balanced), range(len(folds.splits))
+    variants = [
+        Variant(AS_IT_IS, {}),
+        *first_variants(run, folds, is_balanced),
+        *(_variant_of(finding) for finding in findings if _can_try(finding)),
+    ]
+    entries, constant = tester.entries(variants, splits), tester.constant_answer()
+    outcomes: dict[str, Outcome] = {}
+
+    def so_far() -> Evidence:
+        judge = Judge(folds, outcomes[AS_IT_IS], constant, len(entries) + MOST_COMBINATIONS)
+        others = [outcome for label, outcome in outcomes.items() if label != AS_IT_IS]
+        return _evidence(judge, others, measure_of(folds, is_balanced))
+
+    with Sweep([], spreading, in_turn=True) as sweep:
+        for outcome in tester.outcomes(sweep, entries, (0, 0.85)):
+            outcomes[outcome.variant.label] = outcome
+            if AS_IT_IS in outcomes:
+                yield so_far()
+        combined = tester.entries(combined_variants(so_far().trials), splits)
+        for outcome in tester.outcomes(sweep, combined, (0.85, 1)):
+            outcomes[outcome.variant.label] = outcome
+            yield so_far()
+    yield replace(so_far(), is_complete=True)
+
+
+def borne_out(findings: Sequence[Finding], run: Trainer, evidence: Evidence) -> list[Finding]:
+    """The findings, with the best trial's fix or none in place of any fix that trials did not bear out."""
+    helping = [settings_with(run, trial.fix) for trial in evidence.trials if trial.helps]
+    result = []
+    for finding in findings:
+        if not _can_try(finding) or settings_with(run, finding.fix) in helping:
+            result.append(finding)
+        elif best := evidence.best:
+            cure = in_a_sentence(best.label)
+            message = f"{_fault(finding)}: trials show that {cure} helps."
+            result.append(replace(finding, message=message, remedy=f"Restart with {cure}", fix=best.fix))
+        else:
+            message = f"{_fault(finding)}. No change that was tried clearly helps."
+            result.append(replace(finding, message=message, remedy="", fix={}))
+    return result
+
+
+def _affordable_folds(run: Trainer) -> Folds:
+    dataset = run.setup.dataset
+    rows = len(dataset.train) + len(dataset.validation)
+    affordable = int(rows * SECONDS_A_RUN / max(seconds_to_train(run), 1e-9))
+    fewest = max(FEWEST_ROWS, 60 * len(dataset.problem.classes or ()))
+    return make_folds(run.setup, min(max(affordable, fewest), MOST_ROWS), repeats=2 if rows <= 150 else 1)
+
+
+def _can_try(finding: Finding) -> bool:
+    return bool(finding.fix) and OF_THE_TABLE.isdisjoint(finding.fix)
+
+
+def _variant_of(finding: Finding) -> Variant:
+    cure = finding.remedy.removeprefix("Restart with ")
+    return Variant(cure[:1].upper() + cure[1:], finding.fix, f"{_fault(finding)}.")
+
+
+def _fault(finding: Finding) -> str:
+    return finding.message.partition(": try")[0].rstrip(".")
+
+
+def _evidence(judge: Judge, outcomes: Sequence[Outcome], measure: str) -> Evidence:
+    trials = [judge.trial(outcome) for outcome in outcomes]
+    trials.sort(key=lambda trial: (not trial.helps, -round(trial.score, 9), len(trial.fix), trial.label))
+    trials = [trial for trial in trials if not _is_redundant(trial, trials)]
+    best = trials[0] if trials and trials[0].helps else None
+    if best:
+        before = "a run that diverges" if judge.run.diverged else shown(judge.run.score, measure)
+        answer = (
+            f"{best.cause.rstrip('.')}: with {in_a_sentence(best.label)}, {measure} goes from {before} to "
+            f"{shown(best.score, measure)}."
+        )
+    else:
+        answer = nothing_learns(judge, [judge.run, *outcomes]) or _nothing_helps(judge.run.score, measure)
+    method = method_words(judge.folds, f"Each change was trained {len(judge.folds.splits)} times")
+    scores = judge.run.score, judge.constant.score, linear_score(trials)
+    return Evidence(trials, best, answer, method, measure, *scores)
+
+
+def _is_redundant(trial: Trial, trials: Sequence[Trial]) -> bool:
+    """Whether it changes many things, where a simpler change does about as well."""
+    simpler = [other.score for other in trials if other.helps and len(other.fix) < len(trial.fix)]
+    if not (trial.is_recipe and simpler):
+        return False
+    return trial.score - max(simpler) < max(0.005, 0.15 * (1 - max(simpler)))
+
+
+def _nothing_helps(score: float, measure: str) -> str:
+    if score >= 0.97:
+        return f"No change clearly helps, and at {shown(score, measure)} there is little left to gain."
+    return "No change clearly helps, so more rows or better columns are likelier to help than other settings."

@@ -1,0 +1,72 @@
+"""What trials have shown, in figures and in words."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from annviz.analysis.trials.folds import Folds
+from annviz.analysis.trials.judging import Judge, Trial
+from annviz.analysis.trials.testing import Outcome
+
+NO_HIDDEN_LAYER = "No hidden layer"
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The trials so far, of a diagnosis or of a search. Scores are on held-back training rows."""
+
+    trials: list[Trial]  # the best first
+    best: Trial | None  # the change to make, if any
+    answer: str  # one plain sentence
+    method: str  # how the trials were made
+    measure: str  # accuracy, balanced accuracy or R²
+    score: float  # of the run as it is
+    constant_score: float
+    linear_score: float | None  # with no hidden layer
+    is_complete: bool = False
+
+    def shown(self, score: float) -> str:
+        return shown(score, self.measure)
+
+    def effect(self, trial: Trial) -> str:
+        """A trial's result in two or three words."""
+        if trial.diverged:
+            return "diverges"
+        if not (trial.helps or trial.hurts):
+            return "no clear change"
+        size = f"{trial.gain:+.3f}" if self.measure == "R²" else f"{100 * trial.gain:+.1f} points"
+        return size.replace("-", "−")
+
+
+def linear_score(trials: Iterable[Trial]) -> float | None:
+    return next((trial.score for trial in trials if trial.label == NO_HIDDEN_LAYER), None)
+
+
+def measure_of(folds: Folds, is_balanced: bool) -> str:
+    if not folds.problem.classes:
+        return "R²"
+    return "balanced accuracy" if is_balanced else "accuracy"
+
+
+def shown(score: float, measure: str) -> str:
+    return f"{score:.2f}".replace("-", "−") if measure == "R²" else f"{score:.0%}"
+
+
+def nothing_learns(judge: Judge, outcomes: Iterable[Outcome]) -> str:
+    """The answer if no variant beats a constant one, and otherwise nothing."""
+    if any(map(judge.beats_guessing, outcomes)):
+        return ""
+    return (
+        "Nothing that was tried beats a constant answer: these columns may not tell the target, or there are too "
+        "few rows to show that they do."
+    )
+
+
+def method_words(folds: Folds, training: str) -> str:
+    """Completes a sentence that says how often something was trained."""
+    if not folds.holds_back:
+        return f"{training} and scored on the rows that it learnt, since there are too few to hold any back."
+    words = f"{training} and scored on training rows held back from it. The test rows played no part."
+    if folds.is_sample:
+        sample = f"{len(folds.problem.rows):,} of the {folds.rows_in_run:,} rows"
+        words += f" For speed, the trials used a sample of {sample}."
+    return words

@@ -1,0 +1,218 @@
+"""Trains a variant of a run on each fold, and scores it row by row on what was held back."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from time import perf_counter
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import structs
+
+from annviz.analysis.trials.folds import Folds
+from annviz.core.arrays import Array, Indices
+from annviz.core.network import count_parameters
+from annviz.data.dataset import Dataset
+from annviz.data.encoding import ClassCode
+from annviz.errors import InputError
+from annviz.experiment.changes import Changes, adapted
+from annviz.experiment.descent import choose_descent
+from annviz.experiment.inheritance import Inheritance
+from annviz.experiment.settings import Settings
+from annviz.experiment.setup import Setup, prepare
+from annviz.experiment.source import is_typed
+from annviz.progress import listening, report
+from annviz.training.edits import Edit
+from annviz.training.evaluation import measure
+from annviz.training.sweep import Sweep
+from annviz.training.trainer import Trainer
+
+START_KEYS = {"hidden", "init", "init_scale", "seed", "use_bias", "output"}
+AS_IT_IS = "This run"
+TURN = 0.15  # seconds between two looks for variants that have ended
+
+
+class Variant(NamedTuple):
+    label: str
+    fix: Changes  # the settings in which it differs from the run
+    cause: str = ""  # a sentence on what was wrong with the run, if this turns out to help
+    is_recipe: bool = False  # it changes several things at once
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """How a variant did. Its arrays have a row for each split and a column for each row, NaN unless held back."""
+
+    variant: Variant
+    credit: Array  # each row's part in the score, whose mean is an accuracy, a balanced accuracy or an R²
+    error: Array  # each row's squared error, which varies less by chance than an accuracy does
+    diverged: bool = False
+
+    @property
+    def score(self) -> float:
+        return float(np.nanmean(self.credit))
+
+    def joined(self, other: "Outcome") -> "Outcome":
+        """This outcome together with the same variant's on other splits."""
+        credit, error = np.fmax(self.credit, other.credit), np.fmax(self.error, other.error)
+        return Outcome(self.variant, credit, error, self.diverged or other.diverged)
+
+
+class Entry(NamedTuple):
+    variant: Variant
+    trainers: dict[int, Trainer]  # by split
+
+
+class Tester:
+    """Tries variants of one run on the same folds."""
+
+    def __init__(self, run: Trainer, folds: Folds, is_balanced: bool) -> None:
+        self.run, self.folds = run, folds
+        self._datasets: dict[int, Dataset] = {}  # the first of each split
+        problem = folds.problem
+        self._true = np.column_stack([target.values for target in problem.targets]).astype(float)
+        self._weights = np.ones(len(problem.rows))
+        if problem.classes and is_balanced:
+            classes = problem.targets[0].values.astype(int)
+            counts = np.bincount(classes)
+            self._weights = len(classes) / np.count_nonzero(counts) / counts[classes]
+
+    def entries(self, variants: Sequence[Variant], splits: Sequence[int]) -> list[Entry]:
+        """The runs of each variant that suits the data and differs from those before it."""
+        entries: dict[Settings, Entry] = {}
+        for variant in variants:
+            try:
+                settings = settings_with(self.run, variant.fix)
+                labels = [entry.variant.label for entry in entries.values()]
+                if settings not in entries and variant.label not in labels:
+                    entries[settings] = Entry(variant, self._trainers(variant, splits))
+            except InputError:
+                if not variant.fix:
+                    raise
+        return list(entries.values())
+
+    def outcomes(
+        self, sweep: Sweep, entries: Sequence[Entry], shares: tuple[float, float]
+    ) -> Iterator[Outcome]:
+        """Trains the runs, and yields each variant's outcome as it ends. Progress goes from one share to the other."""
+        waiting = list(entries)
+        sweep.trainers = [trainer for entry in entries for trainer in entry.trainers.values()]
+        work = [seconds_to_train(trainer) for trainer in sweep.trainers]
+        while waiting:
+            done = [
+                1 if each.has_ended else each.learner.epochs_done / each.epochs for each in sweep.trainers
+            ]
+            report(shares[0] + (shares[1] - shares[0]) * float(np.dot(done, work)) / max(sum(work), 1e-9))
+            with listening(None):
+                sweep.advance(deadline=perf_counter() + TURN)
+            for entry in [each for each in waiting if all(run.has_ended for run in each.trainers.values())]:
+                waiting.remove(entry)
+                yield self._outcome(*entry)
+
+    def constant_answer(self) -> Outcome:
+        """How the best answer that ignores the inputs does."""
+        credit, error = np.full((2, len(self.folds.splits), len(self._true)), np.nan)
+        for i, (train, held) in enumerate(self.folds.splits):
+            credit[i, held], error[i, held] = self._marks(self._constant(train, held), held)
+        return Outcome(Variant("A constant answer", {}), credit, error)
+
+    def _trainers(self, variant: Variant, splits: Sequence[int]) -> dict[int, Trainer]:
+        """Makes a run for each of those splits. It raises an InputError if the variant does not suit the data."""
+        settings = settings_with(self.run, variant.fix)
+        # Auto must come to what it would on all the rows, and float32 is quicker and tells the same.
+        descent = choose_descent(settings, self.run.learner.rows)._asdict()
+        precision = "float32" if settings.precision == "auto" else settings.precision
+        settings = structs.replace(settings, **descent, precision=precision)
+        trainers = {}
+        for i in splits:
+            own = settings
+            if not self.folds.holds_back and variant.fix:  # only the seed can tell luck from a cure
+                own = structs.replace(settings, seed=settings.seed + i)
+            trainers[i] = Trainer(
+                self._setup(own, i), self._edits(variant), checkpoint_bytes=0, is_recorded=False
+            )
+        return trainers
+
+    def _edits(self, variant: Variant) -> list[Edit]:
+        is_same_start = variant.fix.keys().isdisjoint(START_KEYS)
+        return self.run.starting_edits if is_same_start else []
+
+    def _setup(self, settings: Settings, split: int) -> Setup:
+        own, inherited = self.run.setup, None
+        if settings.weights and not is_typed(settings) and settings.scale == own.settings.scale:
+            inherited = Inheritance(own.dataset.inputs, own.dataset.outputs, own.scale, ())
+        setup = prepare(
+            settings, problem=self.folds.problem, inherited=inherited, split=self.folds.splits[split]
+        )
+        # Variants that encode the rows alike share them, which keeps their stack small.
+        first = self._datasets.setdefault(split, setup.dataset)
+        ours, theirs = setup.dataset.train, first.train
+        is_alike = np.array_equal(ours.x, theirs.x) and np.array_equal(ours.y, theirs.y)
+        return replace(setup, dataset=replace(setup.dataset, train=theirs)) if is_alike else setup
+
+    def _outcome(self, variant: Variant, trainers: dict[int, Trainer]) -> Outcome:
+        credit, error = np.full((2, len(self.folds.splits), len(self._true)), np.nan)
+        for i, trainer in trainers.items():
+            train, held = self.folds.splits[i]
+            answers = None if trainer.diverged else self._answers(trainer, train)
+            credit[i, held], error[i, held] = self._marks(
+                self._constant(train, held) if answers is None else answers, held
+            )
+        return Outcome(
+            variant, credit, error, diverged=any(trainer.diverged for trainer in trainers.values())
+        )
+
+    def _answers(self, trainer: Trainer, train: Indices) -> Array | None:
+        """For each held-back row, a share for each class or an estimate of each target. None if any is not finite."""
+        dataset = trainer.setup.dataset
+        with listening(None):
+            fit = measure(trainer.setup, trainer.learner.network, dataset.test)
+        if not np.isfinite(fit.outputs).all():
+            return None
+        if isinstance(dataset.outputs, ClassCode):
+            # A sliver for the class that was chosen settles ties as the run itself does.
+            shares = dataset.outputs.scores(fit.outputs).astype(float)
+            shares[np.arange(len(shares)), fit.predicted.astype(int)] += 1e-9
+            return shares
+        # One wild estimate would otherwise hide every difference between variants in its noise.
+        low, high = self._true[train].min(axis=0), self._true[train].max(axis=0)
+        reach = np.where(high > low, high - low, math.inf)
+        return np.clip(fit.predicted, low - reach, high + reach)
+
+    def _constant(self, train: Indices, held: Indices) -> Array:
+        if classes := self.folds.problem.classes:
+            counts = np.bincount(self._true[train, 0].astype(int), minlength=len(classes))
+            return np.tile(counts / len(train), (len(held), 1))
+        return np.tile(self._true[train].mean(axis=0), (len(held), 1))
+
+    def _marks(self, answers: Array, held: Indices) -> tuple[Array, Array]:
+        """Each held-back row's credit and squared error."""
+        true = self._true[held]
+        if classes := self.folds.problem.classes:
+            right = np.eye(len(classes))[true[:, 0].astype(int)]
+            is_right = answers.argmax(axis=1) == true[:, 0]
+            return self._weights[held] * is_right, self._weights[held] * ((answers - right) ** 2).sum(axis=1)
+        variance = self._true.var(axis=0)
+        error = ((answers - true) ** 2 / np.where(variance > 0, variance, 1)).mean(axis=1)
+        return 1 - error, error
+
+
+def settings_with(run: Trainer, fix: Changes) -> Settings:
+    """The settings that a restart with that fix would have."""
+    return adapted(run.chosen, {"epochs": run.settings.epochs, **fix})
+
+
+def seconds_to_train(trainer: Trainer) -> float:
+    """An estimate from a run's shape alone, so that what is planned by it does not depend on the machine."""
+    learner = trainer.learner
+    return (
+        trainer.epochs
+        * learner.updates_per_epoch
+        * seconds_per_update(learner.network.sizes, learner.descent.batch_size)
+    )
+
+
+def seconds_per_update(sizes: Sequence[int], batch_size: int) -> float:
+    """One run's share of an update in a small stack, on a slow machine."""
+    calls, parameters = 4e-6 * len(sizes), count_parameters(sizes)
+    return calls + 2e-9 * parameters + batch_size * (1.5e-10 * parameters + 1e-8 * sum(sizes))

@@ -1,0 +1,89 @@
+"""The search for the best settings: all candidates get a first try, and only the better ones get more."""
+
+import math
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+
+from annviz.analysis.trials.candidates import candidates
+from annviz.analysis.trials.evidence import Evidence, measure_of, method_words, nothing_learns, shown
+from annviz.analysis.trials.folds import make_folds
+from annviz.analysis.trials.judging import Judge
+from annviz.analysis.trials.testing import AS_IT_IS, Outcome, Tester, Variant
+from annviz.analysis.trials.variants import in_a_sentence
+from annviz.errors import InputError
+from annviz.training.sweep import Spreading, Sweep
+from annviz.training.trainer import Trainer
+
+USUAL_TRIALS = 20
+MOST_TRIALS = 200
+MOST_ROWS = 20_000  # beyond, the search uses a sample
+FINALISTS = 3
+
+
+def search(
+    run: Trainer, fixed: Collection[str] = (), trials: int | None = None, spreading: Spreading | None = None
+) -> Iterator[Evidence]:
+    """Yields the evidence as it grows. In the last, `best` is the choice, or None if the run as it is does best.
+
+    The run need not be trained, and is not changed. The settings named in `fixed` keep the values that it has.
+    """
+    if trials is not None and not 1 <= trials <= MOST_TRIALS:
+        raise InputError(f"trials must be a whole number from 1 to {MOST_TRIALS}, not {trials}.")
+    rows = run.learner.rows
+    folds = make_folds(run.setup, MOST_ROWS, repeats=3 if rows <= 400 else 2 if rows <= 1_200 else 1)
+    tester, total = Tester(run, folds, is_balanced=False), len(folds.splits)
+    tried = islice(candidates(run, folds, fixed), trials or (14 if rows > 1_200 else USUAL_TRIALS))
+    going, constant = [Variant(AS_IT_IS, {}), *tried], tester.constant_answer()
+    rounds = [range(total // 4), range(total // 4, total // 2), range(total // 2, total)]
+    shares = [(0.0, 0.55), (0.55, 0.75), (0.75, 1.0)]
+    outcomes: dict[str, Outcome] = {}
+    with Sweep([], spreading or Spreading(worth=2), in_turn=True) as sweep:
+        for splits, share in zip(rounds, shares, strict=True):
+            for outcome in tester.outcomes(sweep, tester.entries(going, splits), share):
+                label = outcome.variant.label
+                outcomes[label] = outcome.joined(outcomes[label]) if label in outcomes else outcome
+                if AS_IT_IS in outcomes:
+                    yield _evidence(Judge(folds, outcomes[AS_IT_IS], constant, len(outcomes)), outcomes)
+            ranked = [each.variant for each in _ranked(outcomes) if each.variant.fix]
+            going = [going[0], *ranked[: max(FINALISTS, math.ceil((len(going) - 1) / 3))]]
+    judge = Judge(folds, outcomes[AS_IT_IS], constant, len(outcomes))
+    yield _conclusion(judge, outcomes)
+
+
+def _ranked(outcomes: dict[str, Outcome]) -> list[Outcome]:
+    """Those that went furthest come first, and among them the ones with the smallest squared error."""
+
+    def rank(outcome: Outcome) -> tuple[bool, int, float, str]:
+        scored = np.count_nonzero(~np.isnan(outcome.error))
+        return outcome.diverged, -int(scored), float(np.nanmean(outcome.error)), outcome.variant.label
+
+    return sorted(outcomes.values(), key=rank)
+
+
+def _evidence(judge: Judge, outcomes: dict[str, Outcome]) -> Evidence:
+    trials = [judge.trial(outcome) for outcome in _ranked(outcomes) if outcome.variant.fix]
+    linear = max((trial.score for trial in trials if trial.fix.get("hidden") == []), default=None)
+    count = len(judge.folds.splits)
+    method = method_words(
+        judge.folds, f"Each candidate was trained up to {count} times, as long as it did well,"
+    )
+    measure, answer = measure_of(judge.folds, is_balanced=False), "Searching for the best settings…"
+    return Evidence(trials, None, answer, method, measure, judge.run.score, judge.constant.score, linear)
+
+
+def _conclusion(judge: Judge, outcomes: dict[str, Outcome]) -> Evidence:
+    evidence, winner = _evidence(judge, outcomes), _ranked(outcomes)[0]
+    best = evidence.trials[0] if winner.variant.fix else None
+    if best:
+        scores = (
+            f"{shown(best.score, evidence.measure)}, against {shown(evidence.score, evidence.measure)} before"
+        )
+        name = in_a_sentence(best.label)
+        answer = f"The best of {len(evidence.trials)} candidates is {name}: {evidence.measure} {scores}."
+    else:
+        answer = f"None of {len(evidence.trials)} candidates does better than the settings as they are."
+    answer = nothing_learns(judge, outcomes.values()) or answer
+    return replace(evidence, best=best, answer=answer, is_complete=True)
