@@ -73,8 +73,9 @@ class Run:
     def summary(self) -> dict[str, Any]:
         """What became of the run, as the dictionary that `annviz train --json` prints.
 
-        It has the `status`, the losses, the accuracy or R² on the training and the test rows, and the
-        `findings`. A figure that does not apply is None.
+        It has the `status`, the `verdict`, the losses, the accuracy or R² on the training and the test rows, the
+        constant answer's `baseline`, more `metrics`, the `settings` and the `findings`.
+        A figure that does not apply is None.
 
         Examples
         --------
@@ -117,6 +118,47 @@ class Run:
         [8, 3]
         """
         return [biases.copy() for biases in self._trainer.learner.network.biases]
+
+    @property
+    def test_rows(self) -> list[int]:
+        """The numbers of the test rows in the source, from 0. With `test_data`, the source is that table.
+
+        Examples
+        --------
+        >>> len(annviz.train("iris", epochs=0, test_share=0.2).test_rows)
+        30
+        """
+        return self._trainer.setup.dataset.test_rows.tolist()
+
+    def evaluate(self, X: object, y: object = None) -> dict[str, Any]:
+        """Scores the network on labelled rows, and trains nothing.
+
+        What had to be assumed about the rows, and whether the run was trained on some, is told in a warning.
+
+        Parameters
+        ----------
+        X : path, DataFrame, array or list of rows
+            As for `predict`. Without `y`, it must hold the target too.
+        y : array, Series or list, optional
+            The true label or number of each row. A class that training never saw raises an InputError.
+
+        Returns
+        -------
+        dict
+            What `annviz evaluate --json` prints: `rows`, `loss`, `accuracy` or `r2`, the constant answer's
+            `baseline`, and more `metrics`.
+
+        Examples
+        --------
+        >>> annviz.train("iris").evaluate([[5.2, 3.6, 1.3, 0.2]], ["setosa"])["accuracy"]
+        1.0
+        """
+        from annviz.files.scoring import evaluation_as_json, fit_of_table, labelled_table
+
+        fit, notes = fit_of_table(self._trainer, labelled_table(self._trainer, X, y))
+        for note in notes:
+            warnings.warn(note, stacklevel=2)
+        return evaluation_as_json(fit)
 
     def predict(self, data: object) -> NDArray[Any]:
         """Predicts the target of new rows. What had to be assumed about them is told in a warning.
@@ -287,7 +329,8 @@ def train(source: object = None, /, **settings: Any) -> Run:
         memory; or a run to continue, which is itself left as it is. It may also be given as `data`.
     **settings
         Any setting, such as `target`, `hidden`, `optimizer`, `step_size` or `epochs`; `annviz train --help`
-        lists them all. Beside a run or a model, `data` names the table to use it on.
+        lists them all. Beside a run or a model, `data` names the table to use it on. `test_data` may be a
+        path, a DataFrame or (X, y).
 
     Returns
     -------

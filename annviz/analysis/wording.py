@@ -42,7 +42,7 @@ def marks(trainer: Trainer) -> list[tuple[int, str]]:
         words = [
             in_words(key, value, rows)
             for key, value in differences(before, settings).items()
-            if key != "epochs" and old[key] != new[key]
+            if key not in ("epochs", "threshold") and old[key] != new[key]
         ]
         if by_hand:
             words.append("weights edited")

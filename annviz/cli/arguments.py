@@ -42,7 +42,7 @@ def parse(name: str, commands: Mapping[str, Subcommand], words: list[str]) -> ar
     others = "\n".join(f"  annviz {other:9}{command.help}" for other, command in commands.items() if other)
     parser = Parser(
         prog=f"annviz {name}".strip(),
-        usage=None if name in ("predict", "export") else "%(prog)s [FILE] [options]",
+        usage=None if name in ("predict", "evaluate", "export") else "%(prog)s [FILE] [options]",
         description=commands[name].help + ("" if name else f"\n\nother commands:\n{others}"),
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
@@ -74,6 +74,12 @@ def _with_negatives_attached(words: list[str]) -> list[str]:
 
 def add_force(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--force", action="store_true", help="overwrite a file even if that loses something")
+
+
+def add_threshold(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--threshold", default=argparse.SUPPRESS, metavar="X", help="for two classes (default: the run's own)"
+    )
 
 
 def add_settings(parser: argparse.ArgumentParser) -> None:

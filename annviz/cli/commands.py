@@ -7,11 +7,12 @@ from pathlib import Path
 
 from annviz.analysis.summary import summarize
 from annviz.api import Run
-from annviz.cli.arguments import Subcommand, Version, add_force, add_settings
+from annviz.cli.arguments import Subcommand, Version, add_force, add_settings, add_threshold
 from annviz.cli.comparing import compare, compare_options
+from annviz.cli.evaluating import evaluate, evaluate_options
 from annviz.cli.output import emit, say
 from annviz.cli.progress import showing_progress
-from annviz.cli.running import DONE, exit_status, open_named
+from annviz.cli.running import DONE, exit_status, open_named, open_saved
 from annviz.cli.training import train, train_options
 from annviz.errors import InputError
 from annviz.files.saved.saved_run import load_run
@@ -86,6 +87,7 @@ def predict_options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--out", type=Path, metavar="OUT.csv", help="where to write (default: standard output)"
     )
+    add_threshold(parser)
     add_force(parser)
 
 
@@ -96,7 +98,7 @@ def predict(options: Namespace) -> int:
     if options.out and options.out.suffix.lower() not in (".csv", ".txt", ""):
         raise InputError(f"Predictions are written as CSV, so {options.out.name} should end in .csv.")
     with showing_progress("Predicting"):
-        trainer = load_run(options.run)
+        trainer = open_saved(options)
         if options.out and options.force:
             check_writable(options.out)
         elif options.out:
@@ -149,6 +151,7 @@ COMMANDS = {
         "Train runs that differ in some settings, from the same start.", compare_options, compare
     ),
     "predict": Subcommand("Predict new rows with a saved run.", predict_options, predict),
+    "evaluate": Subcommand("Score a saved run on labelled rows.", evaluate_options, evaluate),
     "export": Subcommand("Write a saved run's model, history, settings or picture.", export_options, export),
     "trace": Subcommand("Write one update out as a worksheet, or as JSON.", trace_options, trace),
 }

@@ -3,6 +3,7 @@
 from typing import Any
 
 from annviz.analysis.scores import FORMS
+from annviz.data.encoding import EVEN_ODDS
 from annviz.data.table import quoted
 from annviz.errors import count
 
@@ -28,6 +29,8 @@ def report(summary: dict[str, Any]) -> str:
     for name, key in (("training loss", "train_loss"), ("test loss", "test_loss")):
         if summary[key] is not None:
             lines[name] = format(summary[key], ".4g")
+    if (threshold := summary["settings"]["threshold"]) != EVEN_ODDS:
+        lines["threshold"] = f"{threshold:g} for {quoted(classes[1:])}"
     key = "accuracy" if classes else "r2"
     if rows["test"]:
         lines |= _score_line("test ", key, summary[f"test_{key}"], summary["baseline"])
@@ -36,6 +39,16 @@ def report(summary: dict[str, Any]) -> str:
         lines |= _score_line("training ", key, summary[f"train_{key}"], summary["train_baseline"])
     lines["verdict"] = summary["verdict_sentence"]
     return _aligned(lines)
+
+
+def evaluation_report(scores: dict[str, Any]) -> str:
+    """Lays out the scores of `annviz evaluate` in the same way."""
+    key = "accuracy" if "accuracy" in scores else "r2"
+    lines = {"rows": f"{scores['rows']:,}"}
+    if scores["loss"] is not None:
+        lines["loss"] = format(scores["loss"], ".4g")
+    lines |= _score_line("", key, scores[key], scores["baseline"])
+    return _aligned(lines | _metric_lines(scores, scores["rows"]))
 
 
 def _score_line(prefix: str, key: str, value: float | None, constant: float | None) -> dict[str, str]:

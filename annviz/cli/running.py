@@ -6,7 +6,8 @@ from time import perf_counter
 
 from annviz.cli.output import say
 from annviz.cli.progress import showing_progress
-from annviz.files.opening import Document, open_document
+from annviz.files.opening import Document, open_document, open_run
+from annviz.files.saved.saved_run import load_run
 from annviz.progress import listening
 from annviz.training.pace import LONGEST_STRETCH
 from annviz.training.sweep import Sweep
@@ -24,6 +25,11 @@ def open_named(options: Namespace) -> Document:
     for note in document.trainer.setup.notes:
         say(note)
     return document
+
+
+def open_saved(options: Namespace) -> Trainer:
+    """Opens the saved run that the options name, with their threshold if they give one."""
+    return open_run(load_run(options.run), options.settings)
 
 
 def train_with_progress(trainers: Sequence[Trainer], stops: Sequence[int]) -> None:

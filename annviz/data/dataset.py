@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import DTypeLike
 
-from annviz.data.encoding import ClassCode, InputCode, ValueCode, Values
+from annviz.data.encoding import EVEN_ODDS, ClassCode, InputCode, ValueCode, Values
 from annviz.data.split import Rows
 from annviz.data.table import Problem
 from annviz.errors import InputError
@@ -56,6 +56,17 @@ class Dataset:
         values = self.outputs.decode(self.train.y)
         return values.mean(axis=0), np.median(values, axis=0)
 
+    @property
+    def test_rows(self) -> Rows:
+        """The test rows' positions in the table that they came from."""
+        return self.test.rows - (self.problem.test.first_row if self.problem.test else 0)
+
+    def decode(self, outputs: Values, threshold: float) -> Values:
+        """What outputs predict: positions of classes, or rows of numbers in the user's units."""
+        if isinstance(self.outputs, ClassCode) and threshold != EVEN_ODDS:
+            return (self.outputs.probabilities(outputs)[:, 1] > threshold).astype(np.intp)
+        return self.outputs.decode(outputs)
+
     def find(self, rows: Sequence[int]) -> Part:
         """Rows by their position in the user's table, wherever the split put them."""
         if np.ndim(rows) != 1 or np.asarray(rows).dtype.kind not in "iu":
@@ -69,6 +80,8 @@ class Dataset:
             if row in part.rows:
                 return part.take(np.flatnonzero(part.rows == row))
         table_rows = len(self.problem.rows) + self.problem.dropped
+        if self.problem.test and self.problem.test.first_row <= row < table_rows:
+            raise InputError(f"Row {row} has no target, or is a copy of a training row.")
         if 0 <= row < table_rows:
             raise InputError(f"Row {row} has no target.")
         raise InputError(f"Row {row} is not among rows 0 to {table_rows - 1}.")

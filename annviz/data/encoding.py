@@ -14,6 +14,7 @@ from annviz.data.table import Column
 from annviz.errors import InputError, count
 
 Values = NDArray[Any]
+EVEN_ODDS = 0.5  # the threshold at which the likelier of two classes is chosen
 SCALES = ("standard", "minmax", "none")
 EXTRA_INPUTS: dict[str, Callable[[Values, Values], Values]] = {
     "x1^2": lambda x1, x2: x1 * x1,

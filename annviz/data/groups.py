@@ -130,6 +130,31 @@ def _find_copies(problem: Problem) -> Groups | None:
     return np.unique(np.where(is_copied[kinds], firsts[kinds], np.arange(rows)), return_inverse=True)[1]
 
 
+def copies_among(problem: Problem, old: NDArray[np.intp], new: NDArray[np.intp]) -> NDArray[np.intp]:
+    """Those of the `new` rows that are copies of `old` ones, in their inputs and their targets.
+
+    As in a split, rows that repeat no more often than chance would have it are no copies.
+    """
+    columns = problem.features + problem.targets
+    hashes = _row_hashes(columns)
+    is_repeated = np.isin(hashes[new], hashes[old])
+    if not is_repeated.any():
+        return new[:0]
+    # New rows of the same kind would repeat old ones about as often as those repeat each other.
+    repeats = np.unique(hashes[old], return_counts=True)[1]
+    if is_repeated.mean() >= 3 * repeats[repeats > 1].sum() / len(old):
+        return new[is_repeated]
+    # The old rows may have been copied themselves, so ask the columns too.
+    _, firsts, kinds = np.unique(hashes, return_index=True, return_inverse=True)
+    if len(firsts) < _FEWEST_DISTINCT_ROWS:
+        return new[:0]
+    telling = problem.features if problem.classes else columns
+    twins = _chance_twins(telling[:: len(telling) // 100 + 1], firsts)[kinds[new]]
+    is_rare = twins < 1
+    is_copy = is_repeated & is_rare
+    return new[is_copy] if is_copy.sum() >= 3 * twins[is_rare].sum() else new[:0]
+
+
 def _row_hashes(columns: Sequence[Column]) -> NDArray[np.uint64]:
     """A number for each row, which equal rows share."""
     hashes = np.zeros(len(columns[0].values), np.uint64)

@@ -62,7 +62,7 @@ def select(
         _refuse_infinite(column, rows, table)
     if task == "auto" and target_names[0] in choice.numbers:
         task = "regression"
-    if task != "regression" and (classes := _from_one_hot(targets)):
+    if task != "regression" and (classes := from_one_hot(targets)):
         targets = [classes]
     targets = _settle_task(targets, task, of_pictures=side is not None)
     screened = screening_notes(features, choice.left_out, choice.numbers)
@@ -120,7 +120,7 @@ def _refuse_infinite(column: Column, rows: NDArray[np.intp], table: Table) -> No
         )
 
 
-def _from_one_hot(targets: list[Column]) -> Column | None:
+def from_one_hot(targets: list[Column]) -> Column | None:
     """One column of classes, if there are several targets and each row has a 1 in just one of them."""
     if len(targets) < 2:
         return None

@@ -49,6 +49,17 @@ class Table:
     lines: NDArray[np.intp] | None = None  # each row's line in its file, from 1
     sheets: tuple[str, ...] = ()  # those of its workbook that are not empty
     decimal: str | None = None  # the decimal mark, where a setting or the cells show it
+    test: "Table | None" = None  # the official test part that came with it
+
+
+@dataclass(frozen=True)
+class OwnTest:
+    """A test set that came as a table of its own. Its rows are numbered on from the training table's last."""
+
+    name: str
+    first_row: int
+    dropped: int
+    notes: tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +74,8 @@ class Problem:
     notes: tuple[str, ...] = ()
     image_side: int | None = None  # set where the features are the pixels of a square picture, row by row
     groups: NDArray[np.intp] | None = None  # rows with the same number stay on one side of every split
+    test: OwnTest | None = None
+    test_table: Table | None = None  # what that was read from; a saved run does not keep it
 
     @property
     def classes(self) -> tuple[str, ...] | None:
@@ -82,6 +95,7 @@ class Reading:
     labels: str | None = None  # the path of the labels that go with IDX images
     wanted: tuple[str, ...] = ()  # names of columns that the table should have, which tell a workbook's sheet
     to_predict: bool = False  # then no target is needed, and each column keeps its cells as they were written
+    test_apart: bool = False  # an official test part becomes the table's `test`
 
 
 class NoTargetError(InputError):

@@ -10,7 +10,7 @@ import msgspec
 from annviz.data.builtin.generated import GENERATED
 from annviz.errors import InputError, nearest
 from annviz.experiment.settings import ABOUT, COLUMN_LISTS, DEFAULTS, READING, TYPES, Settings, differences
-from annviz.experiment.source import DRAWN
+from annviz.experiment.source import DRAWN, NO_TEST_DATA, wants_official_test
 
 Changes = Mapping[str, object]  # settings by name, as a user wrote them and not yet checked
 
@@ -24,7 +24,12 @@ ELSEWHERE = {
     "glorot": "xavier",
 }
 # Giving one of these withdraws the other way of saying the same thing.
-REPLACES = {"data": ("inputs", "targets"), "inputs": ("data",), "init": ("weights", "biases")}
+REPLACES = {
+    "data": ("inputs", "targets"),
+    "inputs": ("data",),
+    "init": ("weights", "biases"),
+    "test_share": ("test_data",),
+}
 # A change of one of these asks for new starting weights.
 _REDRAWING_KEYS = {
     "data",
@@ -52,13 +57,19 @@ def changed(settings: Settings, changes: Changes) -> Settings:
         if value is not None
         for other in REPLACES.get(key, ())
     }
-    return msgspec.structs.replace(settings, **withdrawn | given)
+    new = msgspec.structs.replace(settings, **withdrawn | given)
+    asks_for_split = changes.get("test_share") not in (None, "auto") and "test_data" not in given
+    if asks_for_split and wants_official_test(new):  # a share that equals the default would not show it
+        return msgspec.structs.replace(new, test_data=NO_TEST_DATA)
+    return new
 
 
 def adapted(settings: Settings, changes: Changes) -> Settings:
     """Makes changes as one control does: any setting that they outdate goes back to its default."""
     new = changed(settings, changes)
     outdated = _outdated(settings, new)
+    if "test_share" in changes:  # that has settled test_data already
+        outdated.discard("test_data")
     repairs = {key: getattr(DEFAULTS, key) for key in outdated - changes.keys()}
     if len(new.activation) > 1 and "activation" not in changes and new.hidden != settings.hidden:
         layers = len(new.hidden or [0])
@@ -76,9 +87,11 @@ def _outdated(old: Settings, new: Settings) -> set[str]:
         outdated.add("biases")
     if keys & {"data", "inputs", "targets", "task", "target"}:
         outdated |= {"output", "loss", "class_weights", "log_target"}
+    if keys & {"data", "inputs", "targets", "task", "target", "classes"}:
+        outdated.add("threshold")
     is_still_drawn = new.data == old.data == DRAWN
     if keys & {"data", "inputs"} and not is_still_drawn:
-        outdated |= {"task", "scale", "missing", "group", *COLUMN_LISTS, *READING}
+        outdated |= {"task", "scale", "test_data", "missing", "group", *COLUMN_LISTS, *READING}
         if new.data not in GENERATED or new.data == "wave" or new.inputs:
             outdated.add("extra_inputs")
     return outdated

@@ -11,6 +11,7 @@ from annviz.core.arrays import Array
 from annviz.core.initializers import INITIALIZERS
 from annviz.core.losses import LOSSES
 from annviz.core.network import Network, count_parameters
+from annviz.data.encoding import EVEN_ODDS
 from annviz.data.table import Problem
 from annviz.errors import InputError
 from annviz.experiment.settings import MAX_NEURONS, MAX_PARAMETERS, Settings
@@ -41,6 +42,7 @@ class Design:
 
 def choose_design(settings: Settings, problem: Problem, inputs: int) -> Design:
     """Works out the network that the settings ask for, on a problem with that many encoded inputs."""
+    check_threshold(settings.threshold, problem)
     output, loss = _output_and_loss(settings, problem)
     outputs = len(problem.classes or problem.targets)
     if problem.classes and outputs == 2 and output != "softmax" and not _typed_one_hot(settings):
@@ -70,6 +72,14 @@ def choose_design(settings: Settings, problem: Problem, inputs: int) -> Design:
         init=_or_auto(settings.init, "he" if rectified else "xavier"),
         precision=_or_auto(settings.precision, "float64" if small else "float32"),
     )
+
+
+def check_threshold(threshold: float, problem: Problem) -> None:
+    """Refuses a threshold for anything but two classes."""
+    classes = len(problem.classes or ())
+    if threshold != EVEN_ODDS and classes != 2:
+        kind = f"has {classes:,}" if classes else "is a number to estimate"
+        raise InputError(f"threshold is for two classes, but '{problem.targets[0].name}' {kind}.")
 
 
 def network_of(design: Design, has_biases: bool) -> Network:

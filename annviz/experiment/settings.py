@@ -12,7 +12,7 @@ from annviz.core.losses import LOSSES
 from annviz.core.methods import METHODS
 from annviz.core.rules import RULES
 from annviz.core.schedules import SCHEDULES
-from annviz.data.encoding import EXTRA_INPUTS, SCALES
+from annviz.data.encoding import EVEN_ODDS, EXTRA_INPUTS, SCALES
 from annviz.data.table import MAX_CLASSES
 
 MAX_LAYERS = 64
@@ -130,6 +130,9 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
         "Test share", "The share of rows kept out of training, to see how the network does on new ones.",
         "a number from 0 to 0.9",
     )] = 0.25
+    test_data: Annotated[Annotated[str, Meta(min_length=1)] | None, About(
+        "Test data", "A second table that is the test set; all of the data then trains.", "a path, or none",
+    )] = None
     scale: Annotated[str, About(
         "Scaling", "How number columns are brought to a similar size, which gradient descent needs.",
         choices=plain_labels(SCALES),
@@ -232,6 +235,11 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
         "Dropout", "The chance that a hidden neuron is silenced for a training row, so that none leans on another.",
         "a number from 0 to 0.9", live=True,
     )] = 0.0
+
+    threshold: Annotated[float, Meta(ge=0, le=1), About(
+        "Threshold", "The probability above which the second of two classes is predicted; it changes no weight.",
+        "a number from 0 to 1", live=True,
+    )] = EVEN_ODDS
 
     epochs: Annotated[Count | None, About(
         "Epochs", "How many times training goes through the training rows.", "a whole number, 0 or more",

@@ -23,16 +23,20 @@ from annviz.experiment.descent import choose_descent
 from annviz.experiment.design import Design, choose_design, starting_network
 from annviz.experiment.fitting import input_code, output_code
 from annviz.experiment.inheritance import Inheritance, aligned, find_copies, noting_copies
+from annviz.experiment.matching import Schema
+from annviz.experiment.own_test import with_own_test, without_own_test
 from annviz.experiment.settings import ABOUT, COLUMN_LISTS, DEFAULTS, Settings, differences
 from annviz.experiment.source import (
     BUILT_IN,
     SELECTION_KEYS,
     TABLE_KEYS,
+    has_test_data,
     is_generated,
     is_typed,
     load_problem,
     load_table,
     unused,
+    wants_official_test,
 )
 from annviz.experiment.splitting import choose_rows
 
@@ -78,11 +82,17 @@ class Setup:
         )
 
     @property
+    def schema(self) -> Schema:
+        """What the run expects of a new table."""
+        return Schema(self.settings, self.dataset.problem, self.dataset.inputs.features, self.columns)
+
+    @property
     def notes(self) -> list[str]:
         """What was done to the data, or left undone, that the user did not ask for."""
         problem = self.dataset.problem
-        notes = [*problem.notes, *self._idle_settings()]
-        if self.settings.weights and not self.settings.test_share and not is_typed(self.settings):
+        notes = [*problem.notes, *(problem.test.notes if problem.test else ()), *self._idle_settings()]
+        is_untested = not (self.settings.test_share or problem.test)
+        if self.settings.weights and is_untested and not is_typed(self.settings):
             notes.append(
                 "There are no test rows, since the starting weights may have been trained on any of these "
                 "rows. If the rows are new to them, set test_share."
@@ -126,11 +136,13 @@ def prepare(
     problem: Problem | None = None,
     inherited: Inheritance | None = None,
     split: tuple[Rows, Rows] | None = None,
+    test_table: Table | None = None,
 ) -> Setup:
     """Reads the data, unless its table or its problem is given, and builds the network.
 
     The encoding is fitted to the training rows, unless it is inherited along with the starting weights.
-    `split` gives the training and the test rows, where chance is not to choose them.
+    `split` gives the training and the test rows, where chance is not to choose them. `test_table` is
+    the table of `test_data`, if that is read already.
     """
     if problem is None:
         if table is None and (table := load_table(settings)):
@@ -138,7 +150,14 @@ def prepare(
         problem = load_problem(settings, table)
     if not inherited and not is_typed(settings):
         _check_classes_recur(problem)
-    problem, copies = _with_copies(problem, inherited)
+    if inherited:
+        problem = aligned(problem, inherited)
+    names = tuple(column.name for column in (table.columns if table else problem.features + problem.targets))
+    if split is None and not problem.test:
+        settings = settings if test_table else _with_full_test_path(settings)
+        problem = with_own_test(settings, problem, names, table, test_table)
+    copies = find_copies(problem, inherited) if inherited else np.arange(0)
+    problem = noting_copies(problem, copies)
     train, test, validation = choose_rows(settings, problem, copies, split)
 
     scale, inputs = input_code(settings, problem, train, inherited)
@@ -154,17 +173,21 @@ def prepare(
         parts = [
             encode(problem, inputs, outputs, rows, design.precision) for rows in (train, test, validation)
         ]
-    names = tuple(column.name for column in (table.columns if table else problem.features + problem.targets))
     dataset = Dataset(problem, inputs, outputs, *parts)
     return Setup(settings, table, dataset, design, scale, start, names, copies=copies)
 
 
-def prepare_after(old: Setup, settings: Settings) -> Setup:
+def prepare_after(old: Setup, settings: Settings, test_table: Table | None = None) -> Setup:
     """Makes the setup for changed settings. It keeps what it can of the data, whose file may be gone.
 
-    Starting weights that were given keep their encoding for as long as they stay.
+    Starting weights that were given keep their encoding for as long as they stay. `test_table` is a new
+    table for `test_data`, if that is read already.
     """
     keys = {key for key in differences(old.settings, settings) if not ABOUT[key].live}
+    if test_table:
+        keys.add("test_data")
+    elif "test_data" not in keys and has_test_data(settings):
+        test_table = old.dataset.problem.test_table
     drops_weights = old.settings.weights is not None and settings.weights is None
     if keys <= NETWORK_KEYS and not drops_weights:
         design = choose_design(settings, old.dataset.problem, old.design.sizes[0])
@@ -176,11 +199,16 @@ def prepare_after(old: Setup, settings: Settings) -> Setup:
     if settings.weights and keys.isdisjoint(ENCODING_KEYS) and not is_typed(settings):
         scale = None if "scale" in keys else old.scale
         inherited = Inheritance(old.dataset.inputs, old.dataset.outputs, scale, _learnt_before(old))
-    if not keys.isdisjoint(TABLE_KEYS) or is_generated(settings) or is_typed(settings):
-        return prepare(settings, inherited=inherited)
+    needs_reading = wants_official_test(settings) != wants_official_test(old.settings)
+    if needs_reading or not keys.isdisjoint(TABLE_KEYS) or is_generated(settings) or is_typed(settings):
+        return prepare(settings, inherited=inherited, test_table=test_table)
     if not keys.isdisjoint(SELECTION_KEYS):
-        return prepare(settings, old.table, inherited=inherited)
-    setup = prepare(settings, old.table, old.dataset.problem, inherited)
+        return prepare(settings, old.table, inherited=inherited, test_table=test_table)
+    problem = old.dataset.problem
+    if "test_data" in keys:
+        settings = settings if test_table else _with_full_test_path(settings)
+        problem = with_own_test(settings, without_own_test(problem), old.columns, old.table, test_table)
+    setup = prepare(settings, old.table, problem, inherited)
     return dataclasses.replace(setup, columns=old.columns)
 
 
@@ -191,13 +219,10 @@ def with_full_path(settings: Settings) -> Settings:
     return replace(settings, data=str(Path(settings.data).expanduser().resolve()))
 
 
-def _with_copies(problem: Problem, inherited: Inheritance | None) -> tuple[Problem, Rows]:
-    """Returns the problem as the network will take it, and the rows of it that inherited weights have learnt."""
-    copies = np.arange(0)
-    if inherited:
-        problem = aligned(problem, inherited)
-        copies = find_copies(problem, inherited)
-    return noting_copies(problem, copies), copies
+def _with_full_test_path(settings: Settings) -> Settings:
+    if not has_test_data(settings):
+        return settings
+    return replace(settings, test_data=str(Path(settings.test_data or "").expanduser().resolve()))
 
 
 def _check_classes_recur(problem: Problem) -> None:

@@ -10,12 +10,13 @@ from annviz.data.split import MIN_ROWS
 from annviz.data.table import Problem, Reading, Table
 from annviz.data.typed import typed_problem
 from annviz.errors import InputError, count, nearest
-from annviz.experiment.settings import COLUMN_LISTS, READING, Settings
+from annviz.experiment.settings import COLUMN_LISTS, DEFAULTS, READING, Settings
 from annviz.experiment.streams import Stream
 from annviz.progress import report
 
 BUILT_IN: dict[str, Pattern | RealSet] = {**GENERATED, **REAL}
 DRAWN = "drawn"  # as `data`, beside typed rows that were drawn with the mouse
+NO_TEST_DATA = "none"  # as `test_data`, it declines an official test part too
 SELECTION_KEYS = ("task", "missing", "group", *COLUMN_LISTS)
 # A table that has been read stays in use until one of these changes.
 TABLE_KEYS = ("data", "inputs", *READING)
@@ -29,6 +30,22 @@ def is_generated(settings: Settings) -> bool:
     return settings.data in GENERATED and not is_typed(settings)
 
 
+def has_test_data(settings: Settings) -> bool:
+    return settings.test_data not in (None, NO_TEST_DATA) and not is_typed(settings)
+
+
+def may_have_official_test(settings: Settings) -> bool:
+    """Whether the data is named as an npz file or IDX images are."""
+    name = Path(settings.data).name.lower()
+    return name.endswith(".npz") or ("images" in name and ("idx" in name or "ubyte" in name))
+
+
+def wants_official_test(settings: Settings) -> bool:
+    """Whether a test part that comes with the data is to be the test set."""
+    is_unset = settings.test_data is None and settings.test_share == DEFAULTS.test_share
+    return is_unset and may_have_official_test(settings)
+
+
 def unused(settings: Settings) -> set[str]:
     """The settings of the data that do not apply to this source."""
     keys: set[str] = set()
@@ -37,7 +54,9 @@ def unused(settings: Settings) -> set[str]:
     elif not GENERATED[settings.data].any_classes:
         keys.add("classes")
     if is_typed(settings):
-        keys |= {"test_share", "scale", *COLUMN_LISTS}
+        keys |= {"test_share", "test_data", "scale", *COLUMN_LISTS}
+    if has_test_data(settings) and settings.test_share:
+        keys.add("test_share")
     if is_typed(settings) or is_generated(settings):
         keys |= {"missing", "group"}
     if is_typed(settings) or settings.data in BUILT_IN:
@@ -61,7 +80,11 @@ def load_table(settings: Settings) -> Table | None:
 
 def reading_of(settings: Settings) -> Reading:
     wanted = tuple(key for key in settings.target if isinstance(key, str))
-    return Reading(**{key: getattr(settings, key) for key in READING}, wanted=wanted)
+    return Reading(
+        **{key: getattr(settings, key) for key in READING},
+        wanted=wanted,
+        test_apart=wants_official_test(settings),
+    )
 
 
 def read_file(
@@ -96,7 +119,7 @@ def load_problem(settings: Settings, table: Table | None) -> Problem:
         missing,
         group,
     )
-    if len(problem.rows) >= MIN_ROWS:
+    if len(problem.rows) >= MIN_ROWS or has_test_data(settings):
         return problem
     note = (
         f"With only {count(len(problem.rows), 'row')}, all are trained on and none is kept for a test. "

@@ -23,6 +23,9 @@ def choose_rows(
 
 def _split(settings: Settings, problem: Problem, copies: Rows) -> tuple[Rows, Rows]:
     """Chooses the training and the test rows. The test takes its share from the rows that are not copies."""
+    if problem.test:
+        is_test = problem.rows >= problem.test.first_row
+        return np.flatnonzero(~is_test), np.setdiff1d(np.flatnonzero(is_test), copies)
     share = 0 if is_typed(settings) else settings.test_share
     rng = Stream.SPLIT.rng(settings.seed)
     if not len(copies):

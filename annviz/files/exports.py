@@ -15,7 +15,7 @@ from annviz.files.marks import MAKER, sealed
 from annviz.files.models.script import numpy_script
 from annviz.files.own_files import check_export
 from annviz.files.pictures import export_in_child
-from annviz.files.writing import replacing, write_file
+from annviz.files.writing import check_writable, replacing, write_file
 from annviz.training.trainer import Trainer
 
 PICTURES = (".svg", ".pdf", ".png", ".gif")
@@ -43,6 +43,8 @@ def export_run(
     suffix = path.suffix.lower()
     if suffix not in (*EXPORTS, *PICTURES):
         raise InputError(f"{path.name} must end in one of {', '.join([*EXPORTS, *PICTURES])}.")
+    if not force and trainer.settings.test_data:
+        check_writable(path, spared=trainer.settings.test_data)
     check_export(path, trainer.settings.data, force)
     if suffix in PICTURES:
         export_in_child(saved or trainer, path, view, theme, progress)

@@ -2,15 +2,15 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from annviz.data.table import Table
 from annviz.errors import InputError
 from annviz.experiment.changes import Changes, changed, checked
 from annviz.experiment.settings import DEFAULTS
-from annviz.experiment.setup import prepare
-from annviz.experiment.source import BUILT_IN, is_typed
+from annviz.experiment.setup import prepare, prepare_after
+from annviz.experiment.source import BUILT_IN, NO_TEST_DATA, is_typed
 from annviz.files.experiments.reading import open_experiment, read_lesson
 from annviz.files.reuse import reuse_run
 from annviz.files.saved.saved_run import load_run, load_with_pins
@@ -48,8 +48,10 @@ def open_run(source: object, changes: Changes) -> Trainer:
     """Makes the run that a source and some changes of settings describe.
 
     The source is None, a built-in name, a file's path, a DataFrame, (X, y), or a run to carry on with. Beside
-    a run or an ONNX model, `data` may be a DataFrame or (X, y) too.
+    a run or an ONNX model, `data` may be a DataFrame or (X, y) too, and so may `test_data` beside any source.
     """
+    if not isinstance(changes.get("test_data"), str | os.PathLike | None):
+        return _with_test_in_memory(source, changes)
     if source is None:
         return Trainer(prepare(changed(DEFAULTS, changes)))
     if isinstance(source, Trainer):
@@ -69,6 +71,20 @@ def open_run(source: object, changes: Changes) -> Trainer:
         raise InputError(f"The data is given twice: as the first argument, and as {twice.pop()}.")
     changes, table = _with_table({**changes, "data": source})
     return Trainer(prepare(changed(DEFAULTS, changes), table))
+
+
+def _with_test_in_memory(source: object, changes: Changes) -> Trainer:
+    """Opens the run without a test set, which no setting could name, and then gives it that one."""
+    from annviz.data.readers.frames import table_from_memory  # pandas is slow to import
+
+    table = table_from_memory(changes["test_data"])
+    bare = open_run(source, {**changes, "test_data": NO_TEST_DATA, "test_share": 0})
+    named = {"test_data": table.name, "test_share": changes.get("test_share")}
+    if bare.progress.updates:  # as with any other test set, the run begins again
+        return Trainer(prepare_after(bare.setup, changed(bare.chosen, named), table))
+    edits = [replace(edit, settings=edit.settings and changed(edit.settings, named)) for edit in bare.edits]
+    start = changed(bare.setup.settings, named | {"threshold": bare.threshold})
+    return Trainer(prepare_after(bare.setup, start, table), edits)
 
 
 def _carry_on(run: Trainer, changes: Changes) -> Trainer:

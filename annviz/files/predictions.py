@@ -13,17 +13,14 @@ from typing import Any
 import numpy as np
 
 from annviz.data import numerals
-from annviz.data.encoding import Category, ClassCode, Number, Values
-from annviz.data.readers.decoding import CODE_PAGES
-from annviz.data.table import Column, Reading, Table, folded, place
+from annviz.data.encoding import ClassCode, Values
+from annviz.data.table import Column, Table, folded, place
 from annviz.errors import InputError
-from annviz.experiment.source import reading_of
-from annviz.files.matching import feature_columns
+from annviz.experiment.matching import feature_columns
+from annviz.experiment.new_rows import read_new_rows
 from annviz.training.blas import one_thread
 from annviz.training.evaluation import output_sums
 from annviz.training.trainer import Trainer
-
-SHORT_FILE_BYTES = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,11 +35,11 @@ class Predictions:
 def predict(trainer: Trainer, table: Table) -> Predictions:
     """Runs the network, as it stands, on each row of a table."""
     dataset, network = trainer.setup.dataset, trainer.learner.network
-    columns, notes = feature_columns(trainer.setup, table)
+    columns, notes = feature_columns(trainer.setup.schema, table)
     with np.errstate(all="ignore"):
         x = dataset.inputs.encode(columns, slice(None), network.parameters.dtype)
         outputs = network.activations[-1](output_sums(network, x)).T.astype(float)
-        decoded = dataset.outputs.decode(outputs)
+        decoded = dataset.decode(outputs, trainer.threshold)
     if (lost := ~np.isfinite(np.column_stack([outputs, decoded])).all(axis=1)).any():
         raise InputError(
             f"The network's sums overflow on {place(int(lost.argmax()), table.lines)}. Check its values."
@@ -70,7 +67,7 @@ def labels(classes: Sequence[str]) -> list[Any]:
 def table_for_prediction(trainer: Trainer, data: object) -> Table:
     """Makes a table of the rows to predict, from a path, a DataFrame, or an array or list of rows."""
     if isinstance(data, str | os.PathLike):
-        return _read(trainer, Path(data).expanduser())
+        return read_new_rows(trainer.setup.schema, Path(data).expanduser())
     import pandas as pd  # slow to import
 
     from annviz.data.readers.frames import table_from_memory
@@ -94,54 +91,6 @@ def table_for_prediction(trainer: Trainer, data: object) -> Table:
         rows = rows[None]
     table = table_from_memory((rows, np.zeros(rows.shape[0])))
     return replace(table, name="X", columns=table.columns[:-1], target=())
-
-
-def _read(trainer: Trainer, path: Path) -> Table:
-    """Read a file in the first way that gives the run's columns and, if any does, its categories too."""
-    from annviz.data.readers.reading import read_table  # pandas is slow to import
-
-    features = trainer.setup.dataset.inputs.features
-    wanted = tuple(feature.name for feature in features)
-    errors, tables = [], []
-    for reading in _readings(trainer, path):
-        try:
-            table = read_table(path, replace(reading, wanted=wanted, to_predict=True))
-            columns, _ = feature_columns(trainer.setup, table)
-        except InputError as error:
-            errors.append(error)
-            continue
-        if not any(map(_may_be_garbled, columns, features)):
-            return table
-        tables.append(table)
-    if not tables:
-        raise errors[0]
-    return tables[0]
-
-
-def _readings(trainer: Trainer, path: Path) -> list[Reading]:
-    """The ways to read a file of new rows, likeliest first.
-
-    The run's reading settings describe its own file, and its skip_rows could drop rows of another. So a new
-    file gets only the decimal mark, which it may not show, and the rest if it cannot be read without.
-    """
-    own = replace(reading_of(trainer.settings), wanted=())
-    if path.resolve() == Path(trainer.settings.data).expanduser().resolve():
-        return [own]
-    plain = Reading(decimal=own.decimal)
-    readings = [plain, replace(plain, encoding=own.encoding), own, Reading()]
-    # A few rows are too little to tell a code page by, but the run knows which words to expect.
-    has_accents = not "".join(trainer.setup.dataset.inputs.names).isascii()
-    if has_accents and path.is_file() and path.stat().st_size < SHORT_FILE_BYTES:
-        readings += [replace(plain, encoding=encoding) for encoding in CODE_PAGES]
-    return list(dict.fromkeys(readings))
-
-
-def _may_be_garbled(column: Column, feature: Number | Category) -> bool:
-    """Whether all of a column's categories with letters beyond ASCII are ones that training did not see."""
-    if isinstance(feature, Number):
-        return False
-    accented = {level for level in column.levels or () if not level.isascii()}
-    return bool(accented) and accented.isdisjoint(feature.levels)
 
 
 def predictions_csv(table: Table, predictions: Predictions) -> str:

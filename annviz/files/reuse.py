@@ -9,11 +9,17 @@ from annviz.data.table import Column, Problem, Table, quoted
 from annviz.errors import InputError, count
 from annviz.experiment.changes import Changes, adapted, changed, known_key
 from annviz.experiment.inheritance import Inheritance, with_classes
+from annviz.experiment.matching import (
+    are_positions,
+    feature_columns,
+    label_positions,
+    match_names,
+    target_columns,
+)
 from annviz.experiment.settings import COLUMN_LISTS, READING, Settings, differences
 from annviz.experiment.setup import Setup, prepare, with_full_path
 from annviz.experiment.source import is_generated, load_problem, load_table
-from annviz.files.matching import are_positions, feature_columns, label_positions, match_names
-from annviz.files.trained_columns import generated_table, problem_as_trained, target_columns, using_only
+from annviz.files.trained_columns import generated_table, problem_as_trained, using_only
 from annviz.training.trainer import Trainer
 
 # A new value for one of these asks for another network than the run's.
@@ -31,7 +37,7 @@ NEW_NETWORK_KEYS = {
     "biases",
 }
 # These belong to the network, and so stay when the data changes.
-KEPT_KEYS = ("scale", "log_target", "extra_inputs", "output", "loss", "missing")
+KEPT_KEYS = ("scale", "log_target", "extra_inputs", "output", "loss", "missing", "threshold")
 
 
 def reuse_run(run: Trainer, changes: Changes, table: Table | None = None) -> Trainer:
@@ -168,7 +174,7 @@ def _matched(setup: Setup, settings: Settings, table: Table) -> tuple[Settings, 
     found = [table.columns[at] for at in _feature_positions(setup, table, targets)]
     pairs = list(zip(found, inputs.features, strict=True))
     named = tuple(replace(column, name=code.name) for column, code in pairs)
-    features, notes = feature_columns(setup, replace(table, columns=named))
+    features, notes = feature_columns(setup.schema, replace(table, columns=named))
 
     task = "classification" if isinstance(outputs, ClassCode) else "regression"
     settings = changed(settings, {"target": [column.name for column in targets], "task": task})

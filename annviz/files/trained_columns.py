@@ -1,6 +1,6 @@
 """A table as a trained network must take it, whether the network is a run's or comes from an ONNX file."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import replace
 
 from annviz.data.kinds import column_kinds, find
@@ -59,8 +59,3 @@ def problem_as_trained(settings: Settings, table: Table) -> Problem:
                 "takes it as a value. If it means that there is none, set missing."
             )
     return replace(problem, features=tuple(features), notes=tuple(notes))
-
-
-def target_columns(targets: Sequence[str], classes: Sequence[str] | None) -> list[str]:
-    """Names the columns that targets came from. One-hot columns were joined into one target."""
-    return list(classes) if classes and targets[0] == ", ".join(classes) else list(targets)

@@ -6,9 +6,11 @@ from dataclasses import replace
 
 from annviz.analysis.comparison import RACES, Varied, entries
 from annviz.core.arrays import Array, Indices
+from annviz.data.dataset import Part
 from annviz.errors import InputError
 from annviz.experiment.changes import Changes, adapted, read_number
 from annviz.experiment.descent import choose_descent, keeping_the_rule
+from annviz.experiment.design import check_threshold
 from annviz.experiment.locations import BIAS, Location
 from annviz.experiment.settings import ABOUT, differences
 from annviz.experiment.setup import prepare_after
@@ -119,7 +121,15 @@ class Session:
             setup = prepare_after(old.setup, adapted(old.chosen, changes))
             self._show(Trainer(setup, old.starting_edits if is_live else ()), Change(name, old), continued)
             return
+        threshold = keys.get("threshold", old.threshold)
+        check_threshold(threshold, old.setup.dataset.problem)
+        if keys.keys() == {"threshold"}:  # no edit, so the run keeps its past and its future
+            self._record(Change(name, old), continued)
+            self.trainer = old.copy()
+            self.trainer.threshold = threshold
+            return
         self._branch(name, continued)
+        self.trainer.threshold = threshold
         if self.walk:  # the change belongs before the update on show, even if that has been made
             walkthrough.move_to(self.trainer, self.walk, INPUT)
         self.trainer.edit(adapted(self.trainer.settings, changes))
@@ -239,7 +249,10 @@ class Session:
 
     def follow_row(self, number: int) -> None:
         """Follows any row of the data, in the batch or not. Looking at it changes nothing."""
-        row = self.trainer.setup.dataset.find([number])
+        self.follow(self.trainer.setup.dataset.find([number]))
+
+    def follow(self, row: Part) -> None:
+        """Follows one encoded row, which may be of another table."""
         walk = self._walk_or_begin()
         self._step_to(replace(walk, row=walk.trace.flow_of_row(row)))
 

@@ -1,6 +1,9 @@
 """What the views need of a session at one moment. Nothing in it changes afterwards, so it can cross threads."""
 
 from dataclasses import dataclass
+from functools import cached_property
+
+from msgspec.structs import replace
 
 from annviz.analysis.findings import Finding
 from annviz.analysis.verdict import Verdict
@@ -77,9 +80,9 @@ class Snapshot:
     def setup(self) -> Setup:
         return self.state.setup
 
-    @property
+    @cached_property
     def settings(self) -> Settings:
-        return self.state.settings
+        return replace(self.state.settings, threshold=self.measured.train.threshold)
 
     @property
     def network(self) -> Network:

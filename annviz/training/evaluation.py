@@ -11,7 +11,7 @@ from annviz.core.backprop import Backprop
 from annviz.core.network import Network
 from annviz.core.objective import Objective
 from annviz.data.dataset import Part
-from annviz.data.encoding import ClassCode
+from annviz.data.encoding import EVEN_ODDS, ClassCode
 from annviz.experiment.setup import Setup
 from annviz.progress import report
 from annviz.training.blas import one_thread
@@ -28,12 +28,13 @@ class Fit:
     outputs: Array  # a row for each of the part's
     losses: Array
     loss: float  # their mean
+    threshold: float = EVEN_ODDS  # for two classes
 
     @property
     def predicted(self) -> Array:
         """Positions of classes, or rows of numbers in the user's units."""
         with np.errstate(all="ignore"):
-            return self.setup.dataset.outputs.decode(self.outputs)
+            return self.setup.dataset.decode(self.outputs, self.threshold)
 
     @property
     def true(self) -> Array:
@@ -73,12 +74,20 @@ def r_squared(true: Array, predicted: Array) -> float:
 
 
 @one_thread
-def measure(setup: Setup, network: Network, part: Part) -> Fit:
+def measure(setup: Setup, network: Network, part: Part, threshold: float | None = None) -> Fit:
+    """Runs a network on some rows. The threshold is the one that the run began with, unless it is given."""
+    if threshold is None:
+        threshold = setup.settings.threshold
     with np.errstate(all="ignore"):
         z = output_sums(network, part.x)
         losses = setup.objective.losses(z, part.y.T)
         return Fit(
-            setup, part, setup.objective.output(z).T, losses, float(losses.sum(dtype=float) / len(part))
+            setup,
+            part,
+            setup.objective.output(z).T,
+            losses,
+            float(losses.sum(dtype=float) / len(part)),
+            threshold,
         )
 
 

@@ -39,6 +39,7 @@ class Trainer:
         """A run that is not recorded measures no curves, which is quicker where only its end matters."""
         self.setup = setup
         self.edits = tuple(edits)
+        self.threshold = setup.settings.threshold  # it changes no weight, so no edit or rewind moves it
         self.learner = Learner.at_start(setup)
         self.checkpoints = Checkpoints(self.learner, checkpoint_bytes)
         self.history = History(len(setup.start.matrices))
@@ -54,12 +55,14 @@ class Trainer:
 
     @property
     def settings(self) -> Settings:
-        return self.learner.settings
+        return self._with_threshold(self.learner.settings)
 
     @property
     def chosen(self) -> Settings:
         """The settings to start again with, which leave out the epochs that training on has added."""
-        return chosen_settings(self.setup.settings, self.edits[: self.learner.edits_made])
+        return self._with_threshold(
+            chosen_settings(self.setup.settings, self.edits[: self.learner.edits_made])
+        )
 
     @property
     def starting_edits(self) -> list[Edit]:
@@ -95,9 +98,8 @@ class Trainer:
         """Measures the training and the test rows: the watched ones, or the whole sets."""
         dataset, watched = self.setup.dataset, {} if whole else self.watched.parts
         train, test = watched.get("train", dataset.train), watched.get("test", dataset.test)
-        return measure(self.setup, self.learner.network, train), measure(
-            self.setup, self.learner.network, test
-        )
+        setup, network = self.setup, self.learner.network
+        return measure(setup, network, train, self.threshold), measure(setup, network, test, self.threshold)
 
     def next_learner(self) -> Learner:
         """The learner that will make the next update, after the last epoch too: a schedule may depend on it."""
@@ -222,6 +224,11 @@ class Trainer:
         twin = copy(self)
         twin._cut(self.history.furthest)
         return twin
+
+    def _with_threshold(self, settings: Settings) -> Settings:
+        return (
+            settings if settings.threshold == self.threshold else replace(settings, threshold=self.threshold)
+        )
 
     def _with_more_epochs(self) -> Settings:
         again = replace(self.settings, epochs=self.chosen.epochs or None)

@@ -39,6 +39,8 @@ VALUES = {key: list(about.choices) for key, about in ABOUT.items() if about.choi
     "patience": [None, 1, 2],
     "seed": [0, 1, 2],
     "log_target": [False, True],
+    "threshold": [0.3, 0.5],
+    "test_data": [None, "none"],
 }
 OF_TABLES = {*READING, *COLUMN_LISTS, "missing", "group", "input_order", "class_order"}
 TYPED = {"inputs", "targets", "weights", "biases"}

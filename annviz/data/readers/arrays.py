@@ -19,7 +19,7 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from annviz.data.readers.frames import as_frame, table_from_memory
-from annviz.data.table import Reading, Table, check_size, quoted
+from annviz.data.table import Reading, Table, check_size, ignore_progress, quoted
 from annviz.errors import InputError
 from annviz.progress import Listener
 
@@ -57,7 +57,9 @@ class _Stored:
         return array.astype(self.dtype.newbyteorder("="), copy=False)
 
 
-def read_numpy(name: str, files: Mapping[str, IO[bytes]], progress: Listener) -> Table:
+def read_numpy(
+    name: str, files: Mapping[str, IO[bytes]], progress: Listener, test_apart: bool = False
+) -> Table:
     """The table of the inputs and targets under their usual names, or else of a lone array of rows."""
     pairs = _find_pairs(list(files))
     used = [key for pair in pairs for key in pair] if pairs else list(files)
@@ -78,14 +80,25 @@ def read_numpy(name: str, files: Mapping[str, IO[bytes]], progress: Listener) ->
             raise InputError(
                 f"In {name}, '{x}' is {shapes[0]} and '{y}' is {shapes[1]}. Each row needs one target."
             )
+    test, notes = None, []
+    if test_apart and len(pairs) > 1 and "test" in pairs[-1][0].casefold():
+        _check_alike([arrays[x] for x, _ in pairs])
+        x, y = pairs.pop()
+        test = replace(table_from_memory((arrays[x].load(), arrays[y].load())), name=x)
+        notes.append(_official_note(f"'{x}'"))
     inputs = _joined([arrays[x] for x, _ in pairs])
     targets = _joined([arrays[y] for _, y in pairs])
-    notes = []
     if len(pairs) > 1:
-        notes.append(f"{quoted([x for x, _ in pairs])} are joined, then split by test_share.")
+        notes.append(
+            f"{quoted([x for x, _ in pairs])} are joined{'' if test else ', then split by test_share'}."
+        )
     if unused := [key for key in files if key not in used]:
         notes.append(f"Arrays that are not used: {quoted(unused)}.")
-    return replace(table_from_memory((inputs, targets), progress), name=name, notes=tuple(notes))
+    return replace(table_from_memory((inputs, targets), progress), name=name, notes=tuple(notes), test=test)
+
+
+def _official_note(name: str) -> str:
+    return f"The test rows are the official ones, of {name}. To split by chance instead, set test_share."
 
 
 def _find_pairs(names: list[str]) -> list[tuple[str, str]]:
@@ -110,12 +123,16 @@ def _npy(name: str, file: IO[bytes]) -> _Stored:
     return _Stored(name, file, shape, dtype, "F" if by_column else "C")
 
 
-def _joined(parts: list[_Stored]) -> NDArray[Any]:
-    """The rows of several arrays as one."""
+def _check_alike(parts: list[_Stored]) -> None:
     if len({(part.shape[1:], part.dtype.kind in "biuf") for part in parts}) > 1:
         raise InputError(
             f"The rows of {parts[0].name} differ in shape or type from those of its other parts."
         )
+
+
+def _joined(parts: list[_Stored]) -> NDArray[Any]:
+    """The rows of several arrays as one."""
+    _check_alike(parts)
     if len(parts) == 1:
         return parts[0].load()  # without a copy
     return np.concatenate([part.load() for part in parts])
@@ -150,9 +167,29 @@ def read_idx(path: Path, file: IO[bytes], reading: Reading, progress: Listener) 
         )
     targets = _labels(labels_path, images)
     table = table_from_memory((_pixels(images), pd.Series(targets, name="label")), progress)
-    return replace(
-        table, name=path.name, notes=() if labels else (f"The labels are those of {labels_path.name}.",)
-    )
+    if labels:  # the official test labels may not go with labels of the user's own
+        return replace(table, name=path.name)
+    notes = [f"The labels are those of {labels_path.name}."]
+    test = _official_test(path) if reading.test_apart else None
+    if test:
+        notes.append(_official_note(test.name))
+    return replace(table, name=path.name, notes=tuple(notes), test=test)
+
+
+def _official_test(path: Path) -> Table | None:
+    """The test images beside some training images, if they and their labels are there."""
+    for word in ("t10k", "test"):
+        other = _beside(path, "train", word, "idx3")
+        if other and _beside(other, "images", "labels", "idx1"):
+            try:
+                with other.open("rb") as stored:
+                    return replace(read_idx(other, unpacked(stored), Reading(), ignore_progress), notes=())
+            except (OSError, EOFError, zlib.error, InputError) as error:
+                raise InputError(
+                    f"The official test part, {other.name}, cannot be read: {str(error).strip('.')}. "
+                    "To do without it, set test_share."
+                ) from None
+    return None
 
 
 def _pixels(images: _Stored) -> pd.DataFrame:

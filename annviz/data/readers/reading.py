@@ -103,7 +103,7 @@ def _read_archive(name: str, file: Any, reading: Reading, progress: Listener) ->
             f"{name} is a workbook or an archive that is damaged, cut short or locked."
         ) from None
     if arrays:
-        return read_numpy(name, arrays, progress)
+        return read_numpy(name, arrays, progress, reading.test_apart)
     if not any(member.startswith("xl/") or member == "content.xml" for member in members):
         raise InputError(f"{name} is an archive, but no workbook or npz file. Unpack it and open the table.")
     return read_workbook(name, file, archive, reading, progress)

@@ -48,7 +48,7 @@ def describe_run(trainer: Trainer) -> tuple[Settings, list[WrittenEdit]]:
     is_past_early_stop = trainer.best_update is not None and not trainer.stopped_early
     if now.updates and (is_past_early_stop or not trainer.has_ended):
         written.append(WrittenEdit(now.updates, until_epoch=now.epoch))
-    return start, written
+    return replace(start, threshold=trainer.threshold), written
 
 
 def read_edits(written: Sequence[WrittenEdit], setup: Setup, overridden: Collection[str] = ()) -> list[Edit]:
@@ -58,7 +58,7 @@ def read_edits(written: Sequence[WrittenEdit], setup: Setup, overridden: Collect
     edits, settings = [], setup.settings
     for each in written:
         changes = {known_key(key): value for key, value in each.settings.items()}
-        if fixed := [key for key in changes if not ABOUT[key].live]:
+        if fixed := [key for key in changes if not ABOUT[key].live or key == "threshold"]:
             raise InputError(f"An edit cannot change {fixed[0]}, which is fixed for the length of a run.")
         changes = {key: value for key, value in changes.items() if key not in overridden}
         if changes:
@@ -95,6 +95,7 @@ def _written(edits: Iterator[Edit], settings: Settings, sizes: tuple[int, ...]) 
     for edit in edits:
         changes = differences(settings, edit.settings or settings)
         settings = edit.settings or settings
+        changes.pop("threshold", None)  # the run has one, whatever the moment
         until_epoch = changes.pop("epochs", None) if edit.carries_on else None
         values = {
             key: "auto" if value is None else msgspec.to_builtins(value) for key, value in changes.items()

@@ -14,7 +14,7 @@ from annviz.errors import InputError, nearest
 from annviz.experiment.changes import changed, checked, known_key
 from annviz.experiment.settings import DEFAULTS, MAX_LAYERS, Settings
 from annviz.experiment.setup import prepare
-from annviz.experiment.source import BUILT_IN
+from annviz.experiment.source import BUILT_IN, NO_TEST_DATA
 from annviz.files.experiments.edits import WrittenEdit, read_edits
 from annviz.session.lesson import Lesson, Step
 from annviz.stepping.stages import layer_stages
@@ -102,6 +102,8 @@ def _beside(values: dict[str, Any], path: Path) -> dict[str, Any]:
             beside = path.parent / Path(name).expanduser()
             if key == "labels" or beside.suffix or beside.exists():  # anything else is a misspelt name
                 values = values | {key: str(beside)}
+    if isinstance(name := values.get("test_data"), str) and name.lower() not in ("", "auto", NO_TEST_DATA):
+        values = values | {"test_data": str(path.parent / Path(name).expanduser())}
     return values
 
 

@@ -12,10 +12,12 @@ from annviz.experiment.changes import Changes
 from annviz.experiment.design import starting_network
 from annviz.experiment.settings import Settings
 from annviz.experiment.setup import Setup, prepare
-from annviz.experiment.source import BUILT_IN, is_typed
+from annviz.experiment.source import BUILT_IN, has_test_data, is_typed
 from annviz.files.experiments.edits import WrittenEdit, describe_run
 from annviz.files.experiments.reading import FROM_MEMORY
 from annviz.training.trainer import Trainer
+
+TEST_FROM_MEMORY = "The test rows came from memory. Save them as a table, and set test_data to its path."
 
 
 def experiment_toml(trainer: Trainer, folder: Path) -> str:
@@ -33,6 +35,14 @@ def experiment_toml(trainer: Trainer, folder: Path) -> str:
         else:
             del values["data"]
             comment = f"# {FROM_MEMORY}\n"
+    if has_test_data(settings):
+        test_data = Path(settings.test_data or "")
+        if test_data.is_absolute():
+            values["test_data"] = _relative(test_data, folder)
+        else:  # all of the data must still train
+            del values["test_data"]
+            values["test_share"] = 0
+            comment += f"# {TEST_FROM_MEMORY}\n"
     if settings.labels:
         values["labels"] = _relative(Path(settings.labels).expanduser(), folder)
     return "\n".join([comment + tomli_w.dumps(values), *map(_edit_toml, edits)])
@@ -43,7 +53,7 @@ def _check_encoding(setup: Setup) -> None:
     if not setup.settings.weights or is_typed(setup.settings):
         return
     try:
-        again = prepare(setup.settings, setup.table).dataset
+        again = prepare(setup.settings, setup.table, test_table=setup.dataset.problem.test_table).dataset
     except InputError:  # the file is gone, but the run has its rows
         again = prepare(setup.settings, problem=setup.dataset.problem).dataset
     own = setup.dataset

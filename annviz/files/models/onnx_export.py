@@ -10,7 +10,7 @@ from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
 
 from annviz.core.activations import Softmax
 from annviz.core.arrays import Array
-from annviz.data.encoding import ClassCode, InputCode, Number, ValueCode
+from annviz.data.encoding import EVEN_ODDS, ClassCode, InputCode, Number, ValueCode
 from annviz.errors import InputError
 from annviz.training.trainer import Trainer
 
@@ -37,6 +37,7 @@ class Description(msgspec.Struct):
     fills: dict[str, float | str] = {}  # what a feature's missing value is taken to be
     missing: dict[str, list[float]] = {}  # a feature's codes that mean missing
     log_target: bool = False  # the graph ends in an Exp
+    threshold: float = EVEN_ODDS  # the probability above which the second of two classes is predicted
 
 
 class GraphBuilder:
@@ -86,6 +87,10 @@ def onnx_model(trainer: Trainer) -> ModelProto:
         [helper.make_tensor_value_info(name, TensorProto.FLOAT, ["rows", size])]
         for name, size in (("input", len(description.inputs)), (output, width))
     ]
+    # Only then, so that code which expects one output keeps working with every other run.
+    if trainer.threshold != EVEN_ODDS:
+        label = _label(graph, output, trainer.threshold)
+        ends[1].append(helper.make_tensor_value_info(label, TensorProto.INT64, ["rows"]))
     model = helper.make_model_gen_version(
         helper.make_graph(graph.nodes, "network", ends[0], ends[1], graph.constants),
         producer_name="annviz",
@@ -94,6 +99,8 @@ def onnx_model(trainer: Trainer) -> ModelProto:
     entries = msgspec.structs.asdict(description)
     if not description.classes:
         del entries["classes"]
+    if len(description.classes) != 2:
+        del entries["threshold"]
     helper.set_model_props(model, {key: json.dumps(value) for key, value in entries.items()})
     return model
 
@@ -111,6 +118,7 @@ def _describe(trainer: Trainer) -> Description:
         fills={feature.name: feature.fill for feature in features},
         missing={each.name: list(each.missing) for each in dataset.inputs.numbers if each.missing},
         log_target=trainer.settings.log_target,
+        threshold=trainer.threshold,
     )
 
 
@@ -158,6 +166,12 @@ def _shares(graph: GraphBuilder, code: ClassCode) -> str:
     if code.single:
         return graph.add("Concat", graph.add("Sub", 1, scores), scores, axis=1)
     return graph.add("Div", scores, graph.add("ReduceSum", scores, graph.constant([1], dtype=np.int64)))
+
+
+def _label(graph: GraphBuilder, probabilities: str, threshold: float) -> str:
+    """Adds the nodes that give the position of the class which the threshold chooses."""
+    second = graph.add("Gather", probabilities, graph.constant(1, dtype=np.int64), axis=1)
+    return graph.add("Cast", graph.add("Greater", second, threshold), name="label", to=TensorProto.INT64)
 
 
 def _decode(graph: GraphBuilder, code: ValueCode) -> str:

@@ -8,19 +8,19 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from annviz.data.encoding import InputCode, Number
+from annviz.data.encoding import EVEN_ODDS, InputCode, Number
 from annviz.data.kinds import column_kinds
 from annviz.data.missing import table_without_given, without_codes
 from annviz.data.table import Problem, Table
 from annviz.experiment.changes import REPLACES, Changes, changed, known_key
 from annviz.experiment.inheritance import Inheritance
+from annviz.experiment.matching import label_positions, match_names, target_columns
 from annviz.experiment.settings import DEFAULTS, Settings
 from annviz.experiment.setup import ORDER_KEYS, prepare, with_full_path
 from annviz.experiment.source import is_typed, load_problem, load_table
-from annviz.files.matching import match_names
-from annviz.files.models.onnx_inputs import check_count, encode_like, find_inputs
+from annviz.files.models.onnx_inputs import check_count, encode_like, find_inputs, stated_names
 from annviz.files.models.onnx_outputs import check_is_logit, match_classes, match_targets, output_of, task_of
-from annviz.files.trained_columns import generated_table, problem_as_trained, target_columns, using_only
+from annviz.files.trained_columns import generated_table, problem_as_trained, using_only
 from annviz.training.trainer import Trainer
 
 if TYPE_CHECKING:
@@ -46,8 +46,9 @@ def open_model(path: Path, changes: Changes, table: Table | None = None) -> Trai
         check_count(model, [column.name for column in problem.features], "inputs")
         inputs = InputCode(tuple(Number(column.name) for column in problem.features), settings.extra_inputs)
     else:
+        is_log = bool(model.description and model.description.log_target)
         # The model has its own scaling, and may have been trained on any of these rows.
-        settings = changed(settings, {"scale": "none", "test_share": 0, **_stated(model), **changes})
+        settings = changed(settings, {"scale": "none", "test_share": 0, "log_target": is_log, **changes})
         if table is None and (table := load_table(settings)):
             settings = with_full_path(settings)
         model, settings, problem, inputs = _on_table(model, settings, table or generated_table(settings))
@@ -63,7 +64,8 @@ def open_model(path: Path, changes: Changes, table: Table | None = None) -> Trai
     model = replace(model, layers=[*model.layers[:-1], last])
 
     overruled = {*map(known_key, changes), *(key for given in changes for key in REPLACES.get(given, ()))}
-    own = {key: value for key, value in _network(model, output).items() if key not in overruled}
+    stated = {**_network(model, output), "threshold": _threshold(model, settings, problem)}
+    own = {key: value for key, value in stated.items() if key not in overruled}
     settings = changed(settings, own | dict.fromkeys(ORDER_KEYS))
     inherited = None
     if settings.weights and not is_typed(settings):
@@ -71,10 +73,13 @@ def open_model(path: Path, changes: Changes, table: Table | None = None) -> Trai
     return Trainer(prepare(settings, table, problem, inherited))
 
 
-def _stated(model: ImportedModel) -> Changes:
-    """Returns the settings by which one of annviz's own exports turns its outputs into answers."""
-    about = model.description
-    return {"log_target": about.log_target} if about else {}
+def _threshold(model: ImportedModel, settings: Settings, problem: Problem) -> float:
+    """Returns the threshold that one of annviz's own exports states, for the problem's order of classes."""
+    if not model.description or len(problem.classes or ()) != 2:
+        return EVEN_ODDS
+    names = stated_names(settings.class_order) if settings.class_order else model.classes
+    is_swapped = label_positions(problem.classes or (), names) == [1, 0]
+    return 1 - model.description.threshold if is_swapped else model.description.threshold
 
 
 def _on_table(
@@ -146,5 +151,6 @@ def _without_data(model: ImportedModel) -> Settings:
         "targets": np.eye(1, outputs) if has_classes else np.zeros((1, outputs)),
         "task": "classification" if has_classes else "regression",
         "extra_inputs": model.extra_inputs,
+        "threshold": model.description.threshold if model.description else None,
     }
     return changed(DEFAULTS, {**rows, **_network(model, output_of(model, has_classes))})

@@ -14,8 +14,8 @@ from annviz.data.encoding import Category, InputCode, Number, fit_category, fit_
 from annviz.data.kinds import as_categories, column_kinds, find
 from annviz.data.table import Column, Problem, Table, folded, quoted
 from annviz.errors import InputError, count, nearest
+from annviz.experiment.matching import label_positions, match_names
 from annviz.experiment.settings import Settings
-from annviz.files.matching import label_positions, match_names
 
 if TYPE_CHECKING:
     from annviz.files.models.onnx_export import Description

@@ -13,10 +13,9 @@ from annviz.data import numerals
 from annviz.data.table import Problem, quoted
 from annviz.errors import InputError, count
 from annviz.experiment.inheritance import with_classes
+from annviz.experiment.matching import label_positions, match_names, target_columns
 from annviz.experiment.settings import Settings
-from annviz.files.matching import label_positions, match_names
 from annviz.files.models.onnx_inputs import library_order, stated_names
-from annviz.files.trained_columns import target_columns
 
 if TYPE_CHECKING:
     from annviz.files.models.onnx_layers import DenseLayer

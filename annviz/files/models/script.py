@@ -8,7 +8,7 @@ import math
 from annviz.core.activations import Activation, Softmax
 from annviz.core.arrays import Array
 from annviz.data import numerals
-from annviz.data.encoding import Category, ClassCode, InputCode, Number, ValueCode
+from annviz.data.encoding import EVEN_ODDS, Category, ClassCode, InputCode, Number, ValueCode
 from annviz.data.missing import MissingValues, words_and_codes
 from annviz.data.table import folded
 from annviz.files.predictions import labels
@@ -174,7 +174,7 @@ def numpy_script(trainer: Trainer) -> str:
     names = [name.replace("-", "_") for name in (*design.activation, design.output)]
     activations = dict(zip(names, network.activations, strict=True))
     kinds = {type(feature) for feature in features}
-    constants, predict = _ending(dataset.outputs)
+    constants, predict = _ending(dataset.outputs, trainer.threshold)
     return SCRIPT.format(
         shape=design.shape,
         math="import math\n" if any("math." in _body(each) for each in network.activations) else "",
@@ -221,7 +221,7 @@ def _extras(inputs: InputCode) -> str:
     return f"    x1, x2 = h.T\n    h = np.column_stack([x1, x2, {formulas}])\n" if formulas else ""
 
 
-def _ending(code: ClassCode | ValueCode) -> tuple[str, str]:
+def _ending(code: ClassCode | ValueCode, threshold: float) -> tuple[str, str]:
     """Writes the constants and the functions that turn outputs into answers."""
     if isinstance(code, ValueCode):
         spreads, centres = [t.spread for t in code.targets], [t.centre for t in code.targets]
@@ -236,7 +236,11 @@ def _ending(code: ClassCode | ValueCode) -> tuple[str, str]:
     else:
         choice = "forward(rows).argmax(axis=1)"
         shares = "scores / scores.sum(axis=1, keepdims=True)"
-    return f"CLASSES = {labels(code.classes)!r}", CLASSIFY.format(choice=choice, scores=scores, shares=shares)
+    constants = f"CLASSES = {labels(code.classes)!r}"
+    if threshold != EVEN_ODDS:
+        constants += f"\nTHRESHOLD = {threshold}  # the probability above which the second class is predicted"
+        choice = "(probabilities(rows)[:, 1] > THRESHOLD).astype(int)"
+    return constants, CLASSIFY.format(choice=choice, scores=scores, shares=shares)
 
 
 def _layer(weights: Array, biases: Array, activation: str) -> str:

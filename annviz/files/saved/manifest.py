@@ -5,6 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from annviz.data.encoding import Category, ClassCode, Number
+from annviz.data.table import OwnTest
 from annviz.experiment.design import Design
 from annviz.training.learner import Progress
 
@@ -40,6 +41,7 @@ class SavedData(Struct):
     has_groups: bool
     has_copies: bool  # rows that the starting weights had learnt already
     is_log: bool = False  # the targets' encoding is of their logarithms
+    test: OwnTest | None = None
 
 
 class SavedEdit(Struct):

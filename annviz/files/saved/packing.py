@@ -72,7 +72,7 @@ def _pack_run(trainer: Trainer, arrays: Arrays, folder: str) -> SavedRun:
         own[f"states/{i}"] = np.stack([state.network.parameters, *state.memory])
     arrays |= {folder + name: array for name, array in own.items()}
     return SavedRun(
-        settings=asdict(worked_out(setup, setup.settings)),
+        settings=asdict(worked_out(setup, setup.settings)) | {"threshold": trainer.threshold},
         automatic=automatic_keys(setup.settings),
         design=setup.design,
         data=_saved_data(setup),
@@ -112,6 +112,7 @@ def _saved_data(setup: Setup) -> SavedData:
         has_groups=problem.groups is not None,
         has_copies=bool(len(setup.copies)),
         is_log=isinstance(outputs, ValueCode) and outputs.is_log,
+        test=problem.test,
     )
 
 

@@ -15,6 +15,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from annviz.data.table import Problem
 from annviz.errors import InputError
 from annviz.experiment.source import BUILT_IN, is_typed
 from annviz.files.saved.manifest import FORMAT, VERSION, Heading, Manifest
@@ -71,12 +72,20 @@ def saving_note(trainer: Trainer, path: Path, pins: Sequence[Pin] = ()) -> str:
     problems = [
         run.setup.dataset.problem
         for run in runs
-        if not is_typed(run.settings) and run.settings.data not in BUILT_IN
+        if (not is_typed(run.settings) and run.settings.data not in BUILT_IN)
+        or run.setup.dataset.problem.test
     ]
     if not problems:
         return f"Saved {path.name}."
-    rows = dict.fromkeys(f"{len(problem.rows):,} rows of {problem.name}" for problem in problems)
+    rows = dict.fromkeys(part for problem in problems for part in _whose_rows(problem))
     return f"Saved {path.name}. It holds {' and '.join(rows)}, so share it only as you would them."
+
+
+def _whose_rows(problem: Problem) -> list[str]:
+    if not problem.test:
+        return [f"{len(problem.rows):,} rows of {problem.name}"]
+    own = int((problem.rows < problem.test.first_row).sum())
+    return [f"{own:,} rows of {problem.name}", f"{len(problem.rows) - own:,} rows of {problem.test.name}"]
 
 
 def load_run(path: Path) -> Trainer:

@@ -97,6 +97,7 @@ def _steering(learner: Learner) -> dict[str, Any]:
     """The settings that decide the next update, as they are in effect."""
     keys = [key for key, about in ABOUT.items() if about.live or key in STEERING_KEYS]
     values = {key: getattr(learner.settings, key) for key in keys} | learner.descent._asdict()
+    del values["threshold"]  # it changes no weight
     if values["schedule"] != "cosine":  # no other schedule depends on how long the run is
         del values["epochs"]
     return values

@@ -120,7 +120,9 @@ def _dataset(saved: SavedRun, array: ReadArray) -> Dataset:
     )
     expect(groups is None or groups.shape == rows.shape, "its groups do not fit its rows")
     expect((data.image_side or 0) ** 2 in (0, len(features)), "its pictures have the wrong size")
-    problem = Problem(data.name, features, targets, rows, data.dropped, data.notes, data.image_side, groups)
+    problem = Problem(
+        data.name, features, targets, rows, data.dropped, data.notes, data.image_side, groups, data.test
+    )
     codes = (each.number or each.category for each in data.features)
     inputs = InputCode(tuple(code for code in codes if code), data.extras)
     outputs = data.classes or ValueCode(

@@ -1,7 +1,7 @@
 """Finding a run's features among the columns of a new table, and reading them as training did."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,19 +9,37 @@ from annviz.data import numerals
 from annviz.data.encoding import Category, Number
 from annviz.data.missing import without_codes, without_given
 from annviz.data.screening import present
-from annviz.data.table import Column, Table, folded, place, quoted
+from annviz.data.table import Column, Problem, Table, folded, place, quoted
 from annviz.errors import InputError, count
-from annviz.experiment.setup import Setup
+from annviz.experiment.settings import Settings
 
 
-def feature_columns(setup: Setup, table: Table) -> tuple[list[Column], list[str]]:
+@dataclass(frozen=True, eq=False)
+class Schema:
+    """What a run expects of a new table."""
+
+    settings: Settings
+    problem: Problem
+    features: tuple[Number | Category, ...]
+    columns: tuple[str, ...]  # of the run's own table, those that are left out too
+
+
+def feature_columns(schema: Schema, table: Table) -> tuple[list[Column], list[str]]:
+    """Does what `match_features` does, with notes on missing cells and unseen categories too."""
+    columns, notes = match_features(schema, table)
+    for column, feature in zip(columns, schema.features, strict=True):
+        notes += [*missing_notes(column, feature), *unseen_notes(column, feature)]
+    return columns, notes
+
+
+def match_features(schema: Schema, table: Table) -> tuple[list[Column], list[str]]:
     """A column for each feature, of the feature's own kind, and notes on what that took."""
-    features = setup.dataset.inputs.features
+    features = schema.features
     wanted = [feature.name for feature in features]
     names = [column.name for column in table.columns]
     notes = []
     if are_positions(names):
-        order = _names_by_position(setup, table)
+        order = _names_by_position(schema, table)
         if order != names and table.lines is not None:  # an array's order is plain to whoever passes it
             notes.append(f"The columns have no names, so they are taken to be {quoted(order)}.")
         names = order
@@ -34,13 +52,13 @@ def feature_columns(setup: Setup, table: Table) -> tuple[list[Column], list[str]
     columns = []
     for feature, position in zip(features, positions, strict=True):
         column = replace(table.columns[position], name=feature.name)
-        column = without_given(column, setup.settings.missing or (), table)
+        column = without_given(column, schema.settings.missing or (), table)
         if isinstance(feature, Number):
-            column = without_codes(_numbers(column, table), feature.missing)
+            column = without_codes(read_numbers(column, table), feature.missing)
         else:
-            column = _categories(column, feature)
+            column = read_categories(column, feature.levels)
         columns.append(column)
-        notes += [*column.notes, *_gaps(column, feature)]
+        notes += column.notes
     return columns, notes
 
 
@@ -75,10 +93,10 @@ def _meaning(label: str) -> str | float:
     return folded(label) if value is None else value
 
 
-def _names_by_position(setup: Setup, table: Table) -> list[str]:
+def _names_by_position(schema: Schema, table: Table) -> list[str]:
     """Names the columns of a table without a header. Only their number can tell which they are."""
-    problem = setup.dataset.problem
-    every = list(setup.columns)
+    problem = schema.problem
+    every = list(schema.columns)
     targets = {column.name for column in problem.targets}
     if targets.isdisjoint(every):  # one-hot columns, which became the classes
         targets = set(problem.classes or ())
@@ -92,7 +110,7 @@ def _names_by_position(setup: Setup, table: Table) -> list[str]:
     )
 
 
-def _numbers(column: Column, table: Table) -> Column:
+def read_numbers(column: Column, table: Table) -> Column:
     """Reads a column as numbers, and refuses a word or an infinity in it."""
     if column.fault:
         raise InputError(column.fault)
@@ -115,7 +133,7 @@ def _numbers(column: Column, table: Table) -> Column:
     return replace(column, values=values, levels=None)
 
 
-def _categories(column: Column, feature: Category) -> Column:
+def read_categories(column: Column, trained: Sequence[str]) -> Column:
     """Reads a column as categories, spelt as they were in training."""
     # Words among numbers are no fault here, since training has settled that all of them are categories.
     levels, codes = column.levels, column.values
@@ -125,26 +143,34 @@ def _categories(column: Column, feature: Category) -> Column:
         numbers = np.unique(codes[present(column)])
         levels = tuple(map(column.spelt, numbers.tolist()))
         codes = np.where(present(column), np.searchsorted(numbers, codes), -1)
-    positions = label_positions(levels, feature.levels)
-    known = (feature.levels[at] if at >= 0 else level for level, at in zip(levels, positions, strict=True))
+    positions = label_positions(levels, trained)
+    known = (trained[at] if at >= 0 else level for level, at in zip(levels, positions, strict=True))
     return Column(column.name, codes, tuple(known))
 
 
-def _gaps(column: Column, feature: Number | Category) -> list[str]:
-    """Writes notes on a column's missing cells, and on categories that training did not see."""
-    notes = []
-    if missing := int((~present(column)).sum()):
-        fill = (
-            f"mean, {feature.fill:.6g}"
-            if isinstance(feature, Number)
-            else f"commonest value, '{feature.fill}'"
-        )
-        notes.append(f"'{column.name}' is missing in {count(missing, 'row')}, and takes the training {fill}.")
-    if isinstance(feature, Category):
-        unseen = {code: word for code, word in enumerate(column.levels or ()) if word not in feature.levels}
-        if rows := int(np.isin(column.values, list(unseen)).sum()):
-            notes.append(
-                f"In {count(rows, 'row')}, '{column.name}' has a category that training did not see "
-                f"({quoted(list(unseen.values()))}), which sets none of its inputs."
-            )
-    return notes
+def missing_notes(column: Column, feature: Number | Category) -> list[str]:
+    """Writes a note on a column's missing cells, if it has any."""
+    if not (missing := int((~present(column)).sum())):
+        return []
+    fill = (
+        f"mean, {feature.fill:.6g}" if isinstance(feature, Number) else f"commonest value, '{feature.fill}'"
+    )
+    return [f"'{column.name}' is missing in {count(missing, 'row')}, and takes the training {fill}."]
+
+
+def unseen_notes(column: Column, feature: Number | Category) -> list[str]:
+    """Writes a note on a column's categories that training did not see, if it has any."""
+    if isinstance(feature, Number):
+        return []
+    unseen = {code: word for code, word in enumerate(column.levels or ()) if word not in feature.levels}
+    if not (rows := int(np.isin(column.values, list(unseen)).sum())):
+        return []
+    return [
+        f"In {count(rows, 'row')}, '{column.name}' has a category that training did not see "
+        f"({quoted(list(unseen.values()))}), which sets none of its inputs."
+    ]
+
+
+def target_columns(targets: Sequence[str], classes: Sequence[str] | None) -> list[str]:
+    """Names the columns that targets came from. One-hot columns were joined into one target."""
+    return list(classes) if classes and targets[0] == ", ".join(classes) else list(targets)
