@@ -26,8 +26,8 @@ FORMS = {
     "f1": ("F1", ".3f"),
     "auc": ("AUC", ".3f"),
     "recall": ("recall", ".1%"),
-    "r2": ("R2", ".3f"),
-    "log_r2": ("R2 of logarithms", ".3f"),
+    "r2": ("R2", "z.3f"),
+    "log_r2": ("R2 of logarithms", "z.3f"),
     "mae": ("MAE", ".4g"),
     "rmse": ("RMSE", ".4g"),
 }

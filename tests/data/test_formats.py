@@ -57,7 +57,7 @@ def workbook(path):
 def test_an_npz_gives_the_run_that_its_arrays_give(tmp_path, arrays):
     np.savez_compressed(tmp_path / "data.npz", **arrays)
     from_file, from_memory = (
-        annviz.train(data, epochs=2) for data in (tmp_path / "data.npz", (IMAGES, LABELS))
+        annviz.train(data, epochs=2, test_share=0.25) for data in (tmp_path / "data.npz", (IMAGES, LABELS))
     )
     assert np.array_equal(from_file.weights[0], from_memory.weights[0])
 
