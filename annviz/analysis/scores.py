@@ -88,6 +88,19 @@ def has_rare_class(dataset: Dataset) -> bool:
     return bool(dataset.class_counts.min() < RARE * dataset.class_counts.mean())
 
 
+def has_long_tail(dataset: Dataset) -> bool:
+    """Whether the training rows' target is positive, and a fiftieth of them make up half of its variance."""
+    problem = dataset.problem
+    if problem.classes:
+        return False
+    rows = np.searchsorted(problem.rows, np.union1d(dataset.train.rows, dataset.validation.rows))
+    if any(target.values[rows].min() <= 0 for target in problem.targets):
+        return False
+    y = problem.targets[0].values[rows]
+    squares = np.sort((y - y.mean()) ** 2)
+    return bool(y.mean() > np.median(y) and squares[-(len(y) // 50 + 1) :].sum() > squares.sum() / 2)
+
+
 def precision_recall(fit: Fit) -> PrecisionRecall:
     """Gives the second class's precision and recall at every threshold. Recall is NaN if no row is of it."""
     code = fit.setup.dataset.outputs

@@ -6,7 +6,6 @@ from time import perf_counter
 import numpy as np
 
 import annviz
-from annviz.analysis.findings import findings
 from annviz.analysis.trials.diagnosis import diagnose
 from tests.helpers import start
 
@@ -70,7 +69,7 @@ CASES = [
     ("XOR on two ReLUs", None, {**XOR, "hidden": [2], "activation": "relu", "seed": 1}, 1),
     (
         "Noise learnt by heart",
-        table(240, 30, lambda x, rng: x[:, 0] + rng.normal(0, 0.5, len(x))),
+        table(160, 40, lambda x, rng: x[:, 0] + rng.normal(0, 0.5, len(x))),
         {"hidden": [64], "optimizer": "adam"},
         0.68,
     ),
@@ -95,7 +94,7 @@ def rows(cases=CASES):
         trainer = start(data, **settings)
         trainer.train()
         began = perf_counter()
-        *_, evidence = diagnose(trainer, findings(trainer))
+        *_, evidence = diagnose(trainer)
         seconds, best = perf_counter() - began, evidence.best
         before = score(annviz.Run(trainer))
         after = score(annviz.train(data, **{**settings, **best.fix})) if best else before

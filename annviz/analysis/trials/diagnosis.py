@@ -4,18 +4,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from annviz.analysis.findings import Finding
-from annviz.analysis.scores import has_rare_class
 from annviz.analysis.trials.evidence import (
     Evidence,
     linear_score,
-    measure_of,
     method_words,
     nothing_learns,
     shown,
 )
 from annviz.analysis.trials.folds import Folds, make_folds
 from annviz.analysis.trials.judging import Judge, Trial
-from annviz.analysis.trials.testing import AS_IT_IS, Outcome, Tester, Variant, seconds_to_train, settings_with
+from annviz.analysis.trials.measures import Measure, fair_measure
+from annviz.analysis.trials.testing import AS_IT_IS, Outcome, Tester, Variant, seconds_to_train
 from annviz.analysis.trials.variants import (
     MOST_COMBINATIONS,
     combined_variants,
@@ -47,28 +46,22 @@ def is_quick_to_diagnose(run: Trainer) -> bool:
     return seconds_to_train(run) <= SECONDS_A_RUN
 
 
-def diagnose(
-    run: Trainer, findings: Sequence[Finding] = (), spreading: Spreading | None = None
-) -> Iterator[Evidence]:
+def diagnose(run: Trainer, spreading: Spreading | None = None) -> Iterator[Evidence]:
     """Yields the evidence each time that a trial ends, and last of all the complete evidence.
 
-    The findings' fixes are among the variants. The run is not changed, and the same run gives the same result.
+    The run is not changed, and the same run gives the same result. Its findings have no say in what is tried,
+    since some of them come from the test rows.
     """
-    folds = _affordable_folds(run)
-    is_balanced = has_rare_class(run.setup.dataset)
-    tester, splits = Tester(run, folds, is_balanced), range(len(folds.splits))
-    variants = [
-        Variant(AS_IT_IS, {}),
-        *first_variants(run, folds, is_balanced),
-        *(_variant_of(finding) for finding in findings if _can_try(finding)),
-    ]
+    folds, measure = _affordable_folds(run), fair_measure(run.setup.dataset)
+    tester, splits = Tester(run, folds, measure), range(len(folds.splits))
+    variants = [Variant(AS_IT_IS, {}), *first_variants(run, folds)]
     entries, constant = tester.entries(variants, splits), tester.constant_answer()
     outcomes: dict[str, Outcome] = {}
 
     def so_far() -> Evidence:
         judge = Judge(folds, outcomes[AS_IT_IS], constant, len(entries) + MOST_COMBINATIONS)
         others = [outcome for label, outcome in outcomes.items() if label != AS_IT_IS]
-        return _evidence(judge, others, measure_of(folds, is_balanced))
+        return _evidence(judge, others, measure)
 
     with Sweep([], spreading, in_turn=True) as sweep:
         for outcome in tester.outcomes(sweep, entries, (0, 0.85)):
@@ -82,21 +75,20 @@ def diagnose(
     yield replace(so_far(), is_complete=True)
 
 
-def borne_out(findings: Sequence[Finding], run: Trainer, evidence: Evidence) -> list[Finding]:
-    """The findings, with the best trial's fix or none in place of any fix that trials did not bear out."""
-    helping = [settings_with(run, trial.fix) for trial in evidence.trials if trial.helps]
-    result = []
-    for finding in findings:
-        if not _can_try(finding) or settings_with(run, finding.fix) in helping:
-            result.append(finding)
-        elif best := evidence.best:
-            cure = in_a_sentence(best.label)
-            message = f"{_fault(finding)}: trials show that {cure} helps."
-            result.append(replace(finding, message=message, remedy=f"Restart with {cure}", fix=best.fix))
-        else:
-            message = f"{_fault(finding)}. No change that was tried clearly helps."
-            result.append(replace(finding, message=message, remedy="", fix={}))
-    return result
+def borne_out(findings: Sequence[Finding], evidence: Evidence) -> list[Finding]:
+    """The findings, each with a fix that the trials bore out or with none."""
+    return [_borne_out(finding, evidence) if _can_try(finding) else finding for finding in findings]
+
+
+def _borne_out(finding: Finding, evidence: Evidence) -> Finding:
+    fault = finding.message.partition(": try")[0].rstrip(".")
+    if not evidence.best:
+        return replace(
+            finding, message=f"{fault}. No change that was tried clearly helps.", remedy="", fix={}
+        )
+    cure = in_a_sentence(evidence.best.label)
+    message = f"{fault}. In trials, what helps most is {cure}."
+    return replace(finding, message=message, remedy=f"Restart with {cure}", fix=evidence.best.fix)
 
 
 def _affordable_folds(run: Trainer) -> Folds:
@@ -111,16 +103,7 @@ def _can_try(finding: Finding) -> bool:
     return bool(finding.fix) and OF_THE_TABLE.isdisjoint(finding.fix)
 
 
-def _variant_of(finding: Finding) -> Variant:
-    cure = finding.remedy.removeprefix("Restart with ")
-    return Variant(cure[:1].upper() + cure[1:], finding.fix, f"{_fault(finding)}.")
-
-
-def _fault(finding: Finding) -> str:
-    return finding.message.partition(": try")[0].rstrip(".")
-
-
-def _evidence(judge: Judge, outcomes: Sequence[Outcome], measure: str) -> Evidence:
+def _evidence(judge: Judge, outcomes: Sequence[Outcome], measure: Measure) -> Evidence:
     trials = [judge.trial(outcome) for outcome in outcomes]
     trials.sort(key=lambda trial: (not trial.helps, -round(trial.score, 9), len(trial.fix), trial.label))
     trials = [trial for trial in trials if not _is_redundant(trial, trials)]
@@ -146,7 +129,7 @@ def _is_redundant(trial: Trial, trials: Sequence[Trial]) -> bool:
     return trial.score - max(simpler) < max(0.005, 0.15 * (1 - max(simpler)))
 
 
-def _nothing_helps(score: float, measure: str) -> str:
+def _nothing_helps(score: float, measure: Measure) -> str:
     if score >= 0.97:
         return f"No change clearly helps, and at {shown(score, measure)} there is little left to gain."
     return "No change clearly helps, so more rows or better columns are likelier to help than other settings."

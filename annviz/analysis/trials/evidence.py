@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from annviz.analysis.trials.folds import Folds
 from annviz.analysis.trials.judging import Judge, Trial
+from annviz.analysis.trials.measures import Measure
 from annviz.analysis.trials.testing import Outcome
 
 NO_HIDDEN_LAYER = "No hidden layer"
@@ -18,7 +19,7 @@ class Evidence:
     best: Trial | None  # the change to make, if any
     answer: str  # one plain sentence
     method: str  # how the trials were made
-    measure: str  # accuracy, balanced accuracy or R²
+    measure: Measure
     score: float  # of the run as it is
     constant_score: float
     linear_score: float | None  # with no hidden layer
@@ -33,7 +34,7 @@ class Evidence:
             return "diverges"
         if not (trial.helps or trial.hurts):
             return "no clear change"
-        size = f"{trial.gain:+.3f}" if self.measure == "R²" else f"{100 * trial.gain:+.1f} points"
+        size = f"{100 * trial.gain:+.1f} points" if self.measure.is_share else f"{trial.gain:+.3f}"
         return size.replace("-", "−")
 
 
@@ -41,14 +42,8 @@ def linear_score(trials: Iterable[Trial]) -> float | None:
     return next((trial.score for trial in trials if trial.label == NO_HIDDEN_LAYER), None)
 
 
-def measure_of(folds: Folds, is_balanced: bool) -> str:
-    if not folds.problem.classes:
-        return "R²"
-    return "balanced accuracy" if is_balanced else "accuracy"
-
-
-def shown(score: float, measure: str) -> str:
-    return f"{score:.2f}".replace("-", "−") if measure == "R²" else f"{score:.0%}"
+def shown(score: float, measure: Measure) -> str:
+    return f"{score:.0%}" if measure.is_share else f"{score:.2f}".replace("-", "−")
 
 
 def nothing_learns(judge: Judge, outcomes: Iterable[Outcome]) -> str:

@@ -46,6 +46,9 @@ class Judge:
 
     def trial(self, outcome: Outcome) -> Trial:
         gain, margin = self.gain(outcome, self.run)
+        if self.run.score < self.constant.score:
+            # However erratic such a run is, what surely beats the constant answer also beats the run.
+            margin = min(margin, self.gain(outcome, self.constant)[1])
         helps = gain > max(margin, LEAST_GAIN) and self.beats_guessing(outcome) and not outcome.diverged
         label, fix, cause, is_recipe = outcome.variant
         # Unlike its own mean, this can be compared between variants that were not tried on the same splits.

@@ -10,6 +10,7 @@ import numpy as np
 from msgspec import structs
 
 from annviz.analysis.trials.folds import Folds
+from annviz.analysis.trials.measures import Measure
 from annviz.core.arrays import Array, Indices
 from annviz.core.network import count_parameters
 from annviz.data.dataset import Dataset
@@ -66,13 +67,15 @@ class Entry(NamedTuple):
 class Tester:
     """Tries variants of one run on the same folds."""
 
-    def __init__(self, run: Trainer, folds: Folds, is_balanced: bool) -> None:
-        self.run, self.folds = run, folds
+    def __init__(self, run: Trainer, folds: Folds, measure: Measure) -> None:
+        self.run, self.folds, self._measure = run, folds, measure
         self._datasets: dict[int, Dataset] = {}  # the first of each split
         problem = folds.problem
         self._true = np.column_stack([target.values for target in problem.targets]).astype(float)
         self._weights = np.ones(len(problem.rows))
-        if problem.classes and is_balanced:
+        if measure is Measure.LOG_R2:
+            self._true = np.log(self._true)
+        if measure is Measure.BALANCED_ACCURACY:
             classes = problem.targets[0].values.astype(int)
             counts = np.bincount(classes)
             self._weights = len(classes) / np.count_nonzero(counts) / counts[classes]
@@ -177,6 +180,8 @@ class Tester:
         # One wild estimate would otherwise hide every difference between variants in its noise.
         low, high = self._true[train].min(axis=0), self._true[train].max(axis=0)
         reach = np.where(high > low, high - low, math.inf)
+        if self._measure is Measure.LOG_R2:
+            return np.log(np.clip(fit.predicted, np.exp(low), np.exp(high)))
         return np.clip(fit.predicted, low - reach, high + reach)
 
     def _constant(self, train: Indices, held: Indices) -> Array:

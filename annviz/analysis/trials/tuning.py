@@ -8,9 +8,10 @@ from itertools import islice
 import numpy as np
 
 from annviz.analysis.trials.candidates import candidates
-from annviz.analysis.trials.evidence import Evidence, measure_of, method_words, nothing_learns, shown
+from annviz.analysis.trials.evidence import Evidence, method_words, nothing_learns, shown
 from annviz.analysis.trials.folds import make_folds
 from annviz.analysis.trials.judging import Judge
+from annviz.analysis.trials.measures import Measure, plain_measure
 from annviz.analysis.trials.testing import AS_IT_IS, Outcome, Tester, Variant
 from annviz.analysis.trials.variants import in_a_sentence
 from annviz.errors import InputError
@@ -34,7 +35,7 @@ def search(
         raise InputError(f"trials must be a whole number from 1 to {MOST_TRIALS}, not {trials}.")
     rows = run.learner.rows
     folds = make_folds(run.setup, MOST_ROWS, repeats=3 if rows <= 400 else 2 if rows <= 1_200 else 1)
-    tester, total = Tester(run, folds, is_balanced=False), len(folds.splits)
+    tester, total = Tester(run, folds, plain_measure(run.setup.dataset)), len(folds.splits)
     tried = islice(candidates(run, folds, fixed), trials or (14 if rows > 1_200 else USUAL_TRIALS))
     going, constant = [Variant(AS_IT_IS, {}), *tried], tester.constant_answer()
     rounds = [range(total // 4), range(total // 4, total // 2), range(total // 2, total)]
@@ -70,7 +71,10 @@ def _evidence(judge: Judge, outcomes: dict[str, Outcome]) -> Evidence:
     method = method_words(
         judge.folds, f"Each candidate was trained up to {count} times, as long as it did well,"
     )
-    measure, answer = measure_of(judge.folds, is_balanced=False), "Searching for the best settings…"
+    measure, answer = (
+        Measure.ACCURACY if judge.folds.problem.classes else Measure.R2,
+        "Searching for the best settings…",
+    )
     return Evidence(trials, None, answer, method, measure, judge.run.score, judge.constant.score, linear)
 
 

@@ -6,6 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
+from annviz.analysis.scores import has_rare_class
 from annviz.analysis.trials.evidence import NO_HIDDEN_LAYER
 from annviz.analysis.trials.folds import Folds
 from annviz.analysis.trials.judging import Trial
@@ -33,9 +34,9 @@ RESETS = {
 }
 
 
-def first_variants(run: Trainer, folds: Folds, is_balanced: bool) -> list[Variant]:
+def first_variants(run: Trainer, folds: Folds) -> list[Variant]:
     """Changes of one thing at a time, and then a few whole recipes, for cures that need several at once."""
-    variants = [*_of_the_descent(run), *_of_the_network(run), *_of_the_data(run, folds, is_balanced)]
+    variants = [*_of_the_descent(run), *_of_the_network(run), *_of_the_data(run, folds)]
     for key, (label, cause) in RESETS.items():
         if getattr(run.settings, key) != getattr(DEFAULTS, key):
             variants.append(Variant(label, {key: _default(key)}, cause))
@@ -135,9 +136,9 @@ def _of_the_network(run: Trainer) -> Iterator[Variant]:
         yield Variant("Automatic output and loss", fix, "The output or the loss does not suit the target.")
 
 
-def _of_the_data(run: Trainer, folds: Folds, is_balanced: bool) -> Iterator[Variant]:
+def _of_the_data(run: Trainer, folds: Folds) -> Iterator[Variant]:
     settings, problem = run.settings, folds.problem
-    if is_balanced and settings.class_weights == "none":
+    if has_rare_class(run.setup.dataset) and settings.class_weights == "none":
         yield Variant("Class weights", {"class_weights": "balanced"}, "The rare class counts for too little.")
     if is_typed(settings):
         return
