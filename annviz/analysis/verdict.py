@@ -1,5 +1,6 @@
 """The one judgement of a run, which the window, the command line and Python all show."""
 
+import math
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
@@ -34,7 +35,10 @@ def judge(trainer: Trainer, findings: Sequence[Finding]) -> Verdict:
     if not run.has_learnt:
         return Verdict("unknown", "It is too early to tell: the network has not been trained.")
     if not len(run.setup.dataset.test):
-        return Verdict("unknown", "There are no test rows, so nothing shows how it does on unseen ones.")
+        sentence = "There are no test rows, so nothing shows how it does on unseen ones."
+        if math.isfinite(run.train_gain.score):
+            sentence += f" On the training rows, {run.train_gain.words}."
+        return Verdict("unknown", sentence)
     gain = run.test_gain
     if not trainer.finished and missed_classes(run, run.test_fit):
         return Verdict("unknown", "It is too early to tell: so far it misses most rows of a rare class.")

@@ -54,6 +54,9 @@ def test_a_fix_ends_its_finding(case):
         (XOR, "unknown", "no test rows"),
         (XOR | {"hidden": []}, "faulty", "Without a hidden layer"),
         ({"epochs": 15, "l2": 1}, "faulty", "penalty"),
+        ({"epochs": 15, "schedule": "exponential", "decay": 2}, "faulty", "schedule"),
+        ({"data": "wave", "epochs": 15, "scale": "none", "output": "sigmoid"}, "faulty", "cannot reach"),
+        (XOR | {"epochs": 1}, "unknown", "On the training rows, balanced accuracy"),
     ],
 )
 def test_the_verdict_gives_its_reason(settings, word, reason):

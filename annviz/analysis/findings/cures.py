@@ -47,9 +47,10 @@ def swapped(run: Symptoms, old: str, new: str) -> tuple[str, ...]:
 
 
 def has_inflated_start(run: Symptoms) -> bool:
-    """Whether init_scale made the network start far worse than a guess."""
+    """Whether the chosen starting weights made the network start far worse than a guess."""
     is_near_guessing = run.trainer.history.initial_loss <= 10 * run.guessing_loss  # which NaN is not
-    return run.settings.init_scale > 1 and not is_near_guessing
+    is_chosen = run.settings.init_scale > 1 or (run.settings.init != "auto" and not has_raw_inputs(run))
+    return is_chosen and not is_near_guessing
 
 
 def has_raw_inputs(run: Symptoms) -> bool:

@@ -8,6 +8,7 @@ from annviz.analysis.findings.finding import Finding
 from annviz.analysis.findings.gain import LEAST_GAIN
 from annviz.analysis.findings.neighbours import neighbour_gain
 from annviz.analysis.findings.symptoms import Symptoms
+from annviz.core.schedules import SCHEDULES
 from annviz.errors import count
 from annviz.experiment.source import is_typed
 
@@ -65,7 +66,7 @@ def restraint(run: Symptoms) -> tuple[str, Cure] | None:
     """Names a setting that is likely to keep the network from fitting, and its cure."""
     descent, design = run.trainer.learner.descent, run.setup.design
     if _is_out_of_reach(run):
-        cause = f"Its {design.output} output cannot reach the targets"
+        cause = f"Its {run.network.activations[-1].label} output cannot reach the targets"
         return cause, Cure("a linear output", {"output": "linear"})
     if design.output == "relu" and not run.train_fit.outputs.any():
         return "Its ReLU output gives 0 for every row", Cure("the usual output", {"output": "auto"})
@@ -83,6 +84,8 @@ def restraint(run: Symptoms) -> tuple[str, Cure] | None:
         return f"Steps of size {run.step_size:g} may be too long", step_size_of(run.usual_step_size)
     if run.step_size * 3 < run.usual_step_size:
         return f"Steps of size {run.step_size:g} may be too short", step_size_of(run.usual_step_size)
+    if _has_decayed_early(run):
+        return "The schedule shrank the steps too soon", Cure("a constant step", {"schedule": "constant"})
     if run.trainer.stopped_early and run.updates < FEW_UPDATES:
         return "It was stopped early", Cure("no early stop", {"patience": None})
     if 0 < run.updates < FEW_UPDATES:
@@ -149,6 +152,15 @@ def _has_odd_inputs(run: Symptoms) -> bool:
     """Whether the inputs are far from the size of 1 that starting weights are drawn for."""
     largest = np.abs(run.train_fit.part.x).max()
     return bool(largest > 10 or largest < 0.1)
+
+
+def _has_decayed_early(run: Symptoms) -> bool:
+    """Whether a decay that the user chose leaves the steps, on average, under a tenth of their size."""
+    descent = run.trainer.learner.descent
+    if run.settings.decay is None:
+        return False
+    times = np.linspace(0, run.trainer.progress.epoch, 100)
+    return bool(SCHEDULES[descent.schedule].factor(times, descent.decay, descent.epochs).mean() < 0.1)
 
 
 def _is_out_of_reach(run: Symptoms) -> bool:
