@@ -175,13 +175,16 @@ def test_a_teachers_lesson_shows_and_locks_controls(open_window, tmp_path):
     assert "Did you mean 'symmetry'" in user.banner_text
 
 
-def test_a_run_that_only_guesses_is_not_called_healthy(open_window):
-    def is_called_healthy(**settings):
-        labels = open_window(updates=900, **settings).window.findChildren(QLabel)
-        return any("healthy" in each.text() for each in labels if each.isVisible())
-
-    assert is_called_healthy()
-    assert not is_called_healthy(data="xor", hidden=[])
+@pytest.mark.parametrize(
+    ("settings", "word"),
+    [({}, "healthy"), ({"data": "xor", "hidden": []}, "faulty"), ({"test_share": 0}, "unknown")],
+)
+def test_the_findings_show_the_one_verdict(open_window, settings, word):
+    user = open_window(updates=3000, **settings)
+    shown = " ".join(each.text() for each in user.window.findings.findChildren(QLabel) if each.isVisible())
+    assert user.snapshot.verdict.word == word
+    assert shown.count(user.snapshot.verdict.sentence) == 1
+    assert ("healthy" in shown) == (word == "healthy")
 
 
 def test_a_lesson_starts_clear_of_the_last_and_undo_brings_its_pins_back(open_window):

@@ -30,9 +30,10 @@ class FindingsView(View):
         super().__init__(bench)
         self._list = column(spacing=6)
         self.advice, self.about = label(wrap=True), label(role="muted", wrap=True)
-        self.setLayout(
-            column(scrolling(column(self._list, self.advice, self.about, None, spacing=10, margins=(16, 12))))
-        )
+        # A faulty run's sentence is that of its first finding, so it needs no label of its own.
+        self.verdicts = {"healthy": label(role="good", wrap=True), "unknown": label(wrap=True)}
+        parts = (*self.verdicts.values(), self._list, self.advice, self.about)
+        self.setLayout(column(scrolling(column(*parts, None, spacing=10, margins=(16, 12)))))
         self._kinds: object = None
 
     def rebuild(self) -> None:
@@ -48,11 +49,11 @@ class FindingsView(View):
         )
 
     def refresh(self) -> None:
-        findings, is_trained = self.snapshot.findings, self.snapshot.state.progress.epoch > 0
+        findings = self.snapshot.findings
         self.advice.setText(self._advice())
-        is_healthy = is_trained and not findings and self.snapshot.measured.train.beats_guessing
+        self._show_verdict()
         # The widgets outlive a change of figures, so that a button is not replaced while it is being clicked.
-        if (kinds := ([finding.kind for finding in findings], is_trained, is_healthy)) != self._kinds:
+        if (kinds := [finding.kind for finding in findings]) != self._kinds:
             self._kinds = kinds
             clear(self._list)
             self._cards = [
@@ -67,10 +68,6 @@ class FindingsView(View):
                 card.evidence.setFont(font(12))
                 for widget in card:
                     self._list.addWidget(widget)
-            if is_healthy:
-                self._list.addWidget(label("✓ Training looks healthy.", "good"))
-            elif is_trained and not findings:
-                self._list.addWidget(label("So far it does little better than guessing.", wrap=True))
         for (message, fix, evidence), finding in zip(self._cards, findings, strict=True):
             message.setText(finding.message)
             evidence.setText(finding.evidence)
@@ -80,6 +77,15 @@ class FindingsView(View):
                 )
             )
             fix.setAccessibleName(finding.remedy)
+
+    def _show_verdict(self) -> None:
+        verdict = self.snapshot.verdict
+        # Before any training there is nothing to judge, and the sentence's figures could answer an exercise.
+        is_wanted = self.snapshot.state.progress.epoch > 0 and not self.bench.hides_answers
+        for word, each in self.verdicts.items():
+            each.setVisible(is_wanted and word == verdict.word)
+            if word == verdict.word:
+                each.setText(f"✓ {verdict.sentence}" if word == "healthy" else verdict.sentence)
 
     def _advice(self) -> str:
         snapshot = self.snapshot
