@@ -241,7 +241,5 @@ def _check_encoded_size(problem: Problem, design: Design) -> None:
 def _learnt_before(setup: Setup) -> list[Part]:
     """Returns the rows that the starting weights had learnt before this run began."""
     dataset = setup.dataset
-    copies = dataset.problem.rows[setup.copies]
-    return [
-        part.take(np.flatnonzero(np.isin(part.rows, copies))) for part in (dataset.train, dataset.validation)
-    ]
+    with np.errstate(over="ignore"):
+        return [encode(dataset.problem, dataset.inputs, dataset.outputs, setup.copies, np.float64)]

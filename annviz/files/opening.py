@@ -2,15 +2,15 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from annviz.data.table import Table
 from annviz.errors import InputError
-from annviz.experiment.changes import Changes, changed, checked
+from annviz.experiment.changes import Changes, adapted, changed, checked
 from annviz.experiment.settings import DEFAULTS
 from annviz.experiment.setup import prepare, prepare_after
-from annviz.experiment.source import BUILT_IN, NO_TEST_DATA, is_typed
+from annviz.experiment.source import BUILT_IN, is_typed
 from annviz.files.experiments.reading import open_experiment, read_lesson
 from annviz.files.reuse import reuse_run
 from annviz.files.saved.saved_run import load_run, load_with_pins
@@ -50,64 +50,51 @@ def open_run(source: object, changes: Changes) -> Trainer:
     The source is None, a built-in name, a file's path, a DataFrame, (X, y), or a run to carry on with. Beside
     a run or an ONNX model, `data` may be a DataFrame or (X, y) too, and so may `test_data` beside any source.
     """
-    if not isinstance(changes.get("test_data"), str | os.PathLike | None):
-        return _with_test_in_memory(source, changes)
+    changes, test_table = _with_table(changes, "test_data")
     if source is None:
-        return Trainer(prepare(changed(DEFAULTS, changes)))
+        return Trainer(prepare(changed(DEFAULTS, changes), test_table=test_table))
     if isinstance(source, Trainer):
-        return _carry_on(source, changes)
+        return _carry_on(source, changes, test_table)
     is_named = isinstance(source, str | os.PathLike)
     path = Path(str(source) if is_named else "").expanduser()
     match path.suffix.lower():
         case ".toml":
-            return open_experiment(path, changes)
+            return open_experiment(path, changes, test_table)
         case ".annviz":
-            return _carry_on(load_run(path), changes)
+            return _carry_on(load_run(path), changes, test_table)
         case ".onnx":
             from annviz.files.models.onnx_import import open_model
 
-            return open_model(path, *_with_table(changes))
+            return open_model(path, *_with_table(changes), test_table)
     if twice := [key for key in ("data", "inputs") if changes.get(key) is not None]:
         raise InputError(f"The data is given twice: as the first argument, and as {twice.pop()}.")
     changes, table = _with_table({**changes, "data": source})
-    return Trainer(prepare(changed(DEFAULTS, changes), table))
+    return Trainer(prepare(changed(DEFAULTS, changes), table, test_table=test_table))
 
 
-def _with_test_in_memory(source: object, changes: Changes) -> Trainer:
-    """Opens the run without a test set, which no setting could name, and then gives it that one."""
-    from annviz.data.readers.frames import table_from_memory  # pandas is slow to import
-
-    table = table_from_memory(changes["test_data"])
-    bare = open_run(source, {**changes, "test_data": NO_TEST_DATA, "test_share": 0})
-    named = {"test_data": table.name, "test_share": changes.get("test_share")}
-    if bare.progress.updates:  # as with any other test set, the run begins again
-        return Trainer(prepare_after(bare.setup, changed(bare.chosen, named), table))
-    edits = [replace(edit, settings=edit.settings and changed(edit.settings, named)) for edit in bare.edits]
-    start = changed(bare.setup.settings, named | {"threshold": bare.threshold})
-    return Trainer(prepare_after(bare.setup, start, table), edits)
-
-
-def _carry_on(run: Trainer, changes: Changes) -> Trainer:
+def _carry_on(run: Trainer, changes: Changes, test_table: Table | None) -> Trainer:
     """Continues a run or, given other data, starts a new one from its weights."""
     changes, table = _with_table(changes)
     if "data" in changes and changes.get("inputs") is None:
         data = checked("data", changes["data"])
         # A file is read again even under the same name, since its rows may have changed.
         if data != run.settings.data or data not in BUILT_IN or is_typed(run.settings):
-            return reuse_run(run, changes, table)
+            return reuse_run(run, changes, table, test_table)
+    if test_table:  # as with any other test set, the run begins again
+        return Trainer(prepare_after(run.setup, adapted(run.chosen, changes), test_table))
     session = Session(run.copy())
     session.change(changes)
     return session.trainer
 
 
-def _with_table(changes: Changes) -> tuple[Changes, Table | None]:
-    """Takes data that is in memory out of the changes, as a table, and leaves its name in their place."""
-    data = changes.get("data")
-    if data is None:
-        return {key: value for key, value in changes.items() if key != "data"}, None
-    if isinstance(data, str | os.PathLike):
+def _with_table(changes: Changes, key: str = "data") -> tuple[Changes, Table | None]:
+    """Takes a setting's rows that are in memory out of the changes, as a table, and leaves its name there."""
+    data = changes.get(key)
+    if data is None and key == "data":
+        return {name: value for name, value in changes.items() if name != key}, None
+    if isinstance(data, str | os.PathLike | None):
         return dict(changes), None
     from annviz.data.readers.frames import table_from_memory  # pandas is slow to import
 
     table = table_from_memory(data)
-    return {**changes, "data": table.name}, table
+    return {**changes, key: table.name}, table

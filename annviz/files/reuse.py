@@ -40,10 +40,13 @@ NEW_NETWORK_KEYS = {
 KEPT_KEYS = ("scale", "log_target", "extra_inputs", "output", "loss", "missing", "threshold")
 
 
-def reuse_run(run: Trainer, changes: Changes, table: Table | None = None) -> Trainer:
+def reuse_run(
+    run: Trainer, changes: Changes, table: Table | None = None, test_table: Table | None = None
+) -> Trainer:
     """Starts a run on other data from the weights that this one has reached.
 
-    `changes` name the data, and `table` is that data if it is read already.
+    `changes` name the data, and `table` is that data if it is read already. So is `test_table` for
+    `test_data`.
     """
     given = {known_key(key) for key in changes}
     settings = _carried_over(run, changes)
@@ -54,7 +57,7 @@ def reuse_run(run: Trainer, changes: Changes, table: Table | None = None) -> Tra
         has_group = match_names([group], [column.name for column in source.columns])[0] >= 0
         settings = changed(settings, {"group": group if has_group or is_ungrouped(group) else None})
     if reasons := _reasons_to_start_afresh(run, settings, given, source):
-        return _start_afresh(run, settings, changes, table, reasons)
+        return _start_afresh(run, settings, changes, table, test_table, reasons)
 
     old = run.setup.dataset
     settings, problem = _matched(run.setup, settings, source)
@@ -63,7 +66,7 @@ def reuse_run(run: Trainer, changes: Changes, table: Table | None = None) -> Tra
     )
     overruled = given & {"loss", "precision"}
     network = {key: value for key, value in _network_of(run).items() if key not in overruled}
-    return Trainer(prepare(changed(settings, network), table, problem, inherited))
+    return Trainer(prepare(changed(settings, network), table, problem, inherited, test_table=test_table))
 
 
 def _own_targets(setup: Setup) -> list[str]:
@@ -134,7 +137,12 @@ def _reasons_to_start_afresh(run: Trainer, settings: Settings, given: set[str], 
 
 
 def _start_afresh(
-    run: Trainer, settings: Settings, changes: Changes, table: Table | None, reasons: list[str]
+    run: Trainer,
+    settings: Settings,
+    changes: Changes,
+    table: Table | None,
+    test_table: Table | None,
+    reasons: list[str],
 ) -> Trainer:
     """Starts a run with a new network, and a note of the settings that asked for one."""
     fresh = changed(
@@ -148,7 +156,9 @@ def _start_afresh(
             fresh = changed(fresh, {"target": [names[at] for at in positions]})
     problem = load_problem(fresh, table)
     note = f"Setting {' and '.join(reasons)} asks for a new network, so the run's weights are not used."
-    return Trainer(prepare(fresh, table, replace(problem, notes=(*problem.notes, note))))
+    return Trainer(
+        prepare(fresh, table, replace(problem, notes=(*problem.notes, note)), test_table=test_table)
+    )
 
 
 def _network_of(run: Trainer) -> Changes:

@@ -72,6 +72,13 @@ def test_training_rows_do_not_flatter():
     )
 
 
+def test_rows_that_the_starting_weights_have_learnt_are_no_test_rows():
+    first = annviz.train(TRAIN, epochs=1)
+    tuned = annviz.train(first, data=TEST, test_data=TRAIN, epochs=1)
+    assert tuned.test_rows == first.test_rows
+    assert annviz.train(tuned, patience=2).test_rows == first.test_rows
+
+
 def test_a_test_set_is_kept_through_changes_saving_and_export(folder):
     run = annviz.train("train.csv", test_data="test.csv", epochs=2)
     (folder / "out").mkdir()

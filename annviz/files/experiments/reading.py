@@ -10,6 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from annviz.analysis.findings import KINDS
+from annviz.data.table import Table
 from annviz.errors import InputError, nearest
 from annviz.experiment.changes import changed, checked, known_key
 from annviz.experiment.settings import DEFAULTS, MAX_LAYERS, Settings
@@ -32,10 +33,10 @@ class _Edits(msgspec.Struct):
     edits: list[WrittenEdit]
 
 
-def open_experiment(path: Path, changes: Mapping[str, Any]) -> Trainer:
+def open_experiment(path: Path, changes: Mapping[str, Any], test_table: Table | None = None) -> Trainer:
     """Returns the run that a file describes, at its start, with the changes on top."""
     settings, written = _read(path, is_data_given=not {"data", "inputs"}.isdisjoint(changes))
-    setup = prepare(changed(settings, changes))
+    setup = prepare(changed(settings, changes), test_table=test_table)
     try:
         edits = read_edits(written, setup, overridden=[known_key(key) for key in changes])
     except InputError as error:

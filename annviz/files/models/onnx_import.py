@@ -27,10 +27,12 @@ if TYPE_CHECKING:
     from annviz.files.models.onnx_model import ImportedModel
 
 
-def open_model(path: Path, changes: Changes, table: Table | None = None) -> Trainer:
+def open_model(
+    path: Path, changes: Changes, table: Table | None = None, test_table: Table | None = None
+) -> Trainer:
     """Starts a run from a model's weights, with the changes on top of the model's own settings.
 
-    `table` is the data that the changes name, if it is read already.
+    `table` is the data that the changes name, if it is read already, and `test_table` their test set.
     """
     from annviz.files.models.onnx_model import read_model  # onnx is slow to import
 
@@ -70,7 +72,7 @@ def open_model(path: Path, changes: Changes, table: Table | None = None) -> Trai
     inherited = None
     if settings.weights and not is_typed(settings):
         inherited = Inheritance(inputs, scale="none" if settings.scale == "none" else None)
-    return Trainer(prepare(settings, table, problem, inherited))
+    return Trainer(prepare(settings, table, problem, inherited, test_table=test_table))
 
 
 def _threshold(model: ImportedModel, settings: Settings, problem: Problem) -> float:
