@@ -32,7 +32,7 @@ class FindingsView(View):
         self.advice, self.about = label(wrap=True), label(role="muted", wrap=True)
         # A faulty run's sentence is that of its first finding, so it needs no label of its own.
         self.verdicts = {"healthy": label(role="good", wrap=True), "unknown": label(wrap=True)}
-        parts = (*self.verdicts.values(), self._list, self.advice, self.about)
+        parts = (self.verdicts["healthy"], self.verdicts["unknown"], self._list, self.advice, self.about)
         self.setLayout(column(scrolling(column(*parts, None, spacing=10, margins=(16, 12)))))
         self._kinds: object = None
 
