@@ -59,9 +59,9 @@ def diagnose(run: Trainer, spreading: Spreading | None = None) -> Iterator[Evide
     outcomes: dict[str, Outcome] = {}
 
     def so_far() -> Evidence:
-        judge = Judge(folds, outcomes[AS_IT_IS], constant, len(entries) + MOST_COMBINATIONS)
+        judge = Judge(folds, measure, outcomes[AS_IT_IS], constant, len(entries) + MOST_COMBINATIONS)
         others = [outcome for label, outcome in outcomes.items() if label != AS_IT_IS]
-        return _evidence(judge, others, measure)
+        return _evidence(judge, others)
 
     with Sweep([], spreading, in_turn=True) as sweep:
         for outcome in tester.outcomes(sweep, entries, (0, 0.85)):
@@ -103,8 +103,8 @@ def _can_try(finding: Finding) -> bool:
     return bool(finding.fix) and OF_THE_TABLE.isdisjoint(finding.fix)
 
 
-def _evidence(judge: Judge, outcomes: Sequence[Outcome], measure: Measure) -> Evidence:
-    trials = [judge.trial(outcome) for outcome in outcomes]
+def _evidence(judge: Judge, outcomes: Sequence[Outcome]) -> Evidence:
+    measure, trials = judge.measure, [judge.trial(outcome) for outcome in outcomes]
     trials.sort(key=lambda trial: (not trial.helps, -round(trial.score, 9), len(trial.fix), trial.label))
     trials = [trial for trial in trials if not _is_redundant(trial, trials)]
     best = trials[0] if trials and trials[0].helps else None

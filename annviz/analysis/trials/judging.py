@@ -7,6 +7,7 @@ from statistics import NormalDist
 import numpy as np
 
 from annviz.analysis.trials.folds import Folds
+from annviz.analysis.trials.measures import Measure
 from annviz.analysis.trials.testing import Outcome
 from annviz.experiment.changes import Changes
 
@@ -40,6 +41,7 @@ class Trial:
 @dataclass(frozen=True, eq=False)
 class Judge:
     folds: Folds
+    measure: Measure
     run: Outcome
     constant: Outcome
     tried: int

@@ -17,12 +17,8 @@ class Measure(StrEnum):
         return self in (Measure.ACCURACY, Measure.BALANCED_ACCURACY)
 
 
-def plain_measure(dataset: Dataset) -> Measure:
-    return Measure.ACCURACY if dataset.problem.classes else Measure.R2
-
-
 def fair_measure(dataset: Dataset) -> Measure:
     """The measure in which neither the commonest class nor a few huge targets decide everything."""
-    if has_rare_class(dataset):
-        return Measure.BALANCED_ACCURACY
-    return Measure.LOG_R2 if has_long_tail(dataset) else plain_measure(dataset)
+    if dataset.problem.classes:
+        return Measure.BALANCED_ACCURACY if has_rare_class(dataset) else Measure.ACCURACY
+    return Measure.LOG_R2 if has_long_tail(dataset) else Measure.R2

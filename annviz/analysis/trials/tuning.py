@@ -11,7 +11,7 @@ from annviz.analysis.trials.candidates import candidates
 from annviz.analysis.trials.evidence import Evidence, method_words, nothing_learns, shown
 from annviz.analysis.trials.folds import make_folds
 from annviz.analysis.trials.judging import Judge
-from annviz.analysis.trials.measures import Measure, plain_measure
+from annviz.analysis.trials.measures import Measure, fair_measure
 from annviz.analysis.trials.testing import AS_IT_IS, Outcome, Tester, Variant
 from annviz.analysis.trials.variants import in_a_sentence
 from annviz.errors import InputError
@@ -35,7 +35,9 @@ def search(
         raise InputError(f"trials must be a whole number from 1 to {MOST_TRIALS}, not {trials}.")
     rows = run.learner.rows
     folds = make_folds(run.setup, MOST_ROWS, repeats=3 if rows <= 400 else 2 if rows <= 1_200 else 1)
-    tester, total = Tester(run, folds, plain_measure(run.setup.dataset)), len(folds.splits)
+    # Rare classes get no extra weight: a threshold can trade the classes off later, if the probabilities are good.
+    measure = Measure.ACCURACY if folds.problem.classes else fair_measure(run.setup.dataset)
+    tester, total = Tester(run, folds, measure), len(folds.splits)
     tried = islice(candidates(run, folds, fixed), trials or (14 if rows > 1_200 else USUAL_TRIALS))
     going, constant = [Variant(AS_IT_IS, {}), *tried], tester.constant_answer()
     rounds = [range(total // 4), range(total // 4, total // 2), range(total // 2, total)]
@@ -47,10 +49,12 @@ def search(
                 label = outcome.variant.label
                 outcomes[label] = outcome.joined(outcomes[label]) if label in outcomes else outcome
                 if AS_IT_IS in outcomes:
-                    yield _evidence(Judge(folds, outcomes[AS_IT_IS], constant, len(outcomes)), outcomes)
+                    yield _evidence(
+                        Judge(folds, measure, outcomes[AS_IT_IS], constant, len(outcomes)), outcomes
+                    )
             ranked = [each.variant for each in _ranked(outcomes) if each.variant.fix]
             going = [going[0], *ranked[: max(FINALISTS, math.ceil((len(going) - 1) / 3))]]
-    judge = Judge(folds, outcomes[AS_IT_IS], constant, len(outcomes))
+    judge = Judge(folds, measure, outcomes[AS_IT_IS], constant, len(outcomes))
     yield _conclusion(judge, outcomes)
 
 
@@ -71,11 +75,8 @@ def _evidence(judge: Judge, outcomes: dict[str, Outcome]) -> Evidence:
     method = method_words(
         judge.folds, f"Each candidate was trained up to {count} times, as long as it did well,"
     )
-    measure, answer = (
-        Measure.ACCURACY if judge.folds.problem.classes else Measure.R2,
-        "Searching for the best settings…",
-    )
-    return Evidence(trials, None, answer, method, measure, judge.run.score, judge.constant.score, linear)
+    scores = judge.run.score, judge.constant.score, linear
+    return Evidence(trials, None, "Searching for the best settings…", method, judge.measure, *scores)
 
 
 def _conclusion(judge: Judge, outcomes: dict[str, Outcome]) -> Evidence:
