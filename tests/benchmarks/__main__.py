@@ -16,7 +16,9 @@ NAMES = [
     "reading",
     "features",
     "fashion",
+    "verdicts",
     "cures",
+    "tuning",
 ]
 
 print(f"Python {platform.python_version()} on {platform.platform()}")

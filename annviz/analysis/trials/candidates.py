@@ -15,7 +15,7 @@ from annviz.experiment.source import is_typed
 from annviz.experiment.streams import Stream
 from annviz.training.trainer import Trainer
 
-SECONDS_A_RUN = 0.9  # by the estimate, which sets the epochs of the largest networks
+SECONDS_EACH = 3.2  # for a candidate on all splits, by the estimate; this limits the epochs of large networks
 MOST_UPDATES = 5_000
 
 
@@ -75,7 +75,7 @@ def _variant(recipe: Recipe, run: Trainer, folds: Folds, fixed: Collection[str],
     batch_size = min(2 ** round(math.log2(min(max(rows / 24, 16), 256))), rows)
     if "batch_size" in fixed or "method" in fixed:
         batch_size = run.learner.descent.batch_size
-    affordable = SECONDS_A_RUN / seconds_per_update((sizes[0], *hidden, sizes[-1]), batch_size)
+    affordable = SECONDS_EACH / len(folds.splits) / seconds_per_update((sizes[0], *hidden, sizes[-1]), batch_size)
     most_epochs = min(affordable, MOST_UPDATES) / math.ceil(len(folds.splits[0][0]) / batch_size)
     # The step sizes are Adam's, and the other rules want larger ones.
     is_adaptive = "optimizer" not in fixed or run.learner.rule.is_adaptive
