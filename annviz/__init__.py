@@ -1,6 +1,8 @@
 """Watch a neural network learn, stop it, and follow every number."""
 
-from annviz.api import Run, compare, load, show, train
+from annviz.api.run import Run
+from annviz.api.training import compare, load, train, tune
+from annviz.api.window import show
 from annviz.errors import InputError
 
-__all__ = ["InputError", "Run", "compare", "load", "show", "train"]
+__all__ = ["InputError", "Run", "compare", "load", "show", "train", "tune"]

@@ -1,11 +1,12 @@
 """What became of a run, as the JSON that the command line prints."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
 
-from annviz.analysis.findings import findings
+from annviz.analysis.findings import Finding, findings
 from annviz.analysis.scores import Scores
 from annviz.analysis.verdict import judge
 from annviz.data.encoding import SCALES
@@ -24,12 +25,13 @@ def status(trainer: Trainer) -> str:
     return "diverged" if trainer.diverged else "finished" if trainer.finished else "interrupted"
 
 
-def summarize(trainer: Trainer) -> dict[str, Any]:
+def summarize(trainer: Trainer, found: Sequence[Finding] | None = None) -> dict[str, Any]:
+    """Describes a run, with its own findings unless others are given."""
     dataset, progress = trainer.setup.dataset, trainer.progress
     problem = dataset.problem
     held = {"validation": len(dataset.validation)} if len(dataset.validation) else {}
     train, test = trainer.fits(whole=True)
-    found = findings(trainer)
+    found = findings(trainer) if found is None else found
     verdict = judge(trainer, found)
     return {
         "status": status(trainer),

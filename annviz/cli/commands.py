@@ -6,7 +6,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
 from annviz.analysis.summary import summarize
-from annviz.api import Run
+from annviz.api.run import Run
 from annviz.cli.arguments import Subcommand, Version, add_force, add_settings, add_threshold
 from annviz.cli.comparing import compare, compare_options
 from annviz.cli.evaluating import evaluate, evaluate_options
@@ -14,6 +14,7 @@ from annviz.cli.output import emit, say
 from annviz.cli.progress import showing_progress
 from annviz.cli.running import DONE, exit_status, open_named, open_saved
 from annviz.cli.training import train, train_options
+from annviz.cli.trials import diagnose, diagnose_options, tune, tune_options
 from annviz.errors import InputError
 from annviz.files.saved.saved_run import load_run
 from annviz.files.worksheet import DECIMALS, FORMATS
@@ -150,6 +151,8 @@ COMMANDS = {
     "compare": Subcommand(
         "Train runs that differ in some settings, from the same start.", compare_options, compare
     ),
+    "diagnose": Subcommand("Find out by experiment what would help a run.", diagnose_options, diagnose),
+    "tune": Subcommand("Search the settings that were not given, and train the best.", tune_options, tune),
     "predict": Subcommand("Predict new rows with a saved run.", predict_options, predict),
     "evaluate": Subcommand("Score a saved run on labelled rows.", evaluate_options, evaluate),
     "export": Subcommand("Write a saved run's model, history, settings or picture.", export_options, export),

@@ -3,6 +3,7 @@
 from typing import Any
 
 from annviz.analysis.scores import FORMS
+from annviz.analysis.trials.evidence import Evidence
 from annviz.data.encoding import EVEN_ODDS
 from annviz.data.table import quoted
 from annviz.errors import count
@@ -49,6 +50,27 @@ def evaluation_report(scores: dict[str, Any]) -> str:
         lines["loss"] = format(scores["loss"], ".4g")
     lines |= _score_line("", key, scores[key], scores["baseline"])
     return _aligned(lines | _metric_lines(scores, scores["rows"]))
+
+
+def trials_report(evidence: Evidence) -> str:
+    """Lists the trials, and then gives the answer with the options that follow it."""
+    lines = {
+        "this run": evidence.shown(evidence.score),
+        "a constant answer": evidence.shown(evidence.constant_score),
+    }
+    for trial in evidence.trials:
+        score = "" if trial.diverged else evidence.shown(trial.score)
+        lines[trial.label] = f"{score:7}{evidence.effect(trial)}"
+    parts = [evidence.method, _aligned({"trial": str(evidence.measure), **lines}), evidence.answer]
+    if evidence.best:
+        parts[-1] += f"\nTo use it: {' '.join(_option(*each) for each in evidence.best.fix.items())}"
+    return "\n\n".join(parts)
+
+
+def _option(key: str, value: object) -> str:
+    if isinstance(value, list | tuple):
+        value = ",".join(map(str, value)) or "none"
+    return f"--{key.replace('_', '-')} {str(value).lower()}"
 
 
 def _score_line(prefix: str, key: str, value: float | None, constant: float | None) -> dict[str, str]:

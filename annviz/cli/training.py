@@ -5,10 +5,11 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from annviz.analysis.summary import summarize
+from annviz.analysis.trials.evidence import Evidence
 from annviz.cli.arguments import add_force, add_settings
 from annviz.cli.output import emit, say
 from annviz.cli.progress import showing_progress
-from annviz.cli.report import report
+from annviz.cli.report import report, trials_report
 from annviz.cli.running import BAD_INPUT, exit_status, open_named, train_with_progress
 from annviz.errors import InputError
 from annviz.files.opening import Document
@@ -28,7 +29,11 @@ def train_options(parser: ArgumentParser) -> None:
 def train(options: Namespace) -> int:
     if options.out:
         check_run_name(options.out)
-    document = open_named(options)
+    return train_and_report(open_named(options), options)
+
+
+def train_and_report(document: Document, options: Namespace, search: Evidence | None = None) -> int:
+    """Trains, saves where the options say, and prints the summary after that of any search that chose the run."""
     trainer = document.trainer
     if options.out and not options.force:
         with showing_progress(f"Checking {options.out.name}"):
@@ -39,7 +44,10 @@ def train(options: Namespace) -> int:
         has_failed = bool(options.out) and not _save(document, options.out, options.force)
     with showing_progress("Scoring"):
         summary = summarize(trainer)
-    emit(json.dumps(summary) if options.json else report(summary))
+    if options.json:
+        emit(json.dumps(summary | (search.as_json() if search else {})))
+    else:
+        emit(f"{trials_report(search)}\n\n{report(summary)}" if search else report(summary))
     for finding in summary["findings"]:
         say(f"{finding['message']} {finding['evidence']}")
     status = exit_status(trainer, stops)

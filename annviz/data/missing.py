@@ -121,7 +121,7 @@ def without_found_codes(columns: Sequence[Column], targets: Sequence[Column]) ->
     A code recurs, and lies far outside a column's other values. Once one column shows it, less is asked
     of the others: a table has one way to say that a reading is missing.
     """
-    outliers = [_outliers(column) for column in columns]
+    outliers = [find_outliers(column) for column in columns]
     rows: dict[float, int] = {}
     for column, found in zip(columns, outliers, strict=True):
         for outlier in found:
@@ -167,7 +167,7 @@ def _may_be_class(outlier: _Outlier, is_target: bool) -> bool:
     return is_target and 0 < outlier.value < 100 and outlier.other_values <= _FEW_VALUES
 
 
-def _outliers(column: Column) -> list[_Outlier]:
+def find_outliers(column: Column) -> list[_Outlier]:
     """The values at either end of a column that are written like codes."""
     if not has_outlier(column):
         return []

@@ -363,3 +363,10 @@ def _changes_the_rule_unasked(trainer: Trainer, changes: Changes) -> bool:
     if "optimizer" in changes or not all(ABOUT[key].live for key in keys):
         return False
     return choose_descent(settings, trainer.learner.rows).optimizer != trainer.learner.descent.optimizer
+
+
+def restarted(run: Trainer, changes: Changes) -> Trainer:
+    """A new run at its start, as Restart would give after those changes."""
+    session = Session(run.copy())
+    session.change(changes, restart=True)
+    return session.trainer

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -51,15 +50,6 @@ class Fit:
         if code.is_log:
             return r_squared(self.true, self.predicted)
         return r_squared(self.part.y, self.outputs)  # scaling changes no R², and keeps the squares in range
-
-    @cached_property
-    def beats_guessing(self) -> bool:
-        """Whether it scores clearly better than the best answer that ignores the inputs."""
-        if isinstance(self.setup.dataset.outputs, ClassCode):
-            score, guess = self.score, np.bincount(self.true).max() / len(self.part)
-        else:  # judged by what it was trained on, which may be logarithms
-            score, guess = r_squared(self.part.y, self.outputs), 0.0
-        return not score < guess + 0.2 * (1 - guess)
 
 
 def r_squared(true: Array, predicted: Array) -> float:

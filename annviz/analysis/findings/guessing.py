@@ -6,6 +6,7 @@ from annviz.analysis.findings.cures import Cure, finding_with
 from annviz.analysis.findings.finding import Finding
 from annviz.analysis.findings.symptoms import Symptoms
 from annviz.analysis.findings.underfitting import restraint
+from annviz.analysis.scores import has_long_tail
 from annviz.core.arrays import Indices
 from annviz.data.table import quoted
 from annviz.errors import count
@@ -69,7 +70,7 @@ def no_better_than_guessing(run: Symptoms) -> Finding | None:
         f"On {count(test.rows, 'test row')}, {test.words}; luck could add "
         f"{test.written(test.noise)}. On the training rows it is {train.written(train.score)}."
     )
-    if _has_long_tail(run):
+    if has_long_tail(run.setup.dataset) and not (run.settings.log_target or is_typed(run.settings)):
         cure = Cure("the target's logarithm", {"log_target": True})
         return finding_with(kind, f"{fault}. A few huge targets outweigh all the others", cure, evidence)
     if train.share >= 0.5:
@@ -82,15 +83,3 @@ def no_better_than_guessing(run: Symptoms) -> Finding | None:
     else:
         cause = "The inputs, as they are, may say little about the target: check the labels and the columns."
     return Finding(kind, f"{fault}. {cause}", "", {}, evidence)
-
-
-def _has_long_tail(run: Symptoms) -> bool:
-    """Whether the target is positive, and a fiftieth of the training rows make up half of its variance."""
-    problem = run.setup.dataset.problem
-    if problem.classes or run.settings.log_target or is_typed(run.settings):
-        return False
-    if any(target.values.min() <= 0 for target in problem.targets):
-        return False
-    y = run.train_fit.true[:, 0]
-    squares = np.sort((y - y.mean()) ** 2)
-    return bool(y.mean() > np.median(y) and squares[-(len(y) // 50 + 1) :].sum() > squares.sum() / 2)

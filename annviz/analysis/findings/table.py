@@ -7,7 +7,7 @@ import numpy as np
 from annviz.analysis.findings.finding import Finding
 from annviz.analysis.findings.gain import FEWEST_ROWS
 from annviz.analysis.findings.symptoms import Symptoms
-from annviz.data.missing import _outliers as outliers
+from annviz.data.missing import find_outliers
 from annviz.data.table import Problem
 from annviz.errors import count
 from annviz.experiment.settings import DEFAULTS
@@ -49,7 +49,7 @@ def missing_code(run: Symptoms) -> Finding | None:
 
 def _suspect_code(problem: Problem) -> Finding | None:
     columns = problem.features + problem.targets
-    suspects = [(column, each) for column in columns for each in outliers(column) if each.is_suspect]
+    suspects = [(column, each) for column in columns for each in find_outliers(column) if each.is_suspect]
     if not suspects:
         return None
     column, code = max(suspects, key=lambda suspect: suspect[1].rows)

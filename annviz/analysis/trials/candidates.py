@@ -49,7 +49,15 @@ RECIPES = [
 
 def candidates(run: Trainer, folds: Folds, fixed: Collection[str]) -> Iterator[Variant]:
     """Yields the recipes, and then ever more drawn at random. None of them changes a fixed setting."""
-    settings = run.settings
+    settings, fixed = run.settings, set(fixed)
+    if settings.weights or settings.biases:
+        fixed |= {"hidden", "init"}
+    if "step_size" in fixed:  # which was chosen with a rule in mind
+        fixed.add("optimizer")
+    if "method" in fixed:
+        fixed.add("batch_size")
+    if "activation" in fixed and len(settings.activation) > 1:
+        fixed.add("hidden")
     can_take_logarithm = not (folds.problem.classes or is_typed(settings) or "log_target" in fixed)
     for i, recipe in enumerate(RECIPES):
         yield _variant(recipe, run, folds, fixed, log_target=False)
@@ -73,9 +81,11 @@ def _variant(recipe: Recipe, run: Trainer, folds: Folds, fixed: Collection[str],
     rows, sizes = run.learner.rows, run.setup.design.sizes
     hidden = run.setup.design.hidden if "hidden" in fixed else recipe.hidden
     batch_size = min(2 ** round(math.log2(min(max(rows / 24, 16), 256))), rows)
-    if "batch_size" in fixed or "method" in fixed:
+    if "batch_size" in fixed:
         batch_size = run.learner.descent.batch_size
-    affordable = SECONDS_EACH / len(folds.splits) / seconds_per_update((sizes[0], *hidden, sizes[-1]), batch_size)
+    affordable = (
+        SECONDS_EACH / len(folds.splits) / seconds_per_update((sizes[0], *hidden, sizes[-1]), batch_size)
+    )
     most_epochs = min(affordable, MOST_UPDATES) / math.ceil(len(folds.splits[0][0]) / batch_size)
     # The step sizes are Adam's, and the other rules want larger ones.
     is_adaptive = "optimizer" not in fixed or run.learner.rule.is_adaptive
@@ -93,8 +103,6 @@ def _variant(recipe: Recipe, run: Trainer, folds: Folds, fixed: Collection[str],
     }
     if log_target or run.settings.log_target:
         fix["log_target"] = log_target
-    if "method" in fixed:
-        del fix["batch_size"]
     free = {key: value for key, value in fix.items() if key not in fixed}
     return Variant(_label(free), free, is_recipe=True)
 

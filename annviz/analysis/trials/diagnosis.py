@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
-from annviz.analysis.findings import Finding
+from annviz.analysis.findings import Finding, findings
+from annviz.analysis.summary import summarize
 from annviz.analysis.trials.evidence import (
     Evidence,
     linear_score,
@@ -75,9 +77,13 @@ def diagnose(run: Trainer, spreading: Spreading | None = None) -> Iterator[Evide
     yield replace(so_far(), is_complete=True)
 
 
-def borne_out(findings: Sequence[Finding], evidence: Evidence) -> list[Finding]:
+def diagnosis_as_json(run: Trainer, evidence: Evidence) -> dict[str, Any]:
+    return summarize(run, borne_out(findings(run), evidence)) | evidence.as_json()
+
+
+def borne_out(found: Sequence[Finding], evidence: Evidence) -> list[Finding]:
     """The findings, each with a fix that the trials bore out or with none."""
-    return [_borne_out(finding, evidence) if _can_try(finding) else finding for finding in findings]
+    return [_borne_out(finding, evidence) if _can_try(finding) else finding for finding in found]
 
 
 def _borne_out(finding: Finding, evidence: Evidence) -> Finding:

@@ -28,6 +28,14 @@ class Evidence:
     def shown(self, score: float) -> str:
         return shown(score, self.measure)
 
+    def as_json(self) -> dict[str, object]:
+        held_back = {"measure": str(self.measure), "score": self.score, "baseline": self.constant_score}
+        return {
+            "answer": self.answer,
+            "held_back": held_back | {"method": self.method},
+            "trials": [trial.as_json() for trial in self.trials],
+        }
+
     def effect(self, trial: Trial) -> str:
         """A trial's result in two or three words."""
         if trial.diverged:

@@ -18,7 +18,6 @@ from annviz.errors import InputError
 from annviz.training.sweep import Spreading, Sweep
 from annviz.training.trainer import Trainer
 
-USUAL_TRIALS = 20
 MOST_TRIALS = 200
 MOST_ROWS = 20_000  # beyond, the search uses a sample
 FINALISTS = 3
@@ -31,14 +30,15 @@ def search(
 
     The run need not be trained, and is not changed. The settings named in `fixed` keep the values that it has.
     """
-    if trials is not None and not 1 <= trials <= MOST_TRIALS:
-        raise InputError(f"trials must be a whole number from 1 to {MOST_TRIALS}, not {trials}.")
+    if trials is not None and (isinstance(trials, bool) or trials not in range(1, MOST_TRIALS + 1)):
+        raise InputError(f"trials must be a whole number from 1 to {MOST_TRIALS}, not {trials!r}.")
     rows = run.learner.rows
     folds = make_folds(run.setup, MOST_ROWS, repeats=3 if rows <= 400 else 2 if rows <= 1_200 else 1)
     # Rare classes get no extra weight: a threshold can trade the classes off later, if the probabilities are good.
     measure = Measure.ACCURACY if folds.problem.classes else fair_measure(run.setup.dataset)
     tester, total = Tester(run, folds, measure), len(folds.splits)
-    tried = islice(candidates(run, folds, fixed), trials or (14 if rows > 1_200 else USUAL_TRIALS))
+    usual = 14 if rows > 1_200 else 20
+    tried = islice(candidates(run, folds, fixed), int(trials or usual))
     going, constant = [Variant(AS_IT_IS, {}), *tried], tester.constant_answer()
     rounds = [range(total // 4), range(total // 4, total // 2), range(total // 2, total)]
     shares = [(0.0, 0.55), (0.55, 0.75), (0.75, 1.0)]

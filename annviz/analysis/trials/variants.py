@@ -40,6 +40,8 @@ def first_variants(run: Trainer, folds: Folds) -> list[Variant]:
     for key, (label, cause) in RESETS.items():
         if getattr(run.settings, key) != getattr(DEFAULTS, key):
             variants.append(Variant(label, {key: _default(key)}, cause))
+    if run.settings.epochs != run.chosen.epochs:  # it was trained on, which a restart would forget
+        variants = [each._replace(fix={"epochs": run.settings.epochs, **each.fix}) for each in variants]
     return [*variants, *_recipes(run, folds)]
 
 
@@ -48,7 +50,7 @@ def combined_variants(trials: Sequence[Trial]) -> list[Variant]:
     promising = [each for each in trials if not each.is_recipe and each.gain > each.margin / 2][:5]
     together: list[Trial] = []
     for trial in promising:
-        if all(trial.fix.keys().isdisjoint(other.fix) for other in together):
+        if all(other.fix.get(key, value) == value for other in together for key, value in trial.fix.items()):
             together.append(trial)
     groups = [*combinations(together[:3], 2), *([tuple(together)] if len(together) > 2 else [])]
     return [_combination(group) for group in groups[-MOST_COMBINATIONS:]]

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from annviz.analysis.findings import KINDS
 from annviz.data.table import Table
 from annviz.errors import InputError, nearest
-from annviz.experiment.changes import changed, checked, known_key
+from annviz.experiment.changes import ALIASES, changed, checked, known_key
 from annviz.experiment.settings import DEFAULTS, MAX_LAYERS, Settings
 from annviz.experiment.setup import prepare
 from annviz.experiment.source import BUILT_IN, NO_TEST_DATA
@@ -47,6 +47,12 @@ def open_experiment(path: Path, changes: Mapping[str, Any], test_table: Table | 
 def read_experiment(path: Path) -> Settings:
     """Returns the settings that an experiment or a lesson starts with."""
     return _read(path)[0]
+
+
+def stated_keys(path: Path) -> set[str]:
+    """Returns the settings that an experiment gives a value other than auto."""
+    with _reading(path) as values:
+        return {ALIASES.get(key, key) for key, value in values.items() if value != "auto"}
 
 
 def read_lesson(path: Path) -> Lesson | None:

@@ -1,37 +1,30 @@
-"""annviz from Python."""
+"""A run, as Python programs hold it."""
 
-import math
 import os
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
-from numbers import Integral, Real
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from numpy.typing import NDArray
 
-from annviz.analysis.comparison import checked_varied, entries
-from annviz.analysis.findings import findings
 from annviz.analysis.summary import status, summarize
+from annviz.analysis.trials.diagnosis import diagnose, diagnosis_as_json
+from annviz.analysis.trials.evidence import Evidence
 from annviz.core.arrays import Array
 from annviz.errors import InputError
 from annviz.experiment.automatic import worked_out
 from annviz.experiment.settings import Settings
 from annviz.files.opening import Document, open_document
-from annviz.files.saved.saved_run import check_run_name, load_with_pins, save_run
+from annviz.files.saved.saved_run import check_run_name, save_run
 from annviz.files.saved.succession import check_succession
 from annviz.files.trace_json import trace_as_json
 from annviz.files.worksheet import DECIMALS, worksheet
 from annviz.session.pins import Pin
-from annviz.signals import is_main_thread
 from annviz.stepping.trace import trace_update
-from annviz.training.sweep import Sweep
 from annviz.training.trainer import Trainer
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from annviz.files.predictions import Predictions
 
 StrPath = str | os.PathLike[str]
@@ -47,8 +40,8 @@ class Run:
     [4, 8, 3]
     """
 
-    def __init__(self, trainer: Trainer, pins: Sequence[Pin] = ()) -> None:
-        self._trainer, self._pins = trainer, pins
+    def __init__(self, trainer: Trainer, pins: Sequence[Pin] = (), search: Evidence | None = None) -> None:
+        self._trainer, self._pins, self._search = trainer, pins, search
 
     def __repr__(self) -> str:
         trainer = self._trainer
@@ -82,7 +75,7 @@ class Run:
         >>> annviz.train("iris").summary["status"]
         'finished'
         """
-        return summarize(self._trainer)
+        return summarize(self._trainer) | (self._search.as_json() if self._search else {})
 
     @property
     def notes(self) -> list[str]:
@@ -159,6 +152,25 @@ class Run:
         for note in notes:
             warnings.warn(note, stacklevel=2)
         return evaluation_as_json(fit)
+
+    def diagnose(self) -> dict[str, Any]:
+        """Finds out what would help, by training variants of the run. The run is not changed.
+
+        Returns
+        -------
+        dict
+            The summary, with a sentence as `answer`, and with `trials`, best first. Each has a `label`, the
+            settings of its `fix`, its `score` on held-back training rows, its `gain` over this run, the `margin`
+            of that gain, and whether it `helps`.
+
+        Examples
+        --------
+        >>> best = annviz.train("iris", step_size=1e-5, epochs=20).diagnose()["trials"][0]
+        >>> best["helps"]
+        True
+        """
+        *_, evidence = diagnose(self._trainer)
+        return diagnosis_as_json(self._trainer, evidence)
 
     def predict(self, data: object) -> NDArray[Any]:
         """Predicts the target of new rows. What had to be assumed about them is told in a warning.
@@ -297,166 +309,8 @@ class Run:
         return predictions
 
 
-def load(path: StrPath) -> Run:
-    """Opens a saved run.
-
-    Parameters
-    ----------
-    path : path
-        A .annviz file. The table that the run came from is not needed.
-
-    Returns
-    -------
-    Run
-        As it stood when it was saved.
-
-    Examples
-    --------
-    >>> annviz.train("iris", epochs=5).save("five.annviz")
-    >>> annviz.load("five.annviz").summary["epochs"]
-    5
-    """
-    return Run(*load_with_pins(Path(path).expanduser()))
-
-
-def train(source: object = None, /, **settings: Any) -> Run:
-    """Trains a network, without a window.
-
-    Parameters
-    ----------
-    source : str, path, DataFrame, (X, y) or Run, optional
-        A built-in set's name; the path of a table, an experiment, a saved run or an ONNX model; rows in
-        memory; or a run to continue, which is itself left as it is. It may also be given as `data`.
-    **settings
-        Any setting, such as `target`, `hidden`, `optimizer`, `step_size` or `epochs`; `annviz train --help`
-        lists them all. Beside a run or a model, `data` names the table to use it on. `test_data` may be a
-        path, a DataFrame or (X, y).
-
-    Returns
-    -------
-    Run
-        If it diverged there is a RuntimeWarning too. A bad setting or file raises an InputError.
-
-    Examples
-    --------
-    >>> run = annviz.train("iris", hidden=[8], optimizer="adam", epochs=20)
-    >>> annviz.train(run, epochs=30).summary["epochs"]
-    30
-    """
-    document = _open(source, settings)
-    trainer = document.trainer
-    trainer.train()
-    if trainer.diverged:
-        warnings.warn(findings(trainer)[0].message, RuntimeWarning, stacklevel=2)
-    return Run(trainer, document.pins)
-
-
-def compare(
-    source: object = None, /, *, vary: Mapping[str, Iterable[Any]], seeds: int = 1, **settings: Any
-) -> "pd.DataFrame":
-    """Trains a run for each combination of some settings' values, all from the same start.
-
-    Each run ends with the weights that `train` would give it. Runs that are alike train together, and long
-    comparisons use all cores, or whichever back end `joblib.parallel_config` has chosen.
-
-    Parameters
-    ----------
-    source : str, path, DataFrame, (X, y) or Run, optional
-        As for `train`.
-    vary : dict
-        For each setting to vary, a list of its values.
-    seeds : int
-        Repeats each combination with this many seeds, counting up from `seed`. There can be 1,000 runs in all.
-    **settings
-        Those that all runs share.
-
-    Returns
-    -------
-    DataFrame
-        A row for each run: the varied settings, `seed`, `status`, `epochs`, `updates`, `seconds`, the losses and
-        scores of its summary, and the Run itself as `run`.
-
-    Examples
-    --------
-    >>> table = annviz.compare("moons", vary={"optimizer": ["plain", "adam"]}, seeds=3, epochs=10)
-    >>> table.groupby("optimizer")["test_accuracy"].count().to_dict()
-    {'adam': 3, 'plain': 3}
-    """
-    import pandas as pd  # slow to import
-
-    if isinstance(seeds, bool) or not isinstance(seeds, Integral):
-        raise InputError(f"seeds must be a whole number, not {seeds!r}.")
-    varied = checked_varied(vary)
-    compared = entries(_open(source, settings).trainer, varied, int(seeds))
-    with Sweep([trainer for entry in compared for trainer in entry.trainers]) as sweep:
-        sweep.advance()
-    rows = []
-    for entry in compared:
-        for trainer in entry.trainers:
-            summary = summarize(trainer)
-            score = "accuracy" if summary["classes"] else "r2"
-            keys = ["status", "epochs", "updates", "seconds", "train_loss", "test_loss"]
-            figures = {key: summary[key] for key in (*keys, f"train_{score}", f"test_{score}")}
-            row = entry.shown | {"seed": trainer.settings.seed}
-            rows.append(
-                row | {key: value for key, value in figures.items() if key not in row} | {"run": Run(trainer)}
-            )
-    return pd.DataFrame(rows)
-
-
-def show(
-    source: object = None,
-    /,
-    *,
-    play: bool = False,
-    speed: float | Literal["max"] | None = None,
-    **settings: Any,
-) -> Run:
-    """Opens the window, and waits until it is closed. Only the main thread can call it.
-
-    Parameters
-    ----------
-    source : str, path, DataFrame, (X, y) or Run, optional
-        As for `train`. It may also be a lesson's path.
-    play : bool
-        Starts training at once.
-    speed : float or "max", optional
-        Updates a second.
-    **settings
-        As for `train`.
-
-    Returns
-    -------
-    Run
-        As it stood when the window closed.
-
-    Examples
-    --------
-    >>> run = annviz.show("spiral", hidden=[8, 8], play=True, speed="max")
-    """
-    if not is_main_thread():
-        raise InputError("The window can open only from the main thread. Other threads can train and export.")
-    if not isinstance(play, bool | np.bool_):
-        raise InputError(f"play must be True or False, not {play!r}.")
-    updates_a_second = _checked_speed(speed)
-    document = _open(source, settings)
-    from annviz.ui.app.application import run_window
-
-    left = run_window(document, bool(play), updates_a_second)
-    return Run(left.trainer, left.pins)
-
-
-def _checked_speed(speed: object) -> float | None:
-    if speed is None:
-        return None
-    if isinstance(speed, str) and speed == "max":
-        return math.inf
-    if isinstance(speed, Real) and not isinstance(speed, bool) and float(speed) > 0:
-        return float(speed)
-    raise InputError(f"speed must be a number of updates a second above 0, or 'max', not {speed!r}.")
-
-
-def _open(source: object, settings: dict[str, Any]) -> Document:
+def open_source(source: object, settings: dict[str, Any]) -> Document:
+    """Opens what a function's first argument, or else its `data`, names."""
     if source is None:  # then `data` is the source
         source = settings.pop("data", None)
     if isinstance(source, Run):

@@ -1,0 +1,1 @@
+"""annviz from Python."""

@@ -1,0 +1,67 @@
+"""The window, from Python."""
+
+import math
+from numbers import Real
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from annviz.errors import InputError
+from annviz.signals import is_main_thread
+
+if TYPE_CHECKING:
+    pass
+
+from annviz.api.run import Run, open_source
+
+
+def show(
+    source: object = None,
+    /,
+    *,
+    play: bool = False,
+    speed: float | Literal["max"] | None = None,
+    **settings: Any,
+) -> Run:
+    """Opens the window, and waits until it is closed. Only the main thread can call it.
+
+    Parameters
+    ----------
+    source : str, path, DataFrame, (X, y) or Run, optional
+        As for `train`. It may also be a lesson's path.
+    play : bool
+        Starts training at once.
+    speed : float or "max", optional
+        Updates a second.
+    **settings
+        As for `train`.
+
+    Returns
+    -------
+    Run
+        As it stood when the window closed.
+
+    Examples
+    --------
+    >>> run = annviz.show("spiral", hidden=[8, 8], play=True, speed="max")
+    """
+    if not is_main_thread():
+        raise InputError("The window can open only from the main thread. Other threads can train and export.")
+    if not isinstance(play, bool | np.bool_):
+        raise InputError(f"play must be True or False, not {play!r}.")
+    updates_a_second = _checked_speed(speed)
+    document = open_source(source, settings)
+    from annviz.ui.app.application import run_window
+
+    left = run_window(document, bool(play), updates_a_second)
+    return Run(left.trainer, left.pins)
+
+
+def _checked_speed(speed: object) -> float | None:
+    if speed is None:
+        return None
+    if isinstance(speed, str) and speed == "max":
+        return math.inf
+    if isinstance(speed, Real) and not isinstance(speed, bool) and float(speed) > 0:
+        return float(speed)
+    raise InputError(f"speed must be a number of updates a second above 0, or 'max', not {speed!r}.")

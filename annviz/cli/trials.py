@@ -1,0 +1,56 @@
+"""annviz diagnose and annviz tune"""
+
+import json
+from argparse import ArgumentParser, Namespace
+
+from annviz.analysis.trials import diagnosis
+from annviz.analysis.trials.tuning import search
+from annviz.cli.arguments import add_settings
+from annviz.cli.output import emit, say
+from annviz.cli.progress import showing_progress
+from annviz.cli.report import report, trials_report
+from annviz.cli.running import DONE, open_named, train_with_progress
+from annviz.cli.training import train_and_report, train_options
+from annviz.files.opening import Document
+from annviz.files.saved.saved_run import check_run_name
+from annviz.files.tuning import fixed_settings
+from annviz.progress import listening
+from annviz.session.session import restarted
+
+
+def diagnose_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print the summary and the trials as JSON")
+    add_settings(parser)
+
+
+def diagnose(options: Namespace) -> int:
+    run = open_named(options).trainer
+    if not run.progress.updates:  # a saved run is judged as it stands
+        train_with_progress([run], stops=())
+    with showing_progress("Trying changes") as meter, listening(meter.tell):
+        *_, evidence = diagnosis.diagnose(run)
+    summary = diagnosis.diagnosis_as_json(run, evidence)
+    emit(json.dumps(summary) if options.json else f"{report(summary)}\n\n{trials_report(evidence)}")
+    for finding in summary["findings"]:
+        say(f"{finding['message']} {finding['evidence']}")
+    return DONE
+
+
+def tune_options(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--trials",
+        type=int,
+        metavar="N",
+        help="candidates to try (default: 20, or 14 on more than 1,200 rows)",
+    )
+    train_options(parser)
+
+
+def tune(options: Namespace) -> int:
+    if options.out:
+        check_run_name(options.out)
+    run = open_named(options).trainer
+    with showing_progress("Searching") as meter, listening(meter.tell):
+        *_, evidence = search(run, fixed_settings(run, options.file, options.settings), options.trials)
+    chosen = restarted(run, evidence.best.fix if evidence.best else {})
+    return train_and_report(Document(chosen), options, evidence)
