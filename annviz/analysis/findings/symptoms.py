@@ -61,14 +61,14 @@ class Symptoms:
 
     @cached_property
     def train_fit(self) -> Fit:
-        return measure(self.setup, self.network, self.trainer.watched.parts["train"])
+        return measure(self.setup, self.network, self.trainer.watched.parts["train"], self.trainer.threshold)
 
     @cached_property
     def test_fit(self) -> Fit:
         """The outputs for the test rows. Until the end, the sample that the curves follow will do."""
         test = self.setup.dataset.test
         part = test.sample(MOST_TEST_ROWS) if self.is_over else self.trainer.watched.parts.get("test", test)
-        return measure(self.setup, self.network, part)
+        return measure(self.setup, self.network, part, self.trainer.threshold)
 
     @cached_property
     def train_gain(self) -> Gain:

@@ -116,8 +116,10 @@ def _label(fix: dict[str, object]) -> str:
     if hidden != [] and "activation" in fix:
         words.append("ReLU" if fix["activation"] == "relu" else str(fix["activation"]))
     words = [" ".join(words)] if words else []
-    names = {"l2": "L2", "dropout": "dropout", "step_size": "step", "epochs": "epochs"}
+    names = {"l2": "L2", "dropout": "dropout", "step_size": "step"}
     words += [f"{name} {fix[key]:g}" for key, name in names.items() if fix.get(key)]
+    if "epochs" in fix:
+        words.append(f"{fix['epochs']:,} epochs")
     if fix.get("log_target"):
         words.append("logarithm")
     return ", ".join(words) or "Adam and a falling step"

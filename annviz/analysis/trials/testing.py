@@ -14,12 +14,12 @@ from annviz.analysis.trials.measures import Measure
 from annviz.core.arrays import Array, Indices
 from annviz.core.network import count_parameters
 from annviz.data.dataset import Dataset
-from annviz.data.encoding import ClassCode
+from annviz.data.encoding import ClassCode, Values
 from annviz.errors import InputError
 from annviz.experiment.changes import Changes, adapted
 from annviz.experiment.descent import choose_descent
 from annviz.experiment.inheritance import Inheritance
-from annviz.experiment.settings import Settings
+from annviz.experiment.settings import ABOUT, Settings
 from annviz.experiment.setup import Setup, prepare
 from annviz.experiment.source import is_typed
 from annviz.progress import listening, report
@@ -28,7 +28,8 @@ from annviz.training.evaluation import measure
 from annviz.training.sweep import Sweep
 from annviz.training.trainer import Trainer
 
-START_KEYS = {"hidden", "init", "init_scale", "seed", "use_bias", "output"}
+Marks = tuple[Array, Array]  # each held-back row's credit and squared error
+
 AS_IT_IS = "This run"
 TURN = 0.15  # seconds between two looks for variants that have ended
 
@@ -116,7 +117,7 @@ class Tester:
         """How the best answer that ignores the inputs does."""
         credit, error = np.full((2, len(self.folds.splits), len(self._true)), np.nan)
         for i, (train, held) in enumerate(self.folds.splits):
-            credit[i, held], error[i, held] = self._marks(self._constant(train, held), held)
+            credit[i, held], error[i, held] = self._constant_marks(train, held)
         return Outcome(Variant("A constant answer", {}), credit, error)
 
     def _trainers(self, variant: Variant, splits: Sequence[int]) -> dict[int, Trainer]:
@@ -137,7 +138,8 @@ class Tester:
         return trainers
 
     def _edits(self, variant: Variant) -> list[Edit]:
-        is_same_start = variant.fix.keys().isdisjoint(START_KEYS)
+        """Weights that were set by hand stay, as in a restart, unless the variant makes a new network."""
+        is_same_start = all(ABOUT[key].live for key in variant.fix)
         return self.run.starting_edits if is_same_start else []
 
     def _setup(self, settings: Settings, split: int) -> Setup:
@@ -155,50 +157,43 @@ class Tester:
 
     def _outcome(self, variant: Variant, trainers: dict[int, Trainer]) -> Outcome:
         credit, error = np.full((2, len(self.folds.splits), len(self._true)), np.nan)
+        diverged = False
         for i, trainer in trainers.items():
             train, held = self.folds.splits[i]
-            answers = None if trainer.diverged else self._answers(trainer, train)
-            credit[i, held], error[i, held] = self._marks(
-                self._constant(train, held) if answers is None else answers, held
-            )
-        return Outcome(
-            variant, credit, error, diverged=any(trainer.diverged for trainer in trainers.values())
-        )
+            with listening(None):
+                fit = measure(trainer.setup, trainer.learner.network, trainer.setup.dataset.test)
+            code = trainer.setup.dataset.outputs
+            if trainer.diverged or not np.isfinite(fit.outputs).all():
+                diverged, marks = True, self._constant_marks(train, held)
+            elif isinstance(code, ClassCode):
+                marks = self._class_marks(fit.predicted, code.scores(fit.outputs), held)
+            else:
+                marks = self._value_marks(self._tamed(fit.predicted, train), held)
+            credit[i, held], error[i, held] = marks
+        return Outcome(variant, credit, error, diverged)
 
-    def _answers(self, trainer: Trainer, train: Indices) -> Array | None:
-        """For each held-back row, a share for each class or an estimate of each target. None if any is not finite."""
-        dataset = trainer.setup.dataset
-        with listening(None):
-            fit = measure(trainer.setup, trainer.learner.network, dataset.test)
-        if not np.isfinite(fit.outputs).all():
-            return None
-        if isinstance(dataset.outputs, ClassCode):
-            # A sliver for the class that was chosen settles ties as the run itself does.
-            shares = dataset.outputs.scores(fit.outputs).astype(float)
-            shares[np.arange(len(shares)), fit.predicted.astype(int)] += 1e-9
-            return shares
-        # One wild estimate would otherwise hide every difference between variants in its noise.
+    def _tamed(self, estimates: Array, train: Indices) -> Array:
+        """Keeps estimates near the targets' range, since a wild one would hide every difference in its noise."""
         low, high = self._true[train].min(axis=0), self._true[train].max(axis=0)
-        reach = np.where(high > low, high - low, math.inf)
         if self._measure is Measure.LOG_R2:
-            return np.log(np.clip(fit.predicted, np.exp(low), np.exp(high)))
-        return np.clip(fit.predicted, low - reach, high + reach)
+            return np.log(np.clip(estimates, np.exp(low), np.exp(high)))
+        reach = np.where(high > low, high - low, math.inf)
+        return np.clip(estimates, low - reach, high + reach)
 
-    def _constant(self, train: Indices, held: Indices) -> Array:
+    def _constant_marks(self, train: Indices, held: Indices) -> Marks:
         if classes := self.folds.problem.classes:
-            counts = np.bincount(self._true[train, 0].astype(int), minlength=len(classes))
-            return np.tile(counts / len(train), (len(held), 1))
-        return np.tile(self._true[train].mean(axis=0), (len(held), 1))
+            shares = np.bincount(self._true[train, 0].astype(int), minlength=len(classes)) / len(train)
+            return self._class_marks(shares.argmax(keepdims=True), shares[np.newaxis], held)
+        return self._value_marks(self._true[train].mean(axis=0), held)
 
-    def _marks(self, answers: Array, held: Indices) -> tuple[Array, Array]:
-        """Each held-back row's credit and squared error."""
-        true = self._true[held]
-        if classes := self.folds.problem.classes:
-            right = np.eye(len(classes))[true[:, 0].astype(int)]
-            is_right = answers.argmax(axis=1) == true[:, 0]
-            return self._weights[held] * is_right, self._weights[held] * ((answers - right) ** 2).sum(axis=1)
+    def _class_marks(self, predicted: Values, shares: Array, held: Indices) -> Marks:
+        true, weights = self._true[held, 0].astype(int), self._weights[held]
+        right_shares = np.eye(shares.shape[1])[true]
+        return weights * (predicted == true), weights * ((shares - right_shares) ** 2).sum(axis=1)
+
+    def _value_marks(self, estimates: Array, held: Indices) -> Marks:
         variance = self._true.var(axis=0)
-        error = ((answers - true) ** 2 / np.where(variance > 0, variance, 1)).mean(axis=1)
+        error = ((estimates - self._true[held]) ** 2 / np.where(variance > 0, variance, 1)).mean(axis=1)
         return 1 - error, error
 
 

@@ -87,7 +87,9 @@ def _conclusion(judge: Judge, outcomes: dict[str, Outcome]) -> Evidence:
             f"{shown(best.score, evidence.measure)}, against {shown(evidence.score, evidence.measure)} before"
         )
         name = in_a_sentence(best.label)
-        answer = f"The best of {len(evidence.trials)} candidates is {name}: {evidence.measure} {scores}."
+        answer = (
+            f"The best of {len(evidence.trials)} candidates is {name}: held-back {evidence.measure} {scores}."
+        )
     else:
         answer = f"None of {len(evidence.trials)} candidates does better than the settings as they are."
     answer = nothing_learns(judge, outcomes.values()) or answer

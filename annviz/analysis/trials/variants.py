@@ -25,7 +25,7 @@ RESETS = {
     "l1": ("No L1 penalty", "The L1 penalty holds the weights back."),
     "l2": ("No L2 penalty", "The L2 penalty holds the weights back."),
     "dropout": ("No dropout", "Dropout takes away more than this network can spare."),
-    "use_bias": ("With biases", "Without biases, the neurons cannot shift their boundaries."),
+    "use_bias": ("Biases", "Without biases, the neurons cannot shift their boundaries."),
     "reduction": ("The mean over each batch", "Summing over a batch makes the steps too large."),
     "momentum": ("Momentum 0.9", "The momentum does not suit this run."),
     "shuffle": ("Shuffled rows", "The order of the rows misleads the descent."),
@@ -115,14 +115,16 @@ def _of_the_network(run: Trainer) -> Iterator[Variant]:
     else:
         wider = [min(max(4 * size, 16), max(size, 128)) for size in hidden]
         if wider != list(hidden) and len(hidden) <= 4:
-            yield Variant(f"Wider: {listed(wider)}", {"hidden": wider, **fresh}, "The network is too narrow.")
+            yield Variant(
+                f"More neurons ({listed(wider)})", {"hidden": wider, **fresh}, "The network is too narrow."
+            )
         if len(hidden) <= 2:
             deeper = [*hidden, hidden[-1]]
             fix = {"hidden": deeper, **fresh, **one_activation}
-            yield Variant(f"Deeper: {listed(deeper)}", fix, "The network is too shallow.")
+            yield Variant(f"One more layer ({listed(deeper)})", fix, "The network is too shallow.")
         else:
             fix = {"hidden": list(hidden[:2]), **fresh, **one_activation}
-            yield Variant(f"Shallower: {listed(hidden[:2])}", fix, "The network is too deep to train.")
+            yield Variant(f"Fewer layers ({listed(hidden[:2])})", fix, "The network is too deep to train.")
         for name, label in (("relu", "ReLU"), ("tanh", "tanh")):
             if set(activation) != {name}:
                 yield Variant(label, {"activation": name}, "The activation holds the learning back.")
