@@ -28,7 +28,7 @@ def text_of(name):
 
 
 @pytest.fixture
-def houses(tmp_path, monkeypatch):
+def houses(tmp_path, monkeypatch, short_recipes):
     """A folder with the files that the examples name."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(

@@ -107,3 +107,11 @@ def rows(cases=CASES):
             is_cured,
             f"{seconds:.1f}",
         ]
+    claims = sum(claims_a_cure_for_noise(seed) for seed in range(20))
+    yield ["Random labels, on 20 seeds", "", f"a cure is claimed on {claims}", "", "", ""]
+
+
+def claims_a_cure_for_noise(seed):
+    data = table(300, 5, lambda x, rng: rng.integers(2, size=len(x)), seed=seed)
+    *_, evidence = diagnose(start(data, seed=seed))
+    return bool(evidence.best)

@@ -183,7 +183,7 @@ class Tester:
     def _constant_marks(self, train: Indices, held: Indices) -> Marks:
         if classes := self.folds.problem.classes:
             shares = np.bincount(self._true[train, 0].astype(int), minlength=len(classes)) / len(train)
-            return self._class_marks(shares.argmax(keepdims=True), shares[np.newaxis], held)
+            return self._class_marks(np.full(len(held), shares.argmax()), shares[np.newaxis], held)
         return self._value_marks(self._true[train].mean(axis=0), held)
 
     def _class_marks(self, predicted: Values, shares: Array, held: Indices) -> Marks:

@@ -13,11 +13,12 @@ from annviz.ui.bridge.workbench import Workbench
 from annviz.ui.widgets.basic import Choice, button, control, label
 from annviz.ui.widgets.layouts import column, row
 
-NOT_VARIED = (*COLUMN_LISTS, *READING, "task", "missing", "group", "input_order", "class_order")
+NOT_VARIED = (*COLUMN_LISTS, *READING, "task", "missing", "group", "input_order", "class_order", "test_data")
 KEYS = [key for key, about in ABOUT.items() if not about.nested and key not in NOT_VARIED]
 EXAMPLES = {
     "batch_size": "1, 10, 100", "step_size": "0.01, 0.1, 1", "hidden": "none, 4, 8-8", "l1": "0, 0.001, 0.01",
     "l2": "0, 0.001, 0.01", "decay": "0.01, 0.1", "noise": "0, 0.1, 0.2", "samples": "50, 500", "data": "circle, moons",
+    "log_target": "false, true", "threshold": "0.3, 0.5, 0.7",
     "dropout": "0, 0.2, 0.5", "momentum": "0, 0.5, 0.9", "init_scale": "0.1, 1, 10", "use_bias": "true, false",
     "shuffle": "true, false", "classes": "2, 3, 5", "test_share": "0.1, 0.5", "epochs": "10, 100", "patience": "5, 20",
     "seed": "0, 1, 2", "extra_inputs": "none, x1^2, x1*x2",
