@@ -106,7 +106,7 @@ def loss(symbols: TraceSymbols, stage: Stage) -> Explanation:
     ]
     words = form.words + (WEIGHTED if symbols.is_weighted else "")
     return Explanation(
-        f"The loss is the {symbols.reduction} of the rows' Q, which is {words}.", equations, code
+        f"The loss is the {symbols.reduction} of the rows' Q, and each Q is {words}.", equations, code
     )
 
 

@@ -224,14 +224,15 @@ def _output_words(symbols: TraceSymbols) -> tuple[str, str]:
     activation, loss = symbols.objective.output, symbols.objective.loss
     z, h = f"z[{symbols.last}]", f"h[{symbols.last}]"
     grad_h = as_numpy(loss.gradient_formula, h=h, n="len(y)")
+    miss = "its miss times its class's weight" if symbols.is_weighted else "its miss"
     if loss.cancels:
-        does = f"has its miss as its error δ, since the slopes of cross-entropy and {activation.label} cancel"
+        does = f"has {miss} as its error δ, since the slopes of cross-entropy and {activation.label} cancel"
         code = f"{h} - y"
     elif isinstance(activation, Softmax):
         does = "moves every output through softmax, so its error δ takes in the misses of all"
         code = f"{h} * ({grad_h} - ({grad_h}) @ {h})"
     else:
-        does = "scales its miss by its slope, which gives its error δ: how the loss changes with its sum"
+        does = f"scales {miss} by its slope, which gives its error δ: how the loss changes with its sum"
         code = f"({grad_h}) * ({as_numpy(activation.slope_formula, z=z, h=h)})"
     return does, symbols.weighted(code)
 
