@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen, QWheelEvent
+from PySide6.QtGui import QColor, QFontMetricsF, QMouseEvent, QPainter, QPen, QWheelEvent
 from PySide6.QtWidgets import QGraphicsItem
 
 from annviz.core.arrays import Array
@@ -19,6 +19,7 @@ CACHED = QGraphicsItem.CacheMode.DeviceCoordinateCache
 SHORT_TITLES = {
     "training loss": "loss",
     "test loss": "test",
+    "loss (pins: test)": "loss",
     "gradient size": "gradient",
     "update ÷ weight": "Δw ÷ w",
 }
@@ -62,8 +63,8 @@ class Plot(pg.GraphicsView):
         self.box = pg.ViewBox(enableMenu=False, enableMouse=False, defaultPadding=0)
         self.box.disableAutoRange()
         self.axes = tuple(pg.AxisItem(side, linkView=self.box) for side in ("bottom", "left"))
-        grid = pg.GraphicsLayout()
-        grid.setContentsMargins(4, 8, 16, 4)
+        self._grid = grid = pg.GraphicsLayout()
+        self._make_room_above(0)
         grid.setSpacing(0)
         for item, place in ((self.axes[1], (0, 0)), (self.box, (0, 1)), (self.axes[0], (1, 1))):
             grid.addItem(item, *place)
@@ -148,12 +149,38 @@ class Plot(pg.GraphicsView):
             for item in drawn:
                 item.setExportMode(is_printing, {"antialias": True, "painter": painter})
 
+        key = self._key_places()
+        self._make_room_above(max((place.y() for place in key.values()), default=0))
         set_printing(True)
         painter.setRenderHints(self.renderHints())
         self.scene().render(painter, QRectF(self.rect()), self.mapToScene(self.rect()).boundingRect())
         set_printing(False)
         self._draw_dots(painter)
-        self._draw_key(painter, list(self.key))
+        for name, place in key.items():
+            self._draw_key_entry(painter, name, place)
+        self._make_room_above(0)
+
+    def _make_room_above(self, pixels: float) -> None:
+        self._grid.setContentsMargins(4, 8 + pixels, 16, 4)
+        self._grid.layout.activate()
+
+    def _key_places(self) -> dict[str, QPointF]:
+        """Lays the key out in lines above the plot, where it can cover no curve."""
+        metrics, left = QFontMetricsF(font(11)), self.box.sceneBoundingRect().left()
+        places, x, y = {}, left, scaled(15)
+        for name in self.key:
+            width = 19 + metrics.horizontalAdvance(name)
+            if x > left and x + width > self.width() - 16:
+                x, y = left, y + scaled(15)
+            places[name] = QPointF(x, y)
+            x += width + 16
+        return places
+
+    def _draw_key_entry(self, painter: QPainter, name: str, place: QPointF) -> None:
+        painter.fillRect(QRectF(place.x(), place.y() - 5, 14, 2.5), QColor(self.key[name]))
+        painter.setFont(font(11))
+        painter.setPen(QColor(self.theme.soft))
+        painter.drawText(place + QPointF(19, 0), name)
 
     def _draw_key(self, painter: QPainter, names: list[str]) -> None:
         if not names:
@@ -165,9 +192,7 @@ class Plot(pg.GraphicsView):
         backing.setAlphaF(0.85)
         painter.fillRect(QRectF(left - 6, 9, widest + 32, 15 * len(names) + 4), backing)
         for i, name in enumerate(names):
-            painter.fillRect(QRectF(left, 17 + 15 * i, 14, 2.5), QColor(self.key[name]))
-            painter.setPen(QColor(self.theme.soft))
-            painter.drawText(QPointF(left + 19, 22 + 15 * i), name)
+            self._draw_key_entry(painter, name, QPointF(left, 22 + 15 * i))
 
     def drawForeground(self, painter: QPainter, rect: QRectF) -> None:
         self._draw_dots(painter)
