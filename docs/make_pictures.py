@@ -55,6 +55,11 @@ def main() -> None:
         window.bench.ask(partial(Session.race, name="methods"))
         window.below.open("Landscape")
         save(window.middle, "comparing", 3)
+    with window_on("spiral", epochs=60) as window:
+        window.bench.set_speed(math.inf)
+        steps, layers = [0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0], [(4, 2), (8, 4), (16, 8), (32, 16), (64, 32)]
+        window.bench.ask(partial(Session.compare, varied={"step_size": steps, "hidden": layers}))
+        save(window.runs, "map", 8)
     with window_on(WORKED_EXAMPLE) as window:
         window.resize(1440, 760)
         for name, stage in (

@@ -1,15 +1,18 @@
-"""Runs that differ in some settings, from the same data and the same starting weights."""
+"""Runs that differ in some settings, from the same data and starting weights, and the table that compares them."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice, product
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from annviz.analysis.held_out import HeldOut, score_title
 from annviz.analysis.race import goal_loss, gradient_noise, reaching
 from annviz.analysis.summary import finite, summarize
+from annviz.analysis.wording import value_words
 from annviz.core.methods import METHODS
 from annviz.core.rules import RULES
 from annviz.errors import InputError
@@ -18,13 +21,14 @@ from annviz.experiment.settings import ABOUT
 from annviz.experiment.setup import Setup, prepare_after
 from annviz.progress import report
 from annviz.training.checkpoints import BUDGET
-from annviz.training.history import AXES
+from annviz.training.history import AXES, EPOCHS, SECONDS
 from annviz.training.trainer import Trainer
 
 MOST_RUNS = 1_000
 CHECKPOINT_BYTES = 2**30  # for all runs together
 MOST_BYTES = 4 * 2**30
 Varied = Mapping[str, Sequence[Any]]
+R = TypeVar("R", bound="Row")
 
 
 @dataclass(frozen=True)
@@ -130,6 +134,150 @@ def summarize_comparison(compared: Sequence[Entry]) -> list[dict[str, Any]]:
             }
             summaries.append(summarize(run) | race)
     return summaries
+
+
+@dataclass(frozen=True, eq=False)
+class Row:
+    """A line of the table: one run, or the means of its seeds."""
+
+    label: str
+    name: str  # given by the user
+    varied: Mapping[str, Any]  # empty unless it is part of a comparison
+    in_effect: Mapping[str, Any]  # every setting, with auto as what it came to
+    held_out: HeldOut
+    updates_per_epoch: int
+    seconds_per_update: float
+    noise: float
+    reached: list[float] | None  # the point at which it reached the goal, if all of its runs did
+
+
+class Column(NamedTuple):
+    """A column of the table, for the window and the command line alike."""
+
+    name: str  # a setting's key, or the name of a figure
+    title: str
+    tip: str
+    text: Callable[[Row], str]
+    rank: Callable[[Row], Any]  # what a row is sorted by; None goes last either way
+
+
+def compared_keys(rows: Sequence[Row]) -> tuple[str, ...]:
+    """The settings that the latest comparison varies. Named runs may be left over from earlier ones."""
+    compared = [row for row in rows if row.varied]
+    latest = [row for row in compared if not row.name] or compared
+    return tuple(latest[-1].varied) if latest else ()
+
+
+def columns(rows: Sequence[Row], goal: float, axes: Sequence[int] = (EPOCHS,)) -> list[Column]:
+    """The table's columns. The first tells the runs apart, and each axis gives one for the race to the goal."""
+    keys = compared_keys(rows)
+    settings = [_setting_column(key) for key in dict.fromkeys([*keys, "step_size"])]
+    return [
+        _run_column(keys),
+        *(settings[1:] if keys else settings),
+        Column(
+            "score",
+            score_title([row.held_out for row in rows]),
+            "On the test rows, if there are any. Over several seeds, the mean ± the standard deviation.",
+            lambda row: row.held_out.text,
+            lambda row: finite(row.held_out.mean),
+        ),
+        *(_goal_column(goal, axis) for axis in axes),
+        Column(
+            "updates",
+            "Updates/epoch",
+            "How many updates one epoch makes.",
+            lambda row: f"{row.updates_per_epoch:,}",
+            lambda row: row.updates_per_epoch,
+        ),
+        Column(
+            "time",
+            "Time/update",
+            "Working time, without drawing and waiting.",
+            lambda row: _duration(row.seconds_per_update),
+            lambda row: finite(row.seconds_per_update),
+        ),
+        Column(
+            "noise",
+            "Noise",
+            "How far a batch's gradient is from that of all rows at the start, in lengths of the latter.",
+            lambda row: _noise(row.noise),
+            lambda row: finite(row.noise),
+        ),
+    ]
+
+
+def in_order(rows: Sequence[R], column: Column, is_descending: bool = False) -> list[R]:
+    """Sorts rows by a column. Those that have nothing in it come last."""
+    ranked = [row for row in rows if column.rank(row) is not None]
+    return sorted(ranked, key=column.rank, reverse=is_descending) + [row for row in rows if row not in ranked]
+
+
+def value_rank(key: str, value: Any) -> tuple[float, tuple[int, ...], str]:
+    """What a setting's values are sorted by: numbers as numbers, layers by their neurons, and then words."""
+    if key == "hidden" and value is not None:
+        return sum(value), tuple(value), ""
+    if isinstance(value, int | float):
+        return value, (), ""
+    return math.inf, (), value_words(key, value).casefold()
+
+
+def _run_column(keys: Sequence[str]) -> Column:
+    if not keys:
+        return Column("run", "Run", "", lambda row: row.label, lambda row: _natural(row.label))
+    setting = _setting_column(keys[0])
+
+    def text(row: Row) -> str:
+        is_told_by_values = tuple(row.varied) == keys and not row.name
+        return setting.text(row) if is_told_by_values else f"{setting.text(row)} ({row.label})"
+
+    return setting._replace(text=text)
+
+
+def _natural(label: str) -> list[str | float]:
+    """Parts a label into words and numbers by turns, so that 'seed 9' comes before 'seed 10'."""
+    parts = re.split(r"(\d+(?:\.\d+)?(?:e[-+]?\d+)?)", label.casefold())
+    return [float(part) if i % 2 else part for i, part in enumerate(parts)]
+
+
+def _setting_column(key: str) -> Column:
+    def value(row: Row) -> Any:
+        asked = row.varied.get(key)
+        return row.in_effect[key] if asked in (None, "auto") or key == "data" else asked
+
+    about = ABOUT[key]
+    return Column(
+        key,
+        about.label,
+        about.help,
+        lambda row: value_words(key, value(row)),
+        lambda row: value_rank(key, value(row)),
+    )
+
+
+def _goal_column(goal: float, axis: int) -> Column:
+    def rank(row: Row) -> float | None:
+        return finite(row.reached[axis]) if row.reached else None
+
+    def text(row: Row) -> str:
+        if (when := rank(row)) is None:
+            return "–"
+        return f"{when:.3g}" if axis in (EPOCHS, SECONDS) and when < 100 else f"{when:,.0f}"
+
+    tip = "How long it took for the training loss to fall this low, counted as the loss plot's axis is."
+    return Column("goal", f"{AXES[axis].capitalize()} to {goal:g}", tip, text, rank)
+
+
+def _duration(seconds: float) -> str:
+    if math.isnan(seconds):
+        return "–"
+    return f"{1e6 * seconds:.0f} µs" if seconds < 0.01 else f"{1e3 * seconds:,.0f} ms"
+
+
+def _noise(noise: float) -> str:
+    if math.isnan(noise):
+        return "–"
+    return f"{noise:.2f}" if noise < 1000 else f"{noise:.2g}"
 
 
 def _check_memory(setups: list[Setup], runs: int) -> None:

@@ -15,18 +15,26 @@ def in_words(key: str, value: Any, rows: int) -> str:
     about = ABOUT[key]
     if about.nested:
         return f"{'typed' if value else 'no typed'} {about.label.lower()}"
-    if value is None or value == "auto":
-        return f"{about.label.lower()} {'off' if key == 'patience' else 'auto'}"
-    if isinstance(value, bool):
-        return f"{about.label.lower()} {'on' if value else 'off'}"
-    if key == "batch_size":
+    if key == "batch_size" and isinstance(value, int):
         value = min(value, rows)
+    text = value_words(key, value)
+    return text if key in PLAIN_ALONE and value not in (None, "auto") else f"{about.label.lower()} {text}"
+
+
+def value_words(key: str, value: Any) -> str:
+    """Writes a setting's value alone, as under a heading that names the setting."""
+    about = ABOUT[key]
+    if about.nested:
+        return "typed" if value else "none"
+    if value is None or value == "auto":
+        return "off" if key == "patience" else "auto"
+    if isinstance(value, bool):
+        return "on" if value else "off"
     parts = value if isinstance(value, tuple) else (value,)
     words = [
         format(part, "g") if isinstance(part, float) else about.choices.get(part, str(part)) for part in parts
     ]
-    text = ("-" if key == "hidden" else ", ").join(words) or "none"
-    return text if key in PLAIN_ALONE else f"{about.label.lower()} {text}"
+    return ("-" if key == "hidden" else ", ").join(words) or "none"
 
 
 def marks(trainer: Trainer) -> list[tuple[int, str]]:

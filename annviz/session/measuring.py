@@ -10,7 +10,7 @@ from annviz.analysis.verdict import Verdict, judge
 from annviz.analysis.wording import marks
 from annviz.session.goals import checked_course
 from annviz.session.modes import Scrubbing
-from annviz.session.pin_summaries import summarize_pins
+from annviz.session.pin_summaries import summarize_pins, summarize_shown
 from annviz.session.session import Session
 from annviz.session.snapshot import Measured, Snapshot
 from annviz.training.evaluation import Fit
@@ -52,6 +52,9 @@ def take_snapshot(
         undo=session.undo_stack.undo_name,
         redo=session.undo_stack.redo_name,
         pin_summaries=pin_summaries,
+        shown_summary=summarize_shown(trainer, goal_loss, last.shown_summary if last else None, is_hurried)
+        if pin_summaries
+        else None,
         goal_loss=goal_loss,
         is_comparing=session.is_comparing,
     )

@@ -1,46 +1,53 @@
 """How pinned runs are doing, as the table and the curves show it."""
 
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 from time import perf_counter
-from typing import Any, NamedTuple
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from msgspec.structs import asdict
 
+from annviz.analysis.comparison import Row
+from annviz.analysis.held_out import HeldOut
 from annviz.analysis.race import goal_loss, gradient_noise, reaching
+from annviz.analysis.scores import Scores
 from annviz.analysis.wording import in_words, marks
 from annviz.core.arrays import Array
-from annviz.experiment.settings import ABOUT
+from annviz.experiment.settings import ABOUT, Settings
 from annviz.session.pins import Pin, Pins
 from annviz.training.evaluation import measure
-from annviz.training.history import EPOCHS, LOSS, thin
-from annviz.training.learner import Progress
+from annviz.training.history import EPOCHS, LOSS, UPDATES, thin
 from annviz.training.trainer import Trainer
 
 HURRIED_SECONDS = 0.001  # of a frame, for renewing summaries
+ON_SHOW = -1  # the number of the run on show, among those of the pins
+SHOWN_INTERVAL = 0.2  # seconds for which its summary serves during training, or
+SHOWN_SPARING = 20  # this many times as long as it took to make
 
 
-class RunSummary(NamedTuple):
-    """A pin as the views need it. Figures are means over its seeds."""
+@dataclass(frozen=True, eq=False)
+class RunSummary(Row):
+    """A pin as the views need it: its row of the table, and its curves."""
 
     number: int
-    label: str
-    varied: Mapping[str, Any]
+    settings: Settings
     curves: dict[str, Array]  # "train" and "test": points, then the lowest and the highest loss
-    diverged: int  # how many of its runs
-    updates_per_epoch: int
-    seconds_per_update: float
-    noise: float
-    reached: list[float] | None  # the point at which it reached the goal, if all of its runs did
-    score: float
-    is_accuracy: bool  # or else the score is R²
     pin: Pin  # only to tell whose summary this is
     made_from: Hashable  # all that it depends on, to tell whether it still holds
     made_at: float
+    took: float  # seconds
+
+    @property
+    def score(self) -> float:
+        return self.held_out.mean
+
+    @property
+    def diverged(self) -> int:
+        return self.held_out.diverged
 
 
 @dataclass
@@ -49,8 +56,8 @@ class _Known:
 
     noise: float
     reached: dict[float, list[float] | None] = field(default_factory=dict)  # by goal
-    scored_at: Progress | None = None
-    score: float = math.nan
+    scored_at: Hashable = None
+    scores: Scores | None = None
 
 
 _known: WeakKeyDictionary[Trainer, _Known] = WeakKeyDictionary()
@@ -74,24 +81,33 @@ def summarize_pins(
     deadline = perf_counter() + HURRIED_SECONDS if is_hurried else math.inf
     for pin in sorted(pins, key=lambda pin: summaries[pin].made_at if pin in summaries else 0):
         old = summaries.get(pin)
-        made_from = (
-            pin.number,
-            pin.name,
-            keys,
-            goal,
-            is_hurried,
-            *((run.progress, run.diverged) for run in pin.trainers),
-        )
+        made_from = (pin.number, pin.name, keys, goal, is_hurried, *map(_moment, pin.trainers))
         if old is None or (old.made_from != made_from and perf_counter() < deadline):
             summaries[pin] = _summary(pin, _label(pin, keys), goal, made_from, exactly=not is_hurried)
     return [summaries[pin] for pin in pins], goal
 
 
+def summarize_shown(
+    present: Trainer, goal: float, earlier: RunSummary | None, is_hurried: bool
+) -> RunSummary:
+    """Returns the summary of the run on show, to stand among the pins'. In a hurry, a recent one will do."""
+    made_from = (goal, is_hurried, _moment(present))
+    if earlier and earlier.pin.trainers[0] is present:
+        good_until = earlier.made_at + max(SHOWN_INTERVAL, SHOWN_SPARING * earlier.took)
+        if earlier.made_from == made_from or (is_hurried and perf_counter() < good_until):
+            return earlier
+    return _summary(Pin(ON_SHOW, [present]), "on show", goal, made_from, exactly=not is_hurried)
+
+
 def score_name(pin_summaries: Sequence[RunSummary]) -> str:
-    kinds = {each.is_accuracy for each in pin_summaries}
+    kinds = {each.held_out.name == "r2" for each in pin_summaries}
     if len(kinds) > 1:
         return "Score"
-    return "Accuracy" if True in kinds else "R²"
+    return "R²" if True in kinds else "Accuracy"
+
+
+def _moment(run: Trainer) -> Hashable:
+    return run.progress, run.learner.edits_made, run.threshold, run.diverged
 
 
 def _differing_settings(pins: Pins, present: Trainer) -> tuple[str, ...]:
@@ -113,44 +129,53 @@ def _label(pin: Pin, differing: Sequence[str]) -> str:
 
 
 def _summary(pin: Pin, label: str, goal: float, made_from: Hashable, exactly: bool) -> RunSummary:
-    runs = pin.trainers
-    known = [_brought_up_to_date(run) for run in runs]
-    points = [
-        each.reached.get(goal) or reaching(run, goal, exactly) for run, each in zip(runs, known, strict=True)
-    ]
-    if exactly:
-        for each, point in zip(known, points, strict=True):
-            each.reached[goal] = point
+    runs, began = pin.trainers, perf_counter()
+    points = [_reaching(run, goal, exactly) for run in runs]
     reached = [point for point in points if point]
     updates = sum(run.history.furthest for run in runs)
     return RunSummary(
-        number=pin.number,
         label=label,
+        name=pin.name,
         varied=pin.varied,
-        curves={name: _band(runs, name) for name in ("train", "test")},
-        diverged=sum(run.diverged for run in runs),
+        in_effect=_in_effect(runs[0]),
+        held_out=HeldOut.of(runs, [_scores(run) for run in runs]),
         updates_per_epoch=runs[0].learner.updates_per_epoch,
         seconds_per_update=sum(run.history.working_seconds for run in runs) / updates
         if updates
         else math.nan,
-        noise=fmean(each.noise for each in known),
+        noise=fmean(_known_of(run).noise for run in runs),
         reached=np.mean(reached, axis=0).tolist() if len(reached) == len(runs) else None,
-        score=fmean(each.score for each in known),
-        is_accuracy=bool(runs[0].setup.dataset.problem.classes),
+        number=pin.number,
+        settings=runs[0].settings,
+        curves={name: _band(runs, name) for name in ("train", "test")},
         pin=pin,
         made_from=made_from,
         made_at=perf_counter(),
+        took=perf_counter() - began,
     )
 
 
-def _brought_up_to_date(run: Trainer) -> _Known:
+def _known_of(run: Trainer) -> _Known:
     if run not in _known:
         _known[run] = _Known(gradient_noise(run))
-    known, dataset = _known[run], run.setup.dataset
-    if known.scored_at != run.progress:
+    return _known[run]
+
+
+def _reaching(run: Trainer, goal: float, exactly: bool) -> list[float] | None:
+    known = _known_of(run).reached
+    point = known.get(goal) or reaching(run, goal, exactly)
+    if exactly:
+        known[goal] = point
+    return point if point and point[UPDATES] <= run.progress.updates else None  # it may have been rewound
+
+
+def _scores(run: Trainer) -> Scores:
+    known, dataset = _known_of(run), run.setup.dataset
+    if known.scores is None or known.scored_at != _moment(run):
         rows = dataset.test if len(dataset.test) else dataset.train
-        known.score, known.scored_at = measure(run.setup, run.learner.network, rows).score, run.progress
-    return known
+        fit = measure(run.setup, run.learner.network, rows, run.threshold)
+        known.scores, known.scored_at = Scores.of(fit), _moment(run)
+    return known.scores
 
 
 def _in_effect(run: Trainer) -> dict[str, Any]:

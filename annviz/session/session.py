@@ -196,8 +196,12 @@ class Session:
         self.pins[number].name = name.strip()
 
     def reopen(self, number: int) -> None:
-        self.pause()
-        self._show(self.pins[number].trainers[0].copy(), Change("reopening", self.trainer))
+        """Puts a copy of a pinned run on show. A comparison that is under way goes on."""
+        trainer = self.pins[number].trainers[0].copy()
+        self._record(Change("reopening", self.trainer))
+        self.trainer = trainer
+        if not isinstance(self.mode, Racing):
+            self.mode = Paused()
 
     def try_fix(self, fix: Changes) -> None:
         """Restarts with the fix, and pins the run that it is to mend beside the new one."""

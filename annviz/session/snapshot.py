@@ -68,6 +68,7 @@ class Snapshot:
     undo: str | None
     redo: str | None
     pin_summaries: list[RunSummary]
+    shown_summary: RunSummary | None  # of the run on show, while there are pins to hold it against
     goal_loss: float
     is_comparing: bool  # a comparison has runs that have yet to end
     course: Course | None = None

@@ -12,16 +12,6 @@ from tests.helpers import state, trained
 from tests.ui.user import count_of, pixels
 
 
-def table_of(user):
-    model = user.runs.model
-    return [[model.data(model.index(r, c)) for c in range(6)] for r in range(model.rowCount())]
-
-
-def click_cell(user, row, column):
-    table = user.runs.table
-    user.click(table.viewport(), table.visualRect(table.model().index(row, column)).center())
-
-
 def test_the_timeline_rewinds_the_window_to_step_and_to_branch(open_window):
     user = open_window(updates=3000)
     timeline = user.loss.timeline
@@ -36,7 +26,7 @@ def test_the_timeline_rewinds_the_window_to_step_and_to_branch(open_window):
     user.press("Esc")
     user.type_setting("step_size", "0.005")
     user.train()
-    assert [row[0] for row in table_of(user)] == ["step size 0.05"]
+    assert user.runs_column("run") == ["On show", "step size 0.05"]
     assert count_of(user.theme.pin_colour(0), pixels(user.loss.plot)) > 200
     user.click(timeline, QPointF(3, timeline.height() / 2))
     assert user.updates == 0
@@ -48,15 +38,15 @@ def test_pins_are_labelled_renamed_reopened_and_removed(open_window):
     user.press("Ctrl+D")
     user.choose_setting("activation", "ReLU")
     user.press("Ctrl+D")
-    assert [row[0] for row in table_of(user)] == ["activation tanh", "activation ReLU"]
-    table = user.runs.table
-    table.edit(table.model().index(0, 0))
+    assert user.runs_column("run") == ["On show", "activation tanh", "activation ReLU"]
+    table = user.runs.table.view
+    table.edit(table.model().index(1, 0))
     user.type(QApplication.focusWidget(), "<b>mine")
-    user.wait_until(lambda: table_of(user)[0][0] == "<b>mine")
-    click_cell(user, 0, 6)
+    user.wait_until(lambda: user.runs_column("run")[1] == "<b>mine")
+    user.click_run(1, "open")
     assert user.parameters == first
-    click_cell(user, 1, 7)
-    click_cell(user, 0, 7)
+    user.click_run(2, "remove")
+    user.click_run(1, "remove")
     assert not user.runs.isVisible()
 
 
@@ -64,16 +54,15 @@ def test_the_race_of_methods_fills_the_table_on_any_axis(open_window):
     user = open_window(epochs=20, size=(1280, 720))
     user.run_command("race-methods")
     user.wait_until(lambda: user.snapshot.pin_summaries and not user.snapshot.is_comparing)
-    batch, stochastic, mini = table_of(user)
-    assert [row[:2] for row in (batch, stochastic, mini)] == [
-        ["Batch", "1"],
-        ["Stochastic", "300"],
-        ["Mini-batch", "30"],
-    ]
-    assert float(stochastic[3]) > float(mini[3]) > float(batch[3]) == 0
-    assert stochastic[5] == f"{annviz.train(epochs=20, method='stochastic').summary['test_accuracy']:.1%}"
+    assert user.runs_column("method") == ["Mini-batch (on show)", "Batch", "Stochastic", "Mini-batch"]
+    assert user.runs_column("updates") == ["30", "1", "300", "30"]
+    batch, stochastic, mini = map(float, user.runs_column("noise")[1:])
+    assert stochastic > mini > batch == 0
+    alone = annviz.train(epochs=20, method="stochastic").summary["test_accuracy"]
+    assert user.runs_column("score")[2] == f"{alone:.1%}"
+    epochs = user.runs_column("goal")[2]
     user.choose(user.loss.axis, "Updates")
-    assert format(int(table_of(user)[1][4].replace(",", "")) / 300, ".3g") == stochastic[4]
+    assert format(int(user.runs_column("goal")[2].replace(",", "")) / 300, ".3g") == epochs
     assert [curve.x[-1] for curve in user.loss.pinned.curves.shown] == [20, 6000, 600]
     assert (user.window.width(), user.window.height(), user.updates) == (1280, 720, 0)
 
@@ -121,7 +110,7 @@ def test_a_finding_is_marked_on_the_graph_and_its_fix_runs_as_a_branch(open_wind
     user.click_button(finding.remedy)
     user.wait_until(lambda: user.snapshot.finished)
     assert (user.snapshot.findings, user.shown_score("score")) == ([], "100%")
-    assert [row[0] for row in table_of(user)] == ["start weights Constant"]
+    assert user.runs_column("run") == ["On show", "start weights Constant"]
     assert count_of(user.theme.bad, pixels(user.canvas)) == 0
 
 

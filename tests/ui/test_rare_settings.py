@@ -113,7 +113,7 @@ def test_many_pins_lie_on_a_scale_and_the_table_picks_one_out(open_window):
     user = open_window(epochs=2)
     user.bench.ask(lambda session: session.compare({"step_size": [i / 100 for i in range(1, 21)]}))
     user.wait_until(lambda: user.snapshot.pin_summaries and not user.snapshot.is_comparing)
-    pinned, plot, table = user.loss.pinned, user.loss.plot, user.runs.table
+    pinned, plot, table = user.loss.pinned, user.loss.plot, user.runs.table.view
     drawn, colours = pinned.curves.shown, list(pin_colours(user.theme, range(20)).values())
     assert [curve.colour.name() for curve in drawn] == colours
     user.bench.select(Location(1, 0))
@@ -121,5 +121,6 @@ def test_many_pins_lie_on_a_scale_and_the_table_picks_one_out(open_window):
     assert count_of(colours[-1], pixels(plot), 90) > 100
     user.move(plot.viewport(), plot.pixel_of(1.99, drawn[-1].y[-1]))
     assert any(line.startswith("step size 0.2:") for line in plot.reading)
-    user.move(table.viewport(), QPointF(table.visualRect(table.model().index(2, 0)).center()))
+    user.click_button("Table")
+    user.move(table.viewport(), QPointF(table.visualRect(table.model().index(3, 0)).center()))
     assert [curve.colour.name() for curve in pinned.highlight.shown] == [colours[2]]

@@ -133,6 +133,10 @@ class User:
     def shown_score(self, name):
         return self.window.results.scores[name].text
 
+    def runs_column(self, name):
+        model = self.runs.table.model
+        return [model.data(model.index(row, model.position(name))) for row in range(model.rowCount())]
+
     def shown_setting(self, key):
         control = self.control(key)
         return control.choice.currentText() if isinstance(control, ChoiceControl) else control.field.text()
@@ -174,6 +178,10 @@ class User:
 
     def click_on(self, location):
         self.click(self.canvas, self.middle_of(location))
+
+    def click_run(self, row, column):
+        table, model = self.runs.table.view, self.runs.table.model
+        self.click(table.viewport(), table.visualRect(model.index(row, model.position(column))).center())
 
     def go_to(self, stage):
         strip = self.steps.strip

@@ -29,13 +29,14 @@ def export(
     window = Window(trainer.copy(), is_kept=False, pins=list(pins or ()))
     window.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
     window.apply_theme(THEMES[theme] or LIGHT)
-    window.resize(1440, 900 if view else 760)
+    window.resize(1440, 640 if pins else 900 if view else 760)
     window.show()
     try:
         window.bench.show_as(axis=AXES.index(axis))
         if pins:
             wait_for(lambda: window.bench.is_settled)
-            window.middle.setSizes([1, 10_000])
+            window.middle.setChildrenCollapsible(True)  # the curves get the whole height
+            window.middle.setSizes([0, 10_000])
         if view == "step":
             window.bench.ask(partial(Session.go_to, stage=Stage(Phase.BACKWARD, 1)))
         wait_for(lambda: window.bench.is_settled and not window.bench.snapshot.measured.is_estimate)

@@ -22,6 +22,7 @@ from annviz.ui.panels.progress import ProgressStrip
 from annviz.ui.panels.settings import SettingsPanel
 from annviz.ui.panels.toolbar import Toolbar
 from annviz.ui.style.theme import LARGE_TEXT, THEMES, Theme, font, set_text_scale, system_theme
+from annviz.ui.views.comparison.view import RunsView
 from annviz.ui.views.findings import FindingsView
 from annviz.ui.views.flow import FlowView
 from annviz.ui.views.inspector import Inspector
@@ -30,7 +31,6 @@ from annviz.ui.views.loss import LossView
 from annviz.ui.views.matrix import MatrixView
 from annviz.ui.views.network.view import NetworkView
 from annviz.ui.views.results import Results
-from annviz.ui.views.runs import RunsView
 from annviz.ui.views.step import StepView
 from annviz.ui.widgets.layouts import column, frame, order_tabs
 from annviz.ui.widgets.tabs import Tabs
@@ -211,7 +211,7 @@ class Window(QMainWindow):
 
     def _swap_split(self) -> None:
         """Gives the lower views more room for a race, or for any view but one run's loss."""
-        is_race = any(each.varied for each in self.bench.snapshot.pin_summaries)
+        is_race = any(each.varied for each in self.bench.snapshot.pin_summaries) and not self.runs.is_tall
         if (is_tall := is_race or self.below.current != "Loss") != self._is_tall:
             self._is_tall = is_tall
             self.middle.setSizes(self._splits[is_tall])

@@ -9,6 +9,7 @@ from PySide6.QtGui import QColor, QResizeEvent
 from PySide6.QtWidgets import QToolButton
 
 from annviz.core.arrays import Array
+from annviz.experiment.source import is_generated, is_typed
 from annviz.training.history import AXES, EPOCHS, LOSS, SAMPLES, SECONDS, UPDATES, thin
 from annviz.ui.bridge.view import View
 from annviz.ui.bridge.workbench import Workbench
@@ -24,8 +25,9 @@ from annviz.ui.widgets.plot import Plot, pen
 
 NAMES = {"train": "training", "test": "test", "validation": "held back", "batch": "batch"}
 TIPS = {
-    "train": "Shows the loss per row on the training rows.",
-    "test": "Shows the loss per row on rows that training never sees. For pinned runs, hide the training loss.",
+    "train": "Shows the loss per row on the training rows. To see it for pinned runs, hide the test loss.",
+    "test": "Shows the loss per row on rows that training never sees. To see it for pinned runs, hide the "
+    "training loss.",
     "batch": "Shows the loss of each update's own batch.",
 }
 MOST_MARKS = 24
@@ -114,6 +116,8 @@ class LossView(View):
         self.plot.names_shown = [held_back] if held_back in self.plot.key else []
         self.plot.viewport().update()
         title = f"{NAMES[self._pinned_curve]} loss" if is_idle else "loss"
+        if self.snapshot.pin_summaries and not is_idle and self._pinned_curve == "test":
+            title = "loss (pins: test)"
         self.plot.frame(
             (0, x_end), self._fit_range(np.concatenate(heights)), (AXES[axis], title), self.scale.value
         )
@@ -127,7 +131,13 @@ class LossView(View):
 
     @property
     def _pinned_curve(self) -> str:
-        return "train" if self.toggles["train"].isChecked() else "test"
+        """Which one curve the pinned runs show. On a table, the training loss would favour the run that overfits."""
+        if not self._is_shown("train"):
+            return "test"
+        pins = self.snapshot.pin_summaries
+        are_tables = not any(is_generated(each.settings) or is_typed(each.settings) for each in pins)
+        have_tests = all(each.held_out.is_of_test for each in pins)
+        return "test" if are_tables and have_tests and self._is_shown("test") else "train"
 
     def _draw_ahead(self) -> list[Array]:
         """Draws, after a rewind, the curves as far as the run had come. Returns their heights."""
