@@ -56,13 +56,13 @@ def diagnose(run: Trainer, spreading: Spreading | None = None) -> Iterator[Evide
     """
     folds, measure = _affordable_folds(run), fair_measure(run.setup.dataset)
     tester, splits = Tester(run, folds, measure), range(len(folds.splits))
-    variants = [Variant(AS_IT_IS, {}), *first_variants(run, folds)]
-    entries, constant = tester.entries(variants, splits), tester.constant_answer()
+    entries = tester.entries([Variant(AS_IT_IS, {}), *first_variants(run, folds)], splits)
+    variants, constant = [entry.variant for entry in entries], tester.constant_answer()
     outcomes: dict[str, Outcome] = {}
 
     def so_far() -> Evidence:
         judge = Judge(folds, measure, outcomes[AS_IT_IS], constant, len(entries) + MOST_COMBINATIONS)
-        others = [outcome for label, outcome in outcomes.items() if label != AS_IT_IS]
+        others = [outcomes[each.label] for each in variants[1:] if each.label in outcomes]
         return _evidence(judge, others)
 
     with Sweep([], spreading, in_turn=True) as sweep:
@@ -70,8 +70,9 @@ def diagnose(run: Trainer, spreading: Spreading | None = None) -> Iterator[Evide
             outcomes[outcome.variant.label] = outcome
             if AS_IT_IS in outcomes:
                 yield so_far()
-        combined = tester.entries(combined_variants(so_far().trials), splits)
-        for outcome in tester.outcomes(sweep, combined, (0.85, 1)):
+        combined = combined_variants(so_far().trials)
+        variants += combined
+        for outcome in tester.outcomes(sweep, tester.entries(combined, splits), (0.85, 1)):
             outcomes[outcome.variant.label] = outcome
             yield so_far()
     yield replace(so_far(), is_complete=True)
@@ -111,20 +112,27 @@ def _can_try(finding: Finding) -> bool:
 
 def _evidence(judge: Judge, outcomes: Sequence[Outcome]) -> Evidence:
     measure, trials = judge.measure, [judge.trial(outcome) for outcome in outcomes]
-    trials.sort(key=lambda trial: (not trial.helps, -round(trial.score, 9), len(trial.fix), trial.label))
+    # Among scores that look equal, the variants' own order puts the plainest cure first.
+    trials.sort(key=lambda trial: (not trial.helps, -round(trial.score, 3)))
     trials = [trial for trial in trials if not _is_redundant(trial, trials)]
     best = trials[0] if trials and trials[0].helps else None
     if best:
-        before = "a run that diverges" if judge.run.diverged else shown(judge.run.score, measure)
-        answer = (
-            f"{best.cause.rstrip('.')}: with {in_a_sentence(best.label)}, {measure} goes from {before} to "
-            f"{shown(best.score, measure)}."
-        )
+        answer = _cure(best, trials, judge)
     else:
         answer = nothing_learns(judge, [judge.run, *outcomes]) or _nothing_helps(judge.run.score, measure)
     method = method_words(judge.folds, f"Each change was trained {len(judge.folds.splits)} times")
     scores = judge.run.score, judge.constant.score, linear_score(trials)
     return Evidence(trials, best, answer, method, measure, *scores)
+
+
+def _cure(best: Trial, trials: Sequence[Trial], judge: Judge) -> str:
+    # A recipe says nothing of the cause, but the best single change does.
+    cause = next((trial for trial in trials if trial.helps and not trial.is_recipe), best).cause
+    after = shown(best.score, judge.measure)
+    effect = f"goes from {shown(judge.run.score, judge.measure)} to {after}"
+    if judge.run.diverged:
+        effect = f"is {after} and nothing diverges"
+    return f"{cause.rstrip('.')}: with {in_a_sentence(best.label)}, {judge.measure} {effect}."
 
 
 def _is_redundant(trial: Trial, trials: Sequence[Trial]) -> bool:

@@ -59,11 +59,15 @@ def search(
 
 
 def _ranked(outcomes: dict[str, Outcome]) -> list[Outcome]:
-    """Those that went furthest come first, and among them the ones with the smallest squared error."""
+    """Those that went furthest come first, and among them the ones with the smallest error.
+
+    For classes, that is the share of wrong answers plus the squared error, which varies less by chance.
+    """
 
     def rank(outcome: Outcome) -> tuple[bool, int, float, str]:
         scored = np.count_nonzero(~np.isnan(outcome.error))
-        return outcome.diverged, -int(scored), float(np.nanmean(outcome.error)), outcome.variant.label
+        error = 1 - outcome.score + float(np.nanmean(outcome.error))
+        return outcome.diverged, -int(scored), error, outcome.variant.label
 
     return sorted(outcomes.values(), key=rank)
 

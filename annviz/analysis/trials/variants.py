@@ -36,10 +36,7 @@ RESETS = {
 
 def first_variants(run: Trainer, folds: Folds) -> list[Variant]:
     """Changes of one thing at a time, and then a few whole recipes, for cures that need several at once."""
-    variants = [*_of_the_descent(run), *_of_the_network(run), *_of_the_data(run, folds)]
-    for key, (label, cause) in RESETS.items():
-        if getattr(run.settings, key) != getattr(DEFAULTS, key):
-            variants.append(Variant(label, {key: _default(key)}, cause))
+    variants = [*_resets(run), *_of_the_data(run, folds), *_of_the_descent(run), *_of_the_network(run)]
     if run.settings.epochs != run.chosen.epochs:  # it was trained on, which a restart would forget
         variants = [each._replace(fix={"epochs": run.settings.epochs, **each.fix}) for each in variants]
     return [*variants, *_recipes(run, folds)]
@@ -65,6 +62,16 @@ def _combination(trials: Sequence[Trial]) -> Variant:
 def in_a_sentence(label: str) -> str:
     """A label without its capital, unless it begins with a name."""
     return label if label.startswith(("Adam", "ReLU", "L2")) else label[0].lower() + label[1:]
+
+
+def _resets(run: Trainer) -> Iterator[Variant]:
+    settings = run.settings
+    for key, (label, cause) in RESETS.items():
+        if getattr(settings, key) != getattr(DEFAULTS, key):
+            yield Variant(label, {key: _default(key)}, cause)
+    if settings.weights or settings.biases or settings.init != "auto" or settings.init_scale != 1:
+        fix = {"init": "auto", "init_scale": 1.0, "hidden": list(run.setup.design.hidden)}
+        yield Variant("Automatic start weights", fix, "The starting weights do not suit this network.")
 
 
 def _of_the_descent(run: Trainer) -> Iterator[Variant]:
@@ -130,9 +137,6 @@ def _of_the_network(run: Trainer) -> Iterator[Variant]:
                 yield Variant(label, {"activation": name}, "The activation holds the learning back.")
         fix = {"hidden": [], **fresh, **one_activation}
         yield Variant(NO_HIDDEN_LAYER, fix, "A straight line does better on this data than the network.")
-    if fresh or settings.init != "auto" or settings.init_scale != 1:
-        fix = {"init": "auto", "init_scale": 1.0, "hidden": list(hidden)}
-        yield Variant("Automatic start weights", fix, "The starting weights do not suit this network.")
     if not fresh:
         yield Variant("Another seed", {"seed": settings.seed + 1}, "This run had an unlucky start.")
     if (settings.output, settings.loss) != ("auto", "auto") and not fresh:
@@ -170,7 +174,7 @@ def _recipes(run: Trainer, folds: Folds) -> Iterator[Variant]:
         network = {"hidden": hidden, "activation": "relu"}
         fix = {**clean_slate(run), **network, **descent, "step_size": step_size, "epochs": epochs}
         label = f"ReLU {listed(hidden)} + Adam + {epochs:,} epochs"
-        yield Variant(label, fix, "No single change does as much as several together.", is_recipe=True)
+        yield Variant(label, fix, "No single change is enough.", is_recipe=True)
 
 
 def clean_slate(run: Trainer) -> dict[str, object]:
