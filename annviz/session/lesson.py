@@ -1,10 +1,12 @@
 """A lesson: an experiment, steps of text, and goals that are checked against the real run."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
+from annviz.errors import InputError
 from annviz.experiment.settings import ABOUT
 
 Share = Annotated[float, Meta(le=1)]
@@ -72,6 +74,12 @@ class Course:
     @property
     def is_reached(self) -> bool:
         return self.step.goal is None or self.index in self.reached
+
+    def check_free(self, keys: Iterable[str]) -> None:
+        """Refuses a change of any setting that the lesson keeps fixed."""
+        if fixed := self.lesson.fixed.intersection(keys):
+            label = ABOUT[min(fixed)].label.lower()
+            raise InputError(f"This lesson keeps the {label} fixed. Close it to change that.")
 
     def with_step_reached(self) -> "Course":
         return replace(self, reached=self.reached | {self.index})

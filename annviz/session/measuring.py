@@ -6,6 +6,7 @@ from time import perf_counter
 import numpy as np
 
 from annviz.analysis.findings import Finding, findings
+from annviz.analysis.trials.diagnosis import is_quick_to_diagnose
 from annviz.analysis.verdict import Verdict, judge
 from annviz.analysis.wording import marks
 from annviz.session.goals import checked_course
@@ -13,6 +14,7 @@ from annviz.session.modes import Scrubbing
 from annviz.session.pin_summaries import summarize_pins, summarize_shown
 from annviz.session.session import Session
 from annviz.session.snapshot import Measured, Snapshot
+from annviz.session.trials import Plan
 from annviz.training.evaluation import Fit
 from annviz.training.history import UPDATES, point
 from annviz.training.trainer import Trainer
@@ -57,6 +59,8 @@ def take_snapshot(
         else None,
         goal_loss=goal_loss,
         is_comparing=session.is_comparing,
+        plan=Plan.of(trainer),
+        is_quick_to_diagnose=is_quick_to_diagnose(trainer),
     )
     return replace(snapshot, course=checked_course(session.course, snapshot)) if session.course else snapshot
 

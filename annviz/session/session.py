@@ -60,6 +60,12 @@ class Session:
             self.trainer.carry_on()
             self.mode = Training()
 
+    def finish(self) -> None:
+        """Trains flat out to the last epoch."""
+        if not self.trainer.has_ended:
+            self._end_race()
+            self.mode = Rushing(self.trainer.epochs)
+
     def pause(self) -> None:
         if not self.walk:
             self.mode = Paused()
@@ -112,9 +118,8 @@ class Session:
         keys = differences(old.settings, adapted(old.settings, changes))
         if not keys and not restart:
             return
-        if self.course and (fixed := self.course.lesson.fixed & keys.keys() & changes.keys()):
-            label = ABOUT[fixed.pop()].label.lower()
-            raise InputError(f"This lesson keeps the {label} fixed. Close it to change that.")
+        if self.course:
+            self.course.check_free(keys.keys() & changes.keys())
         name = next((ABOUT[key].label.lower() for key in changes if key in keys), "restart")
         is_live = all(ABOUT[key].live for key in keys)
         if restart or not is_live:
@@ -210,6 +215,16 @@ class Session:
         self.change(fix, restart=True)
         self.pins.exchange(added=[Pin(0, [old.copy()])])
         self.play()
+
+    def take_up(self, tried: Trainer, flat_out: bool) -> None:
+        """Trains a run that trials have found, with the present one pinned beside it."""
+        old = self.trainer
+        if self.course:
+            self.course.check_free(differences(old.settings, tried.settings).keys())
+        pins = [Pin(0, [old.copy()])] if old.history.furthest else []
+        self.pins.check_room(len(pins))
+        self._show(tried, Change("use of a trial", old, added_pins=pins))
+        self.mode = Rushing(tried.epochs) if flat_out else Training()
 
     def compare(self, varied: Varied, seeds: int = 1, common: Changes | None = None) -> None:
         """Starts a comparison in place of the last, but for those of its runs that the user has named."""

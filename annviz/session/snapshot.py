@@ -13,6 +13,7 @@ from annviz.experiment.settings import Settings
 from annviz.experiment.setup import Setup
 from annviz.session.lesson import Course
 from annviz.session.pin_summaries import RunSummary
+from annviz.session.trials import Plan
 from annviz.stepping.walkthrough import Walk
 from annviz.training.evaluation import Fit
 from annviz.training.history import UPDATES
@@ -71,6 +72,8 @@ class Snapshot:
     shown_summary: RunSummary | None  # of the run on show, while there are pins to hold it against
     goal_loss: float
     is_comparing: bool  # a comparison has runs that have yet to end
+    plan: Plan
+    is_quick_to_diagnose: bool
     course: Course | None = None
 
     @property

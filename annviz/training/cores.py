@@ -23,6 +23,10 @@ def count_cores() -> int:
 class Cores:
     """Workers that do one round of jobs at a time, while the caller stays free."""
 
+    # joblib has one set of processes, which a comparison and trials may be using at the same time.
+    _users = 0
+    _lock = threading.Lock()
+
     def __init__(self, give_way: bool) -> None:
         from joblib.parallel import LokyBackend, Parallel, get_active_backend
 
@@ -32,7 +36,9 @@ class Cores:
         # Large arrays reach the workers as shared memory, of which each changes only its own copy.
         parallel = Parallel(self.count, batch_size=1, max_nbytes="16M", mmap_mode="c", **options)
         self._open = ExitStack()
-        self._parallel = self._open.enter_context(parallel)
+        with Cores._lock:
+            self._parallel = self._open.enter_context(parallel)
+            Cores._users += 1
         self._waiter = ThreadPoolExecutor(1)
 
     def start(self, function: Callable[..., T], arguments: Sequence[Sequence[Any]]) -> Future[list[T]]:
@@ -43,13 +49,15 @@ class Cores:
 
     def close(self) -> None:
         """Ends our own processes at once, which joblib would keep for minutes. A cluster finishes its round."""
-        self._end_processes()
-        self._waiter.shutdown()
-        self._open.close()
-        self._end_processes()  # joblib starts new ones for those that it lost in mid-round
+        with Cores._lock:
+            Cores._users -= 1
+            self._end_processes()
+            self._waiter.shutdown()
+            self._open.close()
+            self._end_processes()  # joblib starts new ones for those that it lost in mid-round
 
     def _end_processes(self) -> None:
-        if self._are_ours:
+        if self._are_ours and not Cores._users:
             from joblib.externals.loky import get_reusable_executor
 
             get_reusable_executor(reuse=True).shutdown(kill_workers=True)

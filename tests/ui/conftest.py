@@ -17,6 +17,8 @@ def no_leaks(qapp, tmp_path, monkeypatch):
     qapp.setStyle("Fusion")
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "preferences"))
     monkeypatch.setattr(preferences, "data_folder", lambda: tmp_path / "data")
+    # They would start processes after each run that ends badly. test_trials.py turns them on as a user does.
+    preferences.preferences().setValue("automatic trials", False)
     made = []
     for kind in (QThread, QTimer):
 

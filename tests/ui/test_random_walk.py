@@ -104,6 +104,8 @@ class Walker:
     def check_nothing_is_stale(self):
         user, window = self.user, self.window
         user.bench.play_stages(0)
+        window.trials.cancel()
+        window.evidence.wants_network.emit()
         user.bench.ask(lambda session: session.pause())
         user.wait_until(lambda: user.bench.is_settled)
         snapshot = user.snapshot

@@ -17,6 +17,7 @@ from annviz.stepping.stages import Grain
 from annviz.ui.app import exports
 from annviz.ui.app.documents import Documents
 from annviz.ui.app.writer import Writer
+from annviz.ui.bridge.trials import Kind
 from annviz.ui.bridge.workbench import Workbench
 from annviz.ui.dialogs.help import show_about, show_keys
 from annviz.ui.export.figures import Figures
@@ -30,6 +31,7 @@ PICTURES = {
     "lower": "the view below it",
     "output": "the output",
     "all": "all three",
+    "trials": "the trials",
 }
 
 
@@ -49,6 +51,8 @@ class Host(Protocol):
     def close(self) -> bool: ...
     def choose_theme(self, name: str) -> None: ...
     def resize_text(self) -> None: ...
+    def start_trials(self, kind: Kind) -> None: ...
+    def choose_automatic_trials(self) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -133,6 +137,13 @@ COMMANDS = {
     "restart": Command("&Run", "&Restart", "Starts again from the same weights.", ask(Session.restart), ("Ctrl+R",)),
     "seed": Command("&Run", "&New seed", "Starts again with new random data, weights and batches.",
                     ask(Session.new_seed), ("Ctrl+Shift+R",)),
+    "diagnose": Command("&Run", "&What would help?", "Tries changes to this run, and shows which of them help.",
+                        lambda window: window.start_trials(Kind.DIAGNOSIS), ("Ctrl+T",), True),
+    "tune": Command("&Run", "&Find the best settings", "Tries many networks, and trains the one that does best.",
+                    lambda window: window.start_trials(Kind.SEARCH), ("Ctrl+Shift+T",)),
+    "automatic-trials": Command("&Run", "Try changes &after a bad run",
+                                "Starts trials unasked when a small run ends with a fault.",
+                                lambda window: window.choose_automatic_trials()),
     "step": Command("&Run", "&Step", "Goes one step on through the next update.", step(+1), ("Right",), True),
     "back": Command("&Run", "&Back", "Goes one step back.", step(-1), ("Left",)),
     "step-pass": Command("&Run", "Step a &pass", "Goes to the end of this pass.", step(+1, Grain.PASS), ("P",)),
@@ -208,7 +219,7 @@ def install_commands(window: QMainWindow, host: Host) -> tuple[dict[str, QAction
     recent.addAction("No recent files").setEnabled(False)  # macOS would not open a menu that starts empty
     recent.aboutToShow.connect(partial(host.documents.fill_recent, recent))
     menus["&File"].insertMenu(menus["&File"].actions()[1], recent)
-    for name in ("practice", "large", "settings"):
+    for name in ("practice", "large", "settings", "automatic-trials"):
         actions[name].setCheckable(True)
     lessons = menus["&Lessons"] = QMenu("&Lessons", window)
     for path in shipped_lessons():

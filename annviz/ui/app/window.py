@@ -14,6 +14,7 @@ from annviz.ui.app.commands import install_commands
 from annviz.ui.app.documents import Documents
 from annviz.ui.app.preferences import preferences
 from annviz.ui.app.writer import Writer
+from annviz.ui.bridge.trials import Kind, Trials
 from annviz.ui.bridge.workbench import Workbench
 from annviz.ui.export.figures import Figures
 from annviz.ui.panels.banner import Banner
@@ -32,6 +33,7 @@ from annviz.ui.views.matrix import MatrixView
 from annviz.ui.views.network.view import NetworkView
 from annviz.ui.views.results import Results
 from annviz.ui.views.step import StepView
+from annviz.ui.views.trials.view import TrialsView
 from annviz.ui.widgets.layouts import column, frame, order_tabs
 from annviz.ui.widgets.tabs import Tabs
 from annviz_resources import resource
@@ -65,30 +67,33 @@ class Window(QMainWindow):
         self.loss, self.steps = LossView(bench), StepView(bench, self.commands)
         self.matrix, self.flow, self.landscape = MatrixView(bench), FlowView(bench), LandscapeView(bench)
         self.runs, self.lesson = RunsView(bench), LessonCard(bench)
+        self.trials = Trials(bench)
+        self.evidence = TrialsView(bench, self.trials, self.commands)
         self.below = Tabs(
             "Loss and steps",
             {
                 "Loss": self.loss,
                 "Step": self.steps,
+                "Trials": self.evidence,
                 "Matrix": self.matrix,
                 "Flow": self.flow,
                 "Landscape": self.landscape,
             },
         )
         self.results: Results = Results(bench)
-        self.figures: Figures = Figures(bench, self.graph, self.results, self.below)
-        self.findings = FindingsView(bench)
+        self.figures: Figures = Figures(bench, self.graph, self.results, self.below, self.evidence)
+        self.findings = FindingsView(bench, self.trials, self.commands)
         self.inspector = Inspector(bench)
         self.beside = Tabs("Findings and inspector", {"Findings": self.findings, "Inspector": self.inspector})
 
-        self.middle = _split(
-            Qt.Orientation.Vertical,
-            {frame(column(self.banner, self.progress, self.graph, self.runs, spacing=0)): 5, self.below: 3},
-        )
+        self._above = frame(column(self.graph, self.runs, spacing=0))
+        self.middle = _split(Qt.Orientation.Vertical, {self._above: 5, self.below: 3})
+        middle = column(self.banner, self.progress, self.middle, spacing=0)
+        middle.setStretch(2, 1)
         self.left: QWidget = frame(column(self.lesson, self.settings, spacing=0))
         right = column(self.results, self.beside, spacing=0)
         right.setStretch(1, 1)
-        body = _split(Qt.Orientation.Horizontal, {self.left: 0, self.middle: 5, frame(right): 2})
+        body = _split(Qt.Orientation.Horizontal, {self.left: 0, frame(middle): 5, frame(right): 2})
         layout = column(self.toolbar, body, spacing=0)
         layout.setStretch(1, 1)
         self.setCentralWidget(frame(layout))
@@ -105,13 +110,17 @@ class Window(QMainWindow):
 
         if is_kept and preferences().value("large text", False, bool):
             self.commands["large"].trigger()
-        self._was_stepping = False
+        self.trials.is_automatic = is_kept and bool(preferences().value("automatic trials", True, bool))
+        self.commands["automatic-trials"].setChecked(self.trials.is_automatic)
+        self._was_stepping = self._was_comparing = self._had_lesson = False
         self._selected: object = None
         self._findings: object = None
         self._is_tall = False
         self._splits = {False: [5_000, 3_000], True: [5_200, 4_800]}  # by `_is_tall`
         self.middle.splitterMoved.connect(lambda: self._splits.update({self._is_tall: self.middle.sizes()}))
         self.below.bar.currentChanged.connect(self._swap_split)
+        self.below.bar.currentChanged.connect(self._make_room_for_trials)
+        self.evidence.wants_network.connect(self._show_network)
         bench.changed.connect(self._follow)
         self.lesson.wants_view.connect(self._open_view)
         self._follow()
@@ -126,6 +135,14 @@ class Window(QMainWindow):
     def resize_text(self) -> None:
         preferences().setValue("large text", self.commands["large"].isChecked())
         self._apply_chosen_theme()
+
+    def start_trials(self, kind: Kind) -> None:
+        self.trials.ask(kind)
+        self.below.open("Trials")
+
+    def choose_automatic_trials(self) -> None:
+        self.trials.is_automatic = self.commands["automatic-trials"].isChecked()
+        preferences().setValue("automatic trials", self.trials.is_automatic)
 
     def close_regardless(self) -> None:
         """Closes even if the run cannot be kept, as when the system is shutting down."""
@@ -149,6 +166,7 @@ class Window(QMainWindow):
             return
         if self._is_kept:
             preferences().setValue("geometry", self.saveGeometry())
+        self.trials.close()
         self.bench.close()
         self.documents.close()
         self.closed.emit()
@@ -187,6 +205,9 @@ class Window(QMainWindow):
         is_stepping = snapshot.walk is not None
         if is_stepping != self._was_stepping:
             self.below.open("Step" if is_stepping else "Loss")
+        if snapshot.is_comparing > self._was_comparing or bool(snapshot.course) > self._had_lesson:
+            self._show_network()
+        self._was_comparing, self._had_lesson = snapshot.is_comparing, bool(snapshot.course)
         if (is_stepping, selected) != (self._was_stepping, self._selected):
             self.beside.open("Inspector" if is_stepping or selected else "Findings")
         self._was_stepping, self._selected = is_stepping, selected
@@ -208,6 +229,19 @@ class Window(QMainWindow):
             for title in tabs.titles:
                 if title.lower() == name.lower():
                     tabs.open(title)
+
+    def _show_network(self) -> None:
+        if self.below.current == "Trials":
+            self.below.open("Loss")
+
+    def _make_room_for_trials(self) -> None:
+        """Gives the trials the whole middle. The keys that the graph would hold go to their answer."""
+        canvas, answer, is_open = self.graph.canvas, self.evidence.answer, self.below.current == "Trials"
+        had_keys = canvas.hasFocus()
+        canvas.setFocusProxy(answer if is_open else None)  # type: ignore[arg-type]
+        self._above.setHidden(is_open)
+        if had_keys:
+            canvas.setFocus()
 
     def _swap_split(self) -> None:
         """Gives the lower views more room for a race, or for any view but one run's loss."""

@@ -8,10 +8,12 @@ from PySide6.QtCore import QCoreApplication, QEvent, QEventLoop
 from PySide6.QtWidgets import QWidget
 
 from annviz.errors import InputError, nearest
+from annviz.ui.bridge.trials import Kind
 from annviz.ui.bridge.workbench import Workbench
 from annviz.ui.export.stills import Still
 from annviz.ui.views.network.view import NetworkView
 from annviz.ui.views.results import Results
+from annviz.ui.views.trials.view import TrialsView
 from annviz.ui.widgets.tabs import Tabs
 
 STILLS = {".svg": "SVG picture", ".pdf": "PDF picture", ".png": "PNG picture"}
@@ -25,6 +27,7 @@ class Figures:
     graph: NetworkView
     results: Results
     below: Tabs
+    evidence: TrialsView
 
     def save(self, name: str, path: Path) -> None:
         self.still(name).save(path)
@@ -33,6 +36,10 @@ class Figures:
         return Still(name, self._parts(name), self.bench.theme.surface)
 
     def _parts(self, name: str) -> list[QWidget]:
+        if name == "trials" or (name == "lower" and self.below.current == "Trials"):
+            return [self._trials()]
+        if name in ("network", "all") and self.below.current == "Trials":  # they leave no room for the graph
+            self._page("loss")
         if name == "network":
             return self.graph.printed
         if name != "all":
@@ -40,6 +47,18 @@ class Figures:
         pages = [*self._page("lower"), *self._page("output")]
         scores = [*self.results.scores.values(), *self.results.captions.values()]
         return [*self.graph.printed, *pages, *(each for each in scores if each.isVisible())]
+
+    def _trials(self) -> QWidget:
+        """The trials on show, or a new diagnosis if there are none."""
+        trials = self.evidence.trials
+        self.below.open("Trials")
+        if not (trials.is_busy or (trials.shown and trials.shown.is_complete)):
+            trials.ask(Kind.DIAGNOSIS)
+        wait_for(lambda: not trials.is_busy)
+        if not (trials.shown and trials.shown.is_complete and (figure := self.evidence.figure())):
+            refusal = trials.shown.refusal if trials.shown else ""
+            raise InputError(refusal or "The trials were stopped, so there is no picture of them.")
+        return figure
 
     def _page(self, name: str) -> list[QWidget]:
         """Opens a page, and returns its parts. "output" and "lower" stand for the open page of either row of tabs."""

@@ -30,6 +30,8 @@ def save_film(figures: Figures, name: str, path: Path, progress: Callable[[float
     """Writes a GIF from the first update to the present one, slowly at first, when most happens."""
     bench = figures.bench
     last = bench.snapshot.state.progress.updates
+    if name == "trials":
+        raise InputError("The trials do not change as the run trains. Export them as SVG, PDF or PNG.")
     if not last:
         raise InputError("There is no training to film yet.")
     updates = sorted({round(last * (i / (FRAMES - 1)) ** 1.6) for i in range(FRAMES)})

@@ -1,20 +1,29 @@
 """What is worth knowing about the run and its data, in sentences."""
 
+from collections.abc import Mapping
 from functools import partial
 from typing import NamedTuple
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QFontMetrics
 from PySide6.QtWidgets import QLabel, QPushButton
 
+from annviz.analysis.findings import Finding
+from annviz.analysis.trials.diagnosis import borne_out
+from annviz.analysis.trials.evidence import Evidence
+from annviz.analysis.trials.variants import in_a_sentence
 from annviz.errors import count
 from annviz.experiment.source import BUILT_IN, is_typed
 from annviz.session.session import Session
+from annviz.ui.bridge.trials import Trials
 from annviz.ui.bridge.view import View
 from annviz.ui.bridge.workbench import Workbench
 from annviz.ui.style.theme import font
 from annviz.ui.views.network.portraits import caption
-from annviz.ui.widgets.basic import button, label
-from annviz.ui.widgets.layouts import clear, column, scrolling
+from annviz.ui.views.trials.offers import Offers
+from annviz.ui.views.trials.words import DOING
+from annviz.ui.widgets.basic import button, label, set_role
+from annviz.ui.widgets.layouts import clear, column, frame, row, scrolling
 
 
 class Card(NamedTuple):
@@ -26,15 +35,34 @@ class Card(NamedTuple):
 
 
 class FindingsView(View):
-    def __init__(self, bench: Workbench) -> None:
+    def __init__(self, bench: Workbench, trials: Trials, commands: Mapping[str, QAction]) -> None:
         super().__init__(bench)
+        self._trials = trials
+        self.outlook = label(wrap=True)
+        self.cure = button("Cure", "Tries it beside this run.", self._try_the_best)
+        self.offers = offers = Offers(trials, commands)
+        self.see = button(
+            "Show the trials", "Shows each change that was tried.", commands["diagnose"].trigger
+        )
+        steps = (
+            self.outlook,
+            self.cure,
+            row(offers.bar, offers.cancel),
+            offers.diagnose,
+            self.see,
+            offers.tune,
+        )
+        self._next_steps = frame(column(*steps, spacing=6))
         self._list = column(spacing=6)
         self.advice, self.about = label(wrap=True), label(role="muted", wrap=True)
         # A faulty run's sentence is that of its first finding, so it needs no label of its own.
         self.verdicts = {"healthy": label(role="good", wrap=True), "unknown": label(wrap=True)}
-        parts = (self.verdicts["healthy"], self.verdicts["unknown"], self._list, self.advice, self.about)
-        self.setLayout(column(scrolling(column(*parts, None, spacing=10, margins=(16, 12)))))
+        parts = (self.verdicts["healthy"], self.verdicts["unknown"], self._list, self._next_steps)
+        self.setLayout(
+            column(scrolling(column(*parts, self.advice, self.about, None, spacing=10, margins=(16, 12))))
+        )
         self._kinds: object = None
+        trials.changed.connect(self.catch_up)
 
     def rebuild(self) -> None:
         setup, dataset = self.setup, self.setup.dataset
@@ -49,9 +77,10 @@ class FindingsView(View):
         )
 
     def refresh(self) -> None:
-        findings = self.snapshot.findings
+        findings = self._findings
         self.advice.setText(self._advice())
         self._show_verdict()
+        self._show_next_steps(findings)
         # The widgets outlive a change of figures, so that a button is not replaced while it is being clicked.
         if (kinds := [finding.kind for finding in findings]) != self._kinds:
             self._kinds = kinds
@@ -71,12 +100,50 @@ class FindingsView(View):
         for (message, fix, evidence), finding in zip(self._cards, findings, strict=True):
             message.setText(finding.message)
             evidence.setText(finding.evidence)
-            fix.setText(
-                fix.fontMetrics().elidedText(
-                    finding.remedy.replace("&", "&&"), Qt.TextElideMode.ElideMiddle, self.width() - 64
-                )
-            )
-            fix.setAccessibleName(finding.remedy)
+            self._name(fix, finding.remedy, self._is_the_best(finding))
+            # Findings that share one cure need only one button.
+            is_first = finding is next(each for each in findings if each.fix == finding.fix)
+            fix.setVisible(bool(finding.fix) and is_first)
+
+    @property
+    def _evidence(self) -> Evidence | None:
+        """That of a complete diagnosis of this run."""
+        return self._trials.diagnosis.evidence if self._trials.diagnosis else None
+
+    @property
+    def _findings(self) -> list[Finding]:
+        found, evidence = self.snapshot.findings, self._evidence
+        return borne_out(found, evidence) if evidence else found
+
+    def _is_the_best(self, finding: Finding) -> bool:
+        evidence = self._evidence
+        return bool(evidence and evidence.best and finding.fix == evidence.best.fix)
+
+    def _name(self, fix: QPushButton, remedy: str, is_best: bool) -> None:
+        text, metrics, room = remedy.replace("&", "&&"), QFontMetrics(font(strong=is_best)), self.width() - 64
+        if is_best and metrics.horizontalAdvance(text) > room:
+            text = "Restart with that change"  # the sentence above it has the whole name
+        fix.setText(metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, room))
+        set_role(fix, "primary" if is_best else "")
+        fix.setAccessibleName(remedy)
+
+    def _show_next_steps(self, findings: list[Finding]) -> None:
+        """Offers trials, and says what they have shown where no finding does."""
+        snapshot, evidence, going = self.snapshot, self._evidence, self._trials.going
+        has_run = snapshot.state.progress.epoch > 0 or snapshot.diverged
+        is_study = snapshot.course or snapshot.walk or is_typed(snapshot.settings)
+        self._next_steps.setVisible(bool(going or evidence or (has_run and not is_study)))
+        self.offers.refresh(diagnose=not evidence)
+        self.see.setVisible(bool(evidence and not going))
+        best = evidence.best if evidence and not any(map(self._is_the_best, findings)) else None
+        self.cure.setVisible(bool(best))
+        if best:
+            self._name(self.cure, f"Restart with {in_a_sentence(best.label)}", is_best=True)
+        is_untold = evidence and (best or findings == snapshot.findings)
+        self.outlook.setText(
+            DOING[going.kind] if going else evidence.answer if evidence and is_untold else ""
+        )
+        self.outlook.setVisible(bool(self.outlook.text()))
 
     def _show_verdict(self) -> None:
         verdict = self.snapshot.verdict
@@ -110,4 +177,14 @@ class FindingsView(View):
         return "Press Space to train. To follow an update step by step, press → or click a row's point."
 
     def _try(self, which: int) -> None:
-        self.bench.ask(partial(Session.try_fix, fix=self.snapshot.findings[which].fix))
+        finding = self._findings[which]
+        if self._is_the_best(finding):
+            self._try_the_best()
+        else:
+            self.bench.ask(partial(Session.try_fix, fix=finding.fix))
+
+    def _try_the_best(self) -> None:
+        if (diagnosis := self._trials.diagnosis) and diagnosis.evidence and diagnosis.evidence.best:
+            self._trials.use(
+                diagnosis, diagnosis.evidence.best, flat_out=False
+            )  # the graph is there to watch

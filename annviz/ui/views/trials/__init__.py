@@ -1,0 +1,1 @@
+"""The Trials tab: what would help a run, and the search for its best settings."""

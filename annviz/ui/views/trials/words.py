@@ -1,0 +1,65 @@
+"""What the window says about an inquiry."""
+
+import numpy as np
+
+from annviz.analysis.trials.evidence import Evidence
+from annviz.analysis.trials.judging import Trial
+from annviz.analysis.trials.testing import settings_with
+from annviz.data.dataset import Dataset
+from annviz.errors import count
+from annviz.experiment.settings import ABOUT, differences
+from annviz.training.trainer import Trainer
+from annviz.ui.bridge.trials import Inquiry, Kind
+from annviz.ui.views.trials.chart import Mark
+
+DOING = {Kind.DIAGNOSIS: "Trying changes to this run…", Kind.SEARCH: "Searching for the best settings…"}
+LONGEST_CLASS = 14  # characters
+
+
+def headline(inquiry: Inquiry) -> str:
+    """The answer, which is held back until all trials are in."""
+    evidence = inquiry.evidence
+    if inquiry.task:
+        return DOING[inquiry.kind]
+    if evidence and evidence.is_complete:
+        return evidence.answer
+    if inquiry.refusal or not evidence:
+        return inquiry.refusal or "The trials could not be made."
+    return f"Stopped after {count(len(evidence.trials), 'trial')}, so there is no answer yet."
+
+
+def caption(evidence: Evidence) -> str:
+    return f"{evidence.measure}, with the margin of chance"
+
+
+def marks(evidence: Evidence, dataset: Dataset, is_earlier: bool) -> list[Mark]:
+    result = [
+        Mark("the earlier run" if is_earlier else "this run", evidence.score, is_run=True),
+        Mark(_constant_answer(dataset), evidence.constant_score),
+    ]
+    if evidence.linear_score is not None:
+        result.append(Mark("a straight line", evidence.linear_score))
+    return result
+
+
+def changes(run: Trainer, trial: Trial) -> list[str]:
+    """Each setting that the trial changes, with its new value."""
+    changed = differences(settings_with(run, {}), settings_with(run, trial.fix))
+    return [f"{ABOUT[key].label}: {_value(value)}" for key, value in changed.items()]
+
+
+def _value(value: object) -> str:
+    if isinstance(value, tuple):
+        return ", ".join(map(str, value)) or "none"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "auto" if value is None else str(value)
+
+
+def _constant_answer(dataset: Dataset) -> str:
+    problem = dataset.problem
+    if not problem.classes:
+        return "always the mean"
+    labels = problem.targets[0].values[np.searchsorted(problem.rows, dataset.train.rows)]
+    name = " ".join(problem.classes[int(np.bincount(labels.astype(int)).argmax())].split())
+    return f"always “{name if len(name) <= LONGEST_CLASS else name[: LONGEST_CLASS - 1] + '…'}”"
