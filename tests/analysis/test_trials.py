@@ -131,3 +131,9 @@ def test_tuning_keeps_what_an_experiment_states_even_if_it_is_the_default(tmp_pa
 def test_a_bad_number_of_trials_is_refused(trials):
     with pytest.raises(annviz.InputError, match="trials must be a whole number from 1 to 200"):
         annviz.tune("iris", trials=trials)
+
+
+@pytest.mark.parametrize("groups", [2, 3, 4])
+def test_rows_are_held_back_however_few_the_groups(groups):
+    run = start(table().assign(site=np.arange(160) % groups), target="y", group="site", epochs=2)
+    assert "held back" in last(search(run, ["epochs"], 2, HERE)).method

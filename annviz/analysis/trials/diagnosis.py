@@ -126,8 +126,11 @@ def _evidence(judge: Judge, outcomes: Sequence[Outcome]) -> Evidence:
 
 
 def _cure(best: Trial, trials: Sequence[Trial], judge: Judge) -> str:
-    # A recipe says nothing of the cause, but the best single change does.
-    cause = next((trial for trial in trials if trial.helps and not trial.is_recipe), best).cause
+    # A recipe says nothing of the cause, but the best single change among its parts does.
+    parts = (
+        each for each in trials if each.helps and not each.is_recipe and each.fix.keys() <= best.fix.keys()
+    )
+    cause = next(parts, best).cause
     after = shown(best.score, judge.measure)
     effect = f"goes from {shown(judge.run.score, judge.measure)} to {after}"
     if judge.run.diverged:

@@ -10,7 +10,7 @@ from annviz.experiment.setup import Setup
 from annviz.experiment.streams import Stream
 
 PARTS = 4
-FEWEST_GROUPS = 20  # with fewer rows or groups, holding some back would change what there is to learn
+FEWEST_ROWS = 20  # with fewer, holding some back would change what there is to learn
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,17 +34,20 @@ def make_folds(setup: Setup, most_rows: int, repeats: int) -> Folds:
         in_line = _lined_up(problem, rng)
         kept = in_line[np.linspace(0, len(in_line) - 1, most_rows).astype(int)]
         problem = _only(problem, np.sort(kept))
-    groups = _groups(problem)
-    if groups.max() + 1 < (FEWEST_GROUPS if problem.groups is None else PARTS) or len(groups) < FEWEST_GROUPS:
+    if problem.groups is not None and not problem.groups.any():  # a single group cannot be held back
+        problem = replace(problem, groups=None)
+    groups = np.arange(len(problem.rows)) if problem.groups is None else problem.groups
+    if len(groups) < FEWEST_ROWS:
         rows = np.arange(len(groups))
         return Folds(problem, [(rows, rows)] * (PARTS * repeats), False, len(own))
     splits = []
     for _ in range(repeats):
         part = _dealt(groups, _lined_up(problem, rng))
-        splits += [(np.flatnonzero(part != i), np.flatnonzero(part == i)) for i in range(PARTS)]
-    # Runs share a stack only if they have equally many rows.
+        splits += [(np.flatnonzero(part != i), np.flatnonzero(part == i)) for i in np.unique(part)]
+    # Runs share a stack only if they have equally many rows, which is worth losing a few for.
     size = min(len(train) for train, _ in splits)
-    splits = [(np.sort(rng.choice(train, size, replace=False)), held) for train, held in splits]
+    if size >= 0.9 * max(len(train) for train, _ in splits):
+        splits = [(np.sort(rng.choice(train, size, replace=False)), held) for train, held in splits]
     return Folds(problem, splits, True, len(own))
 
 
@@ -56,10 +59,6 @@ def _only(problem: Problem, rows: Indices) -> Problem:
         rows=np.arange(len(rows)),
         groups=None if problem.groups is None else np.unique(problem.groups[rows], return_inverse=True)[1],
     )
-
-
-def _groups(problem: Problem) -> Indices:
-    return np.arange(len(problem.rows)) if problem.groups is None else problem.groups
 
 
 def _lined_up(problem: Problem, rng: np.random.Generator) -> Indices:

@@ -40,11 +40,14 @@ def search(
     usual = 14 if rows > 1_200 else 20
     tried = islice(candidates(run, folds, fixed), int(trials or usual))
     going, constant = [Variant(AS_IT_IS, {}), *tried], tester.constant_answer()
-    rounds = [range(total // 4), range(total // 4, total // 2), range(total // 2, total)]
+    quarter, half = math.ceil(total / 4), math.ceil(total / 2)
+    rounds = [range(quarter), range(quarter, half), range(half, total)]
     shares = [(0.0, 0.55), (0.55, 0.75), (0.75, 1.0)]
     outcomes: dict[str, Outcome] = {}
     with Sweep([], spreading or Spreading(worth=2), in_turn=True) as sweep:
         for splits, share in zip(rounds, shares, strict=True):
+            if not splits:  # there are only two groups
+                continue
             for outcome in tester.outcomes(sweep, tester.entries(going, splits), share):
                 label = outcome.variant.label
                 outcomes[label] = outcome.joined(outcomes[label]) if label in outcomes else outcome

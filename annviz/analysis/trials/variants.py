@@ -44,7 +44,8 @@ def first_variants(run: Trainer, folds: Folds) -> list[Variant]:
 
 def combined_variants(trials: Sequence[Trial]) -> list[Variant]:
     """Puts together the changes that helped, or nearly did, where they do not contradict each other."""
-    promising = [each for each in trials if not each.is_recipe and each.gain > each.margin / 2][:5]
+    single = [each for each in trials if not each.is_recipe and "seed" not in each.fix]
+    promising = [each for each in single if each.gain > each.margin / 2][:5]
     together: list[Trial] = []
     for trial in promising:
         if all(other.fix.get(key, value) == value for other in together for key, value in trial.fix.items()):
