@@ -12,6 +12,7 @@ from annviz.analysis.wording import value_words
 from annviz.experiment.settings import ABOUT
 
 LEAST_RANGE = 0.05  # of the scores' scale, so that a row or two more does not look like a large gain
+LOWEST = -1e6  # the scale's limits need go no further
 LOG_RATIO = 8  # values that span less than this are never put on a log axis
 # Settings that come to other values by themselves when a varied one changes.
 FOLLOWERS = {"batch_size", "shuffle", "step_size", "schedule", "decay", "epochs", "hidden", "optimizer"}
@@ -89,13 +90,14 @@ class Grid(Generic[R]):
         """
         scores = [row.held_out for row in self.cells.values() if row.held_out.has_begun]
         values = [value for each in scores for value in (each.values if of_seeds else [each.mean])]
-        values = [max(value, -1e6) for value in values if math.isfinite(value)] or [0.0, 1.0]
+        values = [max(value, LOWEST) for value in values if math.isfinite(value)] or [0.0, 1.0]
         high = max(values)
-        low = max(min(values), 0 if high > 0.2 else high - max(1, abs(high)))
+        floor = 0 if high > 0.2 else high - max(1, abs(high))
+        low = max(min(values), floor)
         step = next((step for step in (0.01, 0.05, 0.1) if high - low <= 10 * step), None)
         step = step or 10.0 ** math.floor(math.log10(high - low) - 0.3)
         high = min(step * math.ceil(high / step - 1e-9), 1)
-        low = min(step * math.floor(low / step + 1e-9), high - LEAST_RANGE)
+        low = min(step * math.floor(low / step + 1e-9), high - LEAST_RANGE * max(1, -high))
         return (0, LEAST_RANGE) if low < 0 <= min(values) else (low, high)
 
 

@@ -40,6 +40,10 @@ def take_snapshot(
     else:
         measured = _measure(trainer, whole_fits, recent=None)
     found, verdict, findings_due = _findings(trainer, last, is_hurried)
+    shown_summary = None
+    if pin_summaries:
+        earlier = last.shown_summary if last else None
+        shown_summary = summarize_shown(session.pins, trainer, goal_loss, earlier, is_hurried)
     snapshot = Snapshot(
         measured=measured,
         running=session.running,
@@ -54,9 +58,7 @@ def take_snapshot(
         undo=session.undo_stack.undo_name,
         redo=session.undo_stack.redo_name,
         pin_summaries=pin_summaries,
-        shown_summary=summarize_shown(trainer, goal_loss, last.shown_summary if last else None, is_hurried)
-        if pin_summaries
-        else None,
+        shown_summary=shown_summary,
         goal_loss=goal_loss,
         is_comparing=session.is_comparing,
         plan=Plan.of(trainer),

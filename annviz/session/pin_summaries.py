@@ -88,15 +88,21 @@ def summarize_pins(
 
 
 def summarize_shown(
-    present: Trainer, goal: float, earlier: RunSummary | None, is_hurried: bool
+    pins: Pins, present: Trainer, goal: float, earlier: RunSummary | None, is_hurried: bool
 ) -> RunSummary:
     """Returns the summary of the run on show, to stand among the pins'. In a hurry, a recent one will do."""
-    made_from = (goal, is_hurried, _moment(present))
-    if earlier and earlier.pin.trainers[0] is present:
+    if earlier and earlier.pin.trainers[0] is not present:
+        earlier = None
+    if earlier and is_hurried:
         good_until = earlier.made_at + max(SHOWN_INTERVAL, SHOWN_SPARING * earlier.took)
-        if earlier.made_from == made_from or (is_hurried and perf_counter() < good_until):
+        if perf_counter() < good_until:
             return earlier
-    return _summary(Pin(ON_SHOW, [present]), "on show", goal, made_from, exactly=not is_hurried)
+    pin, keys = Pin(ON_SHOW, [present]), () if pins.compared else _differing_settings(pins, present)
+    label = f"{_label(pin, keys)} (on show)" if keys else "on show"
+    made_from = (label, goal, is_hurried, _moment(present))
+    if earlier and earlier.made_from == made_from:
+        return earlier
+    return _summary(pin, label, goal, made_from, exactly=not is_hurried)
 
 
 def score_name(pin_summaries: Sequence[RunSummary]) -> str:

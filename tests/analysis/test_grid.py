@@ -1,10 +1,11 @@
 import math
 from statistics import fmean, stdev
+from types import SimpleNamespace
 
 import pytest
 
 from annviz.analysis.comparison import columns, in_order
-from annviz.analysis.grid import Axis, grid_of
+from annviz.analysis.grid import Axis, Grid, grid_of
 from annviz.analysis.held_out import HeldOut
 from annviz.analysis.scores import Scores
 from annviz.session.measuring import take_snapshot
@@ -101,3 +102,20 @@ def test_the_row_of_the_run_on_show_follows_a_rewind_and_the_threshold():
     session.change({"threshold": 0.99})
     moved = take_snapshot(session, last)
     assert moved.shown_summary.score == moved.measured.test.score != last.measured.test.score
+
+
+@pytest.mark.parametrize(
+    ("means", "limits"),
+    [
+        ((0.57, 0.93), (0.55, 0.95)),
+        ((1, 1), (0.95, 1)),
+        ((0, 0.01), (0, 0.05)),
+        ((-3e7, 0.87), (0, 0.9)),
+        ((-1e300, -1e200), (-1.05e6, -1e6)),
+        ((math.nan, -math.inf), (0, 1)),
+    ],
+)
+def test_the_scale_is_round_and_no_hopeless_run_flattens_it(means, limits):
+    rows = [SimpleNamespace(held_out=HeldOut("r2", True, (mean,), 0, True, (0, 1))) for mean in means]
+    grid = Grid(Axis("l2", (0, 1)), None, {(i, 0): row for i, row in enumerate(rows)})
+    assert grid.score_range() == pytest.approx(limits)

@@ -52,7 +52,10 @@ def test_two_settings_make_a_map_whose_cells_open_their_runs_and_a_table_that_so
     assert user.runs_column("score")[-1] == "diverged"
     user.click_run(3, "open")
     assert user.settings.step_size == 0.05
+    user.click_button("Map")
+    user.press("Ctrl+L")
     assert (user.window.width(), user.window.height()) == (1280, 720)
+    user.press("Ctrl+L")
 
 
 def test_one_setting_makes_a_curve_and_opening_a_run_lets_the_others_train_on(open_window):

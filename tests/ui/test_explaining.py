@@ -26,7 +26,7 @@ def test_the_timeline_rewinds_the_window_to_step_and_to_branch(open_window):
     user.press("Esc")
     user.type_setting("step_size", "0.005")
     user.train()
-    assert user.runs_column("run") == ["On show", "step size 0.05"]
+    assert user.runs_column("run") == ["step size 0.005 (on show)", "step size 0.05"]
     assert count_of(user.theme.pin_colour(0), pixels(user.loss.plot)) > 200
     user.click(timeline, QPointF(3, timeline.height() / 2))
     assert user.updates == 0
@@ -38,7 +38,7 @@ def test_pins_are_labelled_renamed_reopened_and_removed(open_window):
     user.press("Ctrl+D")
     user.choose_setting("activation", "ReLU")
     user.press("Ctrl+D")
-    assert user.runs_column("run") == ["On show", "activation tanh", "activation ReLU"]
+    assert user.runs_column("run") == ["activation ReLU (on show)", "activation tanh", "activation ReLU"]
     table = user.runs.table.view
     table.edit(table.model().index(1, 0))
     user.type(QApplication.focusWidget(), "<b>mine")
@@ -110,7 +110,7 @@ def test_a_finding_is_marked_on_the_graph_and_its_fix_runs_as_a_branch(open_wind
     user.click_button(finding.remedy)
     user.wait_until(lambda: user.snapshot.finished)
     assert (user.snapshot.findings, user.shown_score("score")) == ([], "100%")
-    assert user.runs_column("run") == ["On show", "start weights Constant"]
+    assert user.runs_column("run") == ["start weights auto (on show)", "start weights Constant"]
     assert count_of(user.theme.bad, pixels(user.canvas)) == 0
 
 

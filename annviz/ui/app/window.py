@@ -115,9 +115,9 @@ class Window(QMainWindow):
         self._was_stepping = self._was_comparing = self._had_lesson = False
         self._selected: object = None
         self._findings: object = None
-        self._is_tall = False
-        self._splits = {False: [5_000, 3_000], True: [5_200, 4_800]}  # by `_is_tall`
-        self.middle.splitterMoved.connect(lambda: self._splits.update({self._is_tall: self.middle.sizes()}))
+        self._favoured = "graph"
+        self._splits = {"graph": [5_000, 3_000], "below": [5_200, 4_800], "chart": [6_800, 3_200]}
+        self.middle.splitterMoved.connect(lambda: self._splits.update({self._favoured: self.middle.sizes()}))
         self.below.bar.currentChanged.connect(self._swap_split)
         self.below.bar.currentChanged.connect(self._make_room_for_trials)
         self.evidence.wants_network.connect(self._show_network)
@@ -244,11 +244,14 @@ class Window(QMainWindow):
             canvas.setFocus()
 
     def _swap_split(self) -> None:
-        """Gives the lower views more room for a race, or for any view but one run's loss."""
-        is_race = any(each.varied for each in self.bench.snapshot.pin_summaries) and not self.runs.is_tall
-        if (is_tall := is_race or self.below.current != "Loss") != self._is_tall:
-            self._is_tall = is_tall
-            self.middle.setSizes(self._splits[is_tall])
+        """Gives more room to a comparison's chart, or to the lower views for a race or any view but the loss."""
+        is_race = any(each.varied for each in self.bench.snapshot.pin_summaries)
+        favoured = "below" if is_race or self.below.current != "Loss" else "graph"
+        if is_race and self.runs.is_tall and self.below.current == "Loss":
+            favoured = "chart"
+        if favoured != self._favoured:
+            self._favoured = favoured
+            self.middle.setSizes(self._splits[favoured])
 
 
 def _split(orientation: Qt.Orientation, shares: dict[QWidget, int]) -> QSplitter:

@@ -4,9 +4,10 @@ import math
 from functools import lru_cache
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetricsF, QLinearGradient, QPainter, QPen
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QLinearGradient, QPainter, QPen
 
 from annviz.analysis.grid import Axis, Grid
+from annviz.analysis.held_out import HeldOut
 from annviz.session.pin_summaries import RunSummary
 from annviz.ui.bridge.workbench import Workbench
 from annviz.ui.style.colours import FEW_PINS, mix
@@ -52,9 +53,10 @@ class ScoreMap(Chart):
     def draw(self, painter: QPainter) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         limits, best, area = self.grid.score_range(), self.grid.best, self.area
-        top = best.held_out.mean if best else math.nan
-        for place, run in self.grid.cells.items():
-            self._draw_cell(painter, self.box(place), run, limits, run.held_out.mean == top)
+        usual, strong = self._font(), self._font(is_strong=True)
+        for place, text in self._texts().items():
+            painter.setFont(strong if best and self.grid.cells[place].score == best.score else usual)
+            self._draw_cell(painter, place, text, limits)
         if (shown := self.on_show) is not None:
             self._draw_ring(painter, shown, self.bench.theme.text)
         across = [(self.centre_of((i, 0)).x(), label) for i, label in enumerate(self.grid.across.labels)]
@@ -79,33 +81,46 @@ class ScoreMap(Chart):
             painter, place, self.bench.theme.text if place == self.on_show else self.bench.theme.muted
         )
 
-    def _draw_cell(
-        self, painter: QPainter, box: QRectF, run: RunSummary, limits: tuple[float, float], is_best: bool
-    ) -> None:
-        theme, score, (low, high) = self.bench.theme, run.held_out, limits
-        if score.diverged:
-            fill, ink = QColor(theme.bad_wash), QColor(theme.bad)
-            texts = [score.text, f"{score.diverged} of {score.seeds}"] if score.values else [score.text]
-        elif math.isfinite(score.mean):
-            fill = _shade(theme, round(SHADES * max(score.mean - low, 0) / (high - low)))
-            ink = QColor(theme.text)
-            texts = [score.text, score.written(score.mean), score.written(score.mean, 2)]
+    def _texts(self) -> dict[Place, str]:
+        texts: dict[Place, str] = {}
+        box = self.box((0, 0))
+        width = box.width() - (44 if self._has_dots else 6) if box.height() >= scaled(11) else 0
+        for has_diverged in (False, True):
+            runs = {
+                place: run for place, run in self.grid.cells.items() if bool(run.diverged) == has_diverged
+            }
+            fitted = _fitted([run.held_out for run in runs.values()], width, self._font())
+            texts |= dict(zip(runs, fitted, strict=True))
+        return texts
+
+    def _font(self, is_strong: bool = False) -> QFont:
+        is_roomy = self.area.height() >= scaled(24) * len(self.up.values)
+        return font(12 if is_roomy else 11, strong=is_strong, figures=True)
+
+    @property
+    def _has_dots(self) -> bool:
+        """Whether cells carry the colours of their loss curves, which are a key only while they are few."""
+        return len(self.colours) <= FEW_PINS
+
+    def _draw_cell(self, painter: QPainter, place: Place, text: str, limits: tuple[float, float]) -> None:
+        theme, run, box, (low, high) = self.bench.theme, self.grid.cells[place], self.box(place), limits
+        if run.diverged:
+            fill, ink = QColor(theme.bad_wash), theme.bad
+        elif math.isfinite(run.score):
+            fill, ink = _shade(theme, round(SHADES * max(run.score - low, 0) / (high - low))), theme.text
         else:
-            fill, ink, texts = QColor(theme.panel), QColor(theme.muted), ["–"]
-        painter.setPen(mix(theme.bad_wash, theme.bad, 0.4) if score.diverged else fill)
+            fill, ink = QColor(theme.panel), theme.muted
+        painter.setPen(mix(theme.bad_wash, theme.bad, 0.4) if run.diverged else Qt.PenStyle.NoPen)
         painter.setBrush(fill)
-        painter.drawRoundedRect(box.adjusted(0.5, 0.5, -0.5, -0.5), 3, 3)
-        has_dot = len(self.colours) <= FEW_PINS  # the key to the loss curves, while they can be told apart
-        if has_dot:
+        painter.drawRoundedRect(box.adjusted(0.5, 0.5, -0.5, -0.5) if run.diverged else box, 3, 3)
+        if self._has_dots:
             painter.setPen(QPen(QColor(theme.surface), 1.5))
             painter.setBrush(QColor(self.colours[run.number]))
             painter.drawEllipse(QPointF(box.left() + 12, box.center().y()), 5, 5)
-        painter.setFont(font(12 if box.height() >= scaled(22) else 11, strong=is_best, figures=True))
-        painter.setPen(ink)
-        if text := _fitting(texts, box, score.diverged > 0):
-            painter.drawText(box, CENTRE | Qt.TextFlag.TextDontClip, text)
-        elif score.diverged:
-            self.draw_cross(painter, box.center(), min(3.5, box.width() / 4))
+        painter.setPen(QColor(ink))
+        painter.drawText(box, CENTRE | Qt.TextFlag.TextDontClip, text)
+        if run.diverged and not text:
+            self.draw_cross(painter, box.center(), min(3.5, box.width() / 4, box.height() / 3))
 
     def _draw_ring(self, painter: QPainter, place: Place, colour: str) -> None:
         painter.setBrush(Qt.BrushStyle.NoBrush)
@@ -135,18 +150,22 @@ class ScoreMap(Chart):
         painter.drawRoundedRect(bar, 2, 2)
 
 
-def _fitting(texts: list[str], box: QRectF, is_words: bool) -> str:
-    """The first text that fits a cell. Figures are all taken to be as wide as 100%, so that cells are alike."""
-    if box.height() < scaled(11):
-        return ""
-    metrics = QFontMetricsF(font(12, figures=True))
-    for text in texts:
-        width = metrics.horizontalAdvance(text)
-        if not is_words and "%" in text and not text.startswith("100"):
-            width += metrics.horizontalAdvance("0")
-        if width + (2 if text is texts[-1] else 14) <= box.width():
-            return text
-    return ""
+def _wordings(score: HeldOut) -> list[str]:
+    """What a cell may say, from the longest to the shortest."""
+    if score.diverged:
+        return [score.text, f"{score.diverged} of {score.seeds}" if score.values else score.text, "", ""]
+    if not math.isfinite(score.mean):
+        return ["–", "–", "–", ""]
+    return [score.text, score.written(score.mean), score.written(score.mean, 2), ""]
+
+
+def _fitted(scores: list[HeldOut], width: float, text_font: QFont) -> list[str]:
+    """The longest wording that fits for all of some scores, so that their cells are alike."""
+    metrics = QFontMetricsF(text_font)
+    for texts in zip(*map(_wordings, scores), strict=True):
+        if metrics.horizontalAdvance(max(texts, key=len)) <= width:
+            return list(texts)
+    return [""] * len(scores)
 
 
 @lru_cache(maxsize=256)

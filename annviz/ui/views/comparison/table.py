@@ -1,5 +1,6 @@
 """The table of pinned runs and the run on show, which is also the key to their colours."""
 
+from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
@@ -19,7 +20,7 @@ from annviz.ui.widgets.tables import Cell, TableModel, table_view
 
 Role = Qt.ItemDataRole
 ROW_HEIGHT, HEAD_HEIGHT = 20, 30
-LEAST_LABEL = 150
+LEAST_LABEL, WIDEST_VALUE = 150, 150
 ACTIONS = [
     Column("open", "", "Makes this the run on show; Ctrl+Z goes back.", lambda row: "Open", lambda row: None),
     Column("remove", "", "Removes this run.", lambda row: "×", lambda row: None),
@@ -85,8 +86,6 @@ class RunsModel(TableModel):
         run, shown, theme = self.runs[index.row()], self.columns[index.column()], self._bench.theme
         is_first, is_on_show = index.column() == 0, run.number == ON_SHOW
         match role:
-            case Role.DisplayRole if is_on_show and shown.name == "run":
-                return "On show"
             case Role.DisplayRole:
                 return "" if is_on_show and shown in ACTIONS else shown.text(run)
             case Role.EditRole:
@@ -154,28 +153,35 @@ class RunsTable(QWidget):
 
     def _fit_columns(self, width: int) -> None:
         """Gives each column the room of the widest text that it may come to hold, so that none moves."""
-        model, metrics = self.model, QFontMetrics(font(12, strong=True, figures=True))
+        model, snapshot = self.model, self._bench.snapshot
         has_seeds = any(each.held_out.seeds > 1 for each in model.runs)
-        usual = {"score": "−0.000 ± 0.000" if has_seeds else "not trained", "open": "Open", "remove": "×"}
-        titles = [each.title for each in model.columns]
+        labels = {each.label for each in model.runs}
         fitted = (
             width,
-            titles,
+            [each.title for each in model.columns],
+            labels,
             has_seeds,
-            scaled(1000),
-            [each.varied for each in self._bench.snapshot.pin_summaries],
+            snapshot.settings,
+            scaled(100),
         )
         if fitted == self._fitted:
             return
-        self._fitted, widths = fitted, {}
+        self._fitted = fitted
+        usual = {
+            "score": "−0.000 ± 0.000" if has_seeds else "not trained",
+            "goal": "0.00000",
+            "time": "0,000 ms",
+        }
+        widths = {}
         for each in model.columns[1:]:
             texts = [usual[each.name]] if each.name in usual else map(each.text, model.runs)
             title = QFontMetrics(font(12)).horizontalAdvance(f"{each.title} ↓") if each.title else 0
-            widths[each.name] = (
-                max(min(max(map(metrics.horizontalAdvance, texts), default=0), scaled(150)), title) + 12
-            )
+            widths[each.name] = max(min(_widest(texts), scaled(WIDEST_VALUE)), title) + 12
+        least = scaled(LEAST_LABEL)
+        if model.columns[0].name == "run":  # the labels are then all that tells the runs apart
+            least = max(least, min(_widest(labels) + 44, width // 2))
         for name in SPARED:
-            if sum(widths.values()) + scaled(LEAST_LABEL) > width:
+            if sum(widths.values()) + least > width:
                 del widths[name]
         header = self.view.horizontalHeader()
         self.view.verticalHeader().setDefaultSectionSize(scaled(ROW_HEIGHT))
@@ -200,3 +206,7 @@ class RunsTable(QWidget):
         )
         if action and (number := self.model.runs[index.row()].number) != ON_SHOW:
             self._bench.ask(partial(action, number=number))
+
+
+def _widest(texts: Iterable[str]) -> int:
+    return max(map(QFontMetrics(font(12, strong=True, figures=True)).horizontalAdvance, texts), default=0)

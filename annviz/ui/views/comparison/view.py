@@ -18,6 +18,7 @@ from annviz.ui.widgets.layouts import column, frame, row
 
 MOST_IN_SIGHT = 9  # rows of a table that has no chart beside it
 CELL_HEIGHT, LEAST_CHART = 34, 130
+ALWAYS_GIVEN = 150  # pixels; any more give way, or a banner or large text would enlarge a small window
 CHART_SHARE = 0.29  # of the window's height, at most
 MARGINS = (14, 2, 8, 2)
 
@@ -44,10 +45,14 @@ class RunsView(View):
         self._head.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         self._parts = (self.table, self.curve, self.map)
         self.setLayout(column(self._head, *self._parts, spacing=0, margins=MARGINS))
+        policy = self.sizePolicy()
+        policy.setVerticalStretch(1)  # it gets its whole height before the graph gets more than it needs
+        self.setSizePolicy(policy)
         for each in (self, self.curve, self.map):
             each.hide()
         self._wants_chart = self._was_stepping = False
         self._compared: object = None
+        self.setFixedHeight(0)
         bench.changed.connect(self._show_if_needed)
 
     @property
@@ -60,7 +65,7 @@ class RunsView(View):
     @property
     def is_tall(self) -> bool:
         """Whether it needs room that the views below would otherwise get."""
-        return self.isVisible() and self.maximumHeight() > scaled(200)
+        return self.maximumHeight() > self.minimumHeight()
 
     def refresh(self) -> None:
         # A pin that comes back by undo goes to the end, but keeps its number.
@@ -76,7 +81,9 @@ class RunsView(View):
             part.setVisible(part is shown)
         if grid:
             self._fill_head(grid)
-        self.setFixedHeight(self._body_height() + (self._head.sizeHint().height() if grid else 0) + 4)
+        body, rest = self._body_height(), (self._head.sizeHint().height() if grid else 0) + 4
+        self.setMinimumHeight(min(body, ALWAYS_GIVEN) + rest)
+        self.setMaximumHeight(body + rest)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if event.size().width() != event.oldSize().width():
