@@ -18,6 +18,13 @@ from annviz.training.stack import Stack
 
 
 @dataclass(frozen=True, eq=False)
+class TableRow(Part):
+    """One row of a table that is no part of the run. A row of the batch may have the same number."""
+
+    table: str
+
+
+@dataclass(frozen=True, eq=False)
 class Flow:
     """Rows on their way forward and back. Lists go by layer from the input, and arrays have a row for each.
 
@@ -107,10 +114,13 @@ class Trace:
         part = self.batch.take(slice(first, None if most is None else first + most))
         return follow(self.before.setup, self.network, part, self.masks(first, len(part)))
 
+    def has_row(self, row: Part) -> bool:
+        return not isinstance(row, TableRow) and row.rows[0] in self.batch.rows
+
     def flow_of_row(self, row: Part) -> Flow:
         """Follows any one row. One that is not in the batch is only evaluated, so nothing is dropped from it."""
-        if len(places := np.flatnonzero(self.batch.rows == row.rows[0])):
-            return self.flow(int(places[0]), 1)
+        if self.has_row(row):
+            return self.flow(int(np.argmax(self.batch.rows == row.rows[0])), 1)
         return follow(self.before.setup, self.network, row)
 
     def _with_penalties(self, gradient: Array) -> Array:

@@ -26,7 +26,7 @@ class Walk:
 
     @property
     def row_is_in_batch(self) -> bool:
-        return self.row_number in self.trace.batch.rows
+        return self.trace.has_row(self.row.part)
 
 
 def begin(trainer: Trainer, origin: int, row: Part | None = None) -> Walk:

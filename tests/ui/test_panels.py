@@ -184,14 +184,14 @@ def test_predictions_off_the_chart_are_arrows_and_not_points(open_window):
 
 def test_large_text_fits_a_projector_and_goes_back(open_window):
     user = open_window(size=(1280, 720), epochs=2)
-    window, usual = user.window, pixels(user.window.results.captions["train"]).shape
+    window, usual = user.window, pixels(user.window.results.losses.captions["train"]).shape
     user.press("Ctrl+L")
     window.commands["race-methods"].trigger()
     user.wait_until(lambda: user.snapshot.pin_summaries and not user.snapshot.is_comparing)
     for title in window.below.titles:
         user.open_tab(title)
         assert (window.width(), window.height()) == (1280, 720)
-    assert window.results.captions["train"].font().pixelSize() == 15
+    assert window.results.losses.captions["train"].font().pixelSize() == 15
     texts = [
         each
         for kind in (QLabel, QAbstractButton)
@@ -208,7 +208,7 @@ def test_large_text_fits_a_projector_and_goes_back(open_window):
     ]
     assert is_too_narrow == []
     user.press("Ctrl+L")
-    assert pixels(window.results.captions["train"]).shape[0] == usual[0]
+    assert pixels(window.results.losses.captions["train"]).shape[0] == usual[0]
     user.press("Ctrl+B")
     assert not window.settings.isVisible()
 

@@ -25,6 +25,7 @@ class User:
         self.output, self.slice, self.drawing = results.output, results.slice, results.drawing
         self.confusion, self.rows = results.confusion, results.rows
         self.estimates, self.residuals = results.estimates, results.residuals
+        self.threshold, self.headline, self.scores = results.threshold, results.headline, window.scores
         self.autosave = window.documents.autosave
         self.failures = []
         window.bench.failed.connect(self.failures.append, Qt.ConnectionType.DirectConnection)
@@ -131,7 +132,8 @@ class User:
         return area.widget().width() <= area.viewport().width()
 
     def shown_score(self, name):
-        return self.window.results.scores[name].text
+        results = self.window.results
+        return (results.headline.figure if name == "score" else results.losses.figures[name]).text
 
     def runs_column(self, name):
         model = self.runs.table.model

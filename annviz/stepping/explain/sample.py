@@ -12,6 +12,7 @@ from annviz.stepping.explain.losses import WEIGHTED, batch_loss, loss_formula
 from annviz.stepping.explain.maths import Atom, derivative, letters
 from annviz.stepping.explain.symbols import Index, TraceSymbols
 from annviz.stepping.stages import Phase, Stage
+from annviz.stepping.trace import TableRow
 
 NO_SLOPE = "That leaves out the slope σ′."
 WRONG_SIGN = "That has the wrong sign."
@@ -40,13 +41,14 @@ def inputs(symbols: TraceSymbols, stage: Stage) -> Explanation:
             equations.append(Equation(h, "(cell - centre) / spread", names))
         else:
             equations.append(Equation(h, "x", {"x": Quantity(letters("x", i + 1), h.value, h.location)}))
-    number = int(symbols.row.part.rows[0])
-    if number not in symbols.trace.batch.rows:
-        kind = "a test row" if number in symbols.setup.dataset.test.rows else "not in this batch"
+    row = symbols.row.part
+    if not symbols.trace.has_row(row):
+        is_test = not isinstance(row, TableRow) and row.rows[0] in symbols.setup.dataset.test.rows
+        kind = "a test row" if is_test else "not in this batch"
         role = f", although it is {kind} and has no part in the update"
     else:
         role = f", as one of this batch's {symbols.rows:,} rows" if symbols.rows > 1 else ""
-    return Explanation(f"Row {number:,} enters the network{role}.", equations, ["h[0] = x"])
+    return Explanation(f"Row {symbols.row_label} enters the network{role}.", equations, ["h[0] = x"])
 
 
 def forward(symbols: TraceSymbols, stage: Stage) -> Explanation:

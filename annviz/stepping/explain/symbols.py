@@ -14,7 +14,7 @@ from annviz.experiment.setup import Setup
 from annviz.stepping.explain.equation import Quantity, Total
 from annviz.stepping.explain.maths import Atom, Grid, Node, Scripts, bracketed, derivative, letters
 from annviz.stepping.stages import Stage
-from annviz.stepping.trace import Flow, Trace
+from annviz.stepping.trace import Flow, TableRow, Trace
 
 Index = int | str  # a neuron from 0, or the letter that a sum runs over
 LOSS = Atom("Loss", "word")
@@ -87,10 +87,15 @@ class TraceSymbols:
     @property
     def outsider(self) -> str:
         """What to add where the batch's mean is shown beside a row that has no part in it."""
-        number = int(self.row.part.rows[0])
-        if number in self.trace.batch.rows:
+        if self.trace.has_row(self.row.part):
             return ""
-        return f" The batch's {self.reduction} does not include row {number:,}."
+        return f" The batch's {self.reduction} does not include row {self.row_label}."
+
+    @property
+    def row_label(self) -> str:
+        """The followed row's number, and its table if that is not the run's own."""
+        row = self.row.part
+        return f"{int(row.rows[0]):,}" + (f" of {row.table}" if isinstance(row, TableRow) else "")
 
     def layer_name(self, layer: int) -> str:
         return "the output layer" if layer == self.last else f"hidden layer {layer}"

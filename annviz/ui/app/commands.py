@@ -114,6 +114,8 @@ COMMANDS = {
                        lambda window: window.documents.save(is_renamed=True), ("Ctrl+Shift+S",)),
     "predict": Command("&File", "&Predict a table…", "Writes the network's predictions for new rows.",
                        lambda window: exports.export_predictions(window.writer), (), True),
+    "score": Command("&File", "S&core a table…", "Scores the network on labelled rows, and lists the wrong ones.",
+                     lambda window: exports.score_table(window.writer, window.results.judged)),
     "export": Command("&File", "&Export the model, history or settings…", "Writes ONNX, a script, weights or a table.",
                       lambda window: exports.export_model(window.writer), ("Ctrl+E",)),
     **{f"picture-{name}": Command("&File", f"Export a picture of {what}…", "Writes SVG, PDF or PNG.", picture(name))

@@ -12,6 +12,7 @@ from annviz.progress import report
 from annviz.stepping.trace import trace_update
 from annviz.training.trainer import Trainer
 from annviz.ui.app.writer import Writer
+from annviz.ui.bridge.judged import JudgedRows
 from annviz.ui.dialogs.files import ask_which
 from annviz.ui.export.figures import STILLS, Figures
 
@@ -67,6 +68,10 @@ def export_predictions(writer: Writer) -> None:
         writer.ask_where("Save the predictions", stem, {".csv": "Table"}, partial(write, table))
 
     ask_which(writer.window, "Choose the rows to predict", "All files (*)", ask)
+
+
+def score_table(writer: Writer, judged: JudgedRows) -> None:
+    ask_which(writer.window, "Choose the labelled rows to score", "All files (*)", judged.score)
 
 
 def export_worksheet(writer: Writer, answers: bool) -> None:

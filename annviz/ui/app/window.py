@@ -32,6 +32,7 @@ from annviz.ui.views.loss import LossView
 from annviz.ui.views.matrix import MatrixView
 from annviz.ui.views.network.view import NetworkView
 from annviz.ui.views.results import Results
+from annviz.ui.views.scores import ScoresView
 from annviz.ui.views.step import StepView
 from annviz.ui.views.trials.view import TrialsView
 from annviz.ui.widgets.layouts import column, frame, order_tabs
@@ -84,7 +85,14 @@ class Window(QMainWindow):
         self.figures: Figures = Figures(bench, self.graph, self.results, self.below, self.evidence)
         self.findings = FindingsView(bench, self.trials, self.commands)
         self.inspector = Inspector(bench)
-        self.beside = Tabs("Findings and inspector", {"Findings": self.findings, "Inspector": self.inspector})
+        self.scores = ScoresView(bench, self.results.judged)
+        self.beside = Tabs(
+            "Findings, scores and inspector",
+            {"Findings": self.findings, "Scores": self.scores, "Inspector": self.inspector},
+        )
+        self.results.judged.began.connect(self.progress.follow)
+        self.results.judged.refused.connect(self.banner.show_message)
+        self.results.judged.scored.connect(self._show_scored_table)
 
         self._above = frame(column(self.graph, self.runs, spacing=0))
         self.middle = _split(Qt.Orientation.Vertical, {self._above: 5, self.below: 3})
@@ -223,6 +231,10 @@ class Window(QMainWindow):
             self.graph.canvas.setFocus()
             return True
         return super().focusNextPrevChild(is_next)
+
+    def _show_scored_table(self, news: str) -> None:
+        self.beside.open("Scores")
+        self.banner.show_news(news)
 
     def _open_view(self, name: str) -> None:
         for tabs in (self.below, self.results.tabs, self.beside):

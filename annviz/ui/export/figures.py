@@ -45,7 +45,7 @@ class Figures:
         if name != "all":
             return self._page(name)
         pages = [*self._page("lower"), *self._page("output")]
-        scores = [*self.results.scores.values(), *self.results.captions.values()]
+        scores = [self.results.headline, self.results.losses]
         return [*self.graph.printed, *pages, *(each for each in scores if each.isVisible())]
 
     def _trials(self) -> QWidget:

@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QEvent, QObject, Signal
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from annviz.experiment.changes import Changes
 from annviz.experiment.settings import ABOUT, DEFAULTS
 from annviz.ui.style.text import EXTRAS, compact
 from annviz.ui.widgets.basic import Choice, Segments, Slider, button, control
@@ -26,6 +27,10 @@ class Control(QWidget):
     def show_value(self, value: Any, in_effect: Any) -> None:
         """Shows the setting. `value` is as set, perhaps auto, and `in_effect` is what that comes to."""
         raise NotImplementedError
+
+    def changes(self, value: Any) -> Changes:
+        """Returns the settings to change for a value that the user has asked for."""
+        return {self.key: value}
 
     def _emit(self, value: Any) -> None:
         self.edited.emit(value, False)
@@ -106,10 +111,10 @@ class TextControl(Control):
     def _text(self, value: Any) -> str:
         if isinstance(value, tuple):
             return ", ".join(map(str, value)) or "none"
-        if self.key == "test_share":
-            return f"{100 * value:g}%"
         if value is None:
             return "off" if self.key == "patience" else "–"
+        if self.key == "test_share":
+            return f"{100 * value:g}%"
         return compact(value) if isinstance(value, float) else str(value)
 
 
@@ -120,9 +125,9 @@ class SliderControl(TextControl):
         super().__init__(key)
         self.slider = control(Slider(len(stops) - 1), self.about.label, self.about.help)
         self.stops = stops
-        self._is_dragging = False
+        self._is_held = self._is_dragging = False
         self.slider.valueChanged.connect(self._slide)
-        self.slider.sliderReleased.connect(self._release)
+        self.slider.installEventFilter(self)
         self._row.insertWidget(0, self.slider)
 
     def show_value(self, value: Any, in_effect: Any) -> None:
@@ -135,10 +140,13 @@ class SliderControl(TextControl):
 
     def _slide(self, index: int) -> None:
         self.edited.emit(self.stops[index], self._is_dragging)
-        self._is_dragging = self.slider.isSliderDown()
+        self._is_dragging = self._is_held
 
-    def _release(self) -> None:
-        self._is_dragging = False
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Notes where a drag begins and ends. The slider's own signals miss the jump to the pointer."""
+        if event.type() in (QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonRelease):
+            self._is_held, self._is_dragging = event.type() == QEvent.Type.MouseButtonPress, False
+        return False
 
 
 class ChipsControl(Control):

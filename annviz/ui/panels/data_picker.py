@@ -1,4 +1,4 @@
-"""The choice of data: pictures of the classic sets above a list of all."""
+"""The choice of data: pictures of the classic sets above a list of all, and where the test rows come from."""
 
 from pathlib import Path
 from typing import Any
@@ -8,8 +8,18 @@ from PySide6.QtGui import QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import QSizePolicy, QToolButton
 
 from annviz.data.builtin.generated import GENERATED, REACH, generate
-from annviz.experiment.source import BUILT_IN
+from annviz.experiment.changes import Changes
+from annviz.experiment.settings import DEFAULTS
+from annviz.experiment.setup import Setup
+from annviz.experiment.source import (
+    BUILT_IN,
+    NO_TEST_DATA,
+    has_test_data,
+    may_have_official_test,
+    wants_official_test,
+)
 from annviz.experiment.streams import Stream
+from annviz.ui.dialogs.files import ask_which
 from annviz.ui.panels.controls import ChoiceControl, Control
 from annviz.ui.style.text import as_html
 from annviz.ui.style.theme import Theme
@@ -17,6 +27,7 @@ from annviz.ui.widgets.basic import control
 from annviz.ui.widgets.layouts import row
 
 SIDE = 38
+OFFICIAL = object()  # as a value of `test_data`, which has no word for it
 
 
 class DataChoice(ChoiceControl):
@@ -37,6 +48,41 @@ class DataChoice(ChoiceControl):
     def _emit(self, value: Any) -> None:
         if value:
             super()._emit(value)
+
+
+class TestDataChoice(ChoiceControl):
+    """Where the test rows come from: a split by chance, the file's official test part, or another table."""
+
+    def __init__(self) -> None:
+        super().__init__("test_data")
+        self._shown = "split"
+        self._split: str | None = None  # the setting's value that asks for a split
+
+    def show_value(self, value: Any, in_effect: Setup) -> None:
+        settings, test = in_effect.settings, in_effect.dataset.problem.test
+        choices, self._shown = {"split": "Split by chance"}, "split"
+        self._split = NO_TEST_DATA if may_have_official_test(settings) else None
+        # Whether a file has an official part is known only once that has been asked for.
+        if self._split and (test or not wants_official_test(settings)):
+            choices["official"] = "Official test part"
+        if test and (has_test_data(settings) or not self._split):
+            choices["table"], self._shown = test.name, "table"
+        elif test:
+            self._shown = "official"
+        self.choice.offer(choices | {"other": "Choose a table…"})
+        self.choice.show_value(self._shown)
+
+    def changes(self, value: Any) -> Changes:
+        # The official part is used while neither setting is set.
+        return {self.key: None, "test_share": DEFAULTS.test_share} if value is OFFICIAL else {self.key: value}
+
+    def _emit(self, value: Any) -> None:
+        emit = super()._emit
+        if value == "other":
+            self.choice.show_value(self._shown)  # the dialog may be cancelled
+            ask_which(self.window(), "Choose the test rows", "All files (*)", lambda path: emit(str(path)))
+        elif value != self._shown:
+            emit(OFFICIAL if value == "official" else self._split)
 
 
 class Thumbnails(Control):

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QPushButton, QWidget
 from annviz.core.schedules import SCHEDULES
 from annviz.errors import count
 from annviz.experiment.settings import ABOUT, Settings
-from annviz.experiment.source import is_typed, unused
+from annviz.experiment.source import BUILT_IN, is_typed, unused
 from annviz.session.lesson import Lesson
 from annviz.training.learner import Learner
 from annviz.ui.bridge.view import View
@@ -25,7 +25,7 @@ from annviz.ui.panels.controls import (
     SwitchControl,
     TextControl,
 )
-from annviz.ui.panels.data_picker import DataChoice, Thumbnails
+from annviz.ui.panels.data_picker import DataChoice, TestDataChoice, Thumbnails
 from annviz.ui.style.theme import font, icon, scaled
 from annviz.ui.widgets.basic import GREY, button, control, label
 from annviz.ui.widgets.layouts import column, frame, row, scrolling
@@ -54,7 +54,7 @@ STOPS: dict[str, list[float]] = {
     "momentum": [0, 0.3, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.98, 0.99],
     "init_scale": decades(-2, 2),
 }
-HIDDEN_WHEN_IDLE = ("momentum",)  # it is in an open section, and most runs have no use for it
+HIDDEN_WHEN_IDLE = ("momentum", "test_data", "log_target")  # most runs have no use for them
 
 
 class Section(QWidget):
@@ -100,7 +100,7 @@ class SettingsPanel(View):
         sections = {
             "Data": [
                 self.thumbnails,
-                *rows("data", "noise", "test_share"),
+                *rows("data", "noise", "test_data", "test_share", "log_target"),
                 frame(row(self.open_table, draw, spacing=6)),
             ],
             "More about the data": rows("samples", "classes", "scale", "task", "shuffle", "extra_inputs"),
@@ -197,7 +197,7 @@ class SettingsPanel(View):
 
     def _edit(self, key: str, value: Any, continued: bool) -> None:
         self._is_edited = True
-        self.bench.change({key: value}, continued)
+        self.bench.change(self.controls[key].changes(value), continued)
 
     def _show_error(self, key: str, message: str) -> None:
         if key in self.controls:
@@ -222,11 +222,14 @@ def _control_for(key: str) -> Control:
         return SliderControl(key, STOPS[key])
     if key == "data":
         return DataChoice()
+    if key == "test_data":
+        return TestDataChoice()
     special = {
         "method": SegmentControl,
         "extra_inputs": ChipsControl,
         "shuffle": SwitchControl,
         "use_bias": SwitchControl,
+        "log_target": SwitchControl,
     }
     return special.get(key, ChoiceControl if ABOUT[key].choices else TextControl)(key)
 
@@ -251,12 +254,14 @@ def _in_effect(state: Learner) -> dict[str, object]:
         "classes": len(problem.classes or ()) or None,
         "test_share": 0.0,
     }
-    return effects | {key: value for key, value in sizes.items() if key in unused(settings)}
+    effects |= {key: value for key, value in sizes.items() if key in unused(settings)}
+    return effects | {"test_data": setup} | ({"test_share": None} if problem.test else {})
 
 
 def _not_applying(state: Learner) -> set[str]:
     """Returns the settings that make no difference to this run."""
-    inputs = state.setup.dataset.inputs
+    inputs, problem = state.setup.dataset.inputs, state.setup.dataset.problem
+    has_amounts = not problem.classes and all(target.values.min() > 0 for target in problem.targets)
     applies = {
         "batch_size": state.settings.method == "minibatch",
         "shuffle": state.descent.batch_size < state.rows,
@@ -265,6 +270,9 @@ def _not_applying(state: Learner) -> set[str]:
         "dropout": bool(state.setup.design.hidden),
         "momentum": state.rule.has_momentum,
         "class_weights": bool(state.setup.dataset.problem.classes),
+        "test_data": state.settings.data not in BUILT_IN or problem.test is not None,
+        "test_share": problem.test is None,
+        "log_target": has_amounts and not is_typed(state.settings),
         "extra_inputs": inputs.is_drawable and len(inputs.features) == 2,
     }
     return unused(state.settings) | {key for key, does in applies.items() if not does}

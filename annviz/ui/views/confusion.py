@@ -5,12 +5,16 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 
 from annviz.errors import count
+from annviz.training.evaluation import Fit
+from annviz.ui.bridge.judged import TEST, JudgedRows
 from annviz.ui.bridge.view import View
 from annviz.ui.bridge.workbench import Workbench
 from annviz.ui.style.colours import image, ramp, shade
 from annviz.ui.style.theme import font, scaled
 from annviz.ui.views.network.scene import CENTRE, RIGHT
+from annviz.ui.views.rows_choice import RowsChoice
 from annviz.ui.widgets.card import draw_card
+from annviz.ui.widgets.layouts import column, row
 
 
 def _per_cent(part: int, total: int) -> str:
@@ -26,8 +30,13 @@ class ConfusionView(View):
     chosen = Signal(int, int)
     interval = 0.1
 
-    def __init__(self, bench: Workbench) -> None:
+    def __init__(self, bench: Workbench, judged: JudgedRows) -> None:
         super().__init__(bench)
+        self._judged = judged
+        self.part = RowsChoice(judged)
+        self.setLayout(column(row(self.part, None), None, margins=(10, 2)))
+        self._fit: Fit | None = None
+        self._title = ""
         self.setAccessibleName("Confusion matrix")
         self.setMouseTracking(True)
         self.counts = np.zeros((0, 0), int)
@@ -41,8 +50,10 @@ class ConfusionView(View):
     def box(self) -> QRectF:
         names = min(max(map(self.fontMetrics().horizontalAdvance, self.classes[:40])), 0.24 * self.width())
         names = max(names, scaled(26))
-        side = min(self.width() - names - 72, self.height() - 84)
-        return QRectF((self.width() - side + names - 14) // 2, (self.height() - side - 40) // 2, side, side)
+        top = scaled(28)  # under the choice of rows
+        side = min(self.width() - names - 72, self.height() - top - 58)
+        left = (self.width() - side + names - 14) // 2
+        return QRectF(left, top + (self.height() - top - 58 - side) // 2, side, side)
 
     def cell_at(self, point: QPointF) -> tuple[int, int] | None:
         box = self.box
@@ -53,12 +64,19 @@ class ConfusionView(View):
         self.update()
 
     def refresh(self) -> None:
-        if size := len(self.classes):
-            fit = self.snapshot.measured.judged
+        self.part.refresh()
+        fit, title = self._judged.fit, f"predicted class of {self._rows_name()}"
+        if (size := len(self.classes)) and (fit, title) != (self._fit, self._title):
             counts = np.bincount(fit.true * size + fit.predicted, minlength=size**2).reshape(size, size)
-            if not np.array_equal(counts, self.counts):
-                self.counts = counts
+            if title != self._title or not np.array_equal(counts, self.counts):
                 self.update()
+            self.counts, self._fit, self._title = counts, fit, title
+
+    def _rows_name(self) -> str:
+        if table := self._judged.chosen_table:
+            update = self._judged.past_update
+            return table.table.name + ("" if update is None else f" at update {update:,}")
+        return "test rows" if self._judged.which == TEST else "training rows"
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self.classes:
@@ -107,12 +125,11 @@ class ConfusionView(View):
                 painter.drawText(place, alignment, text)
         if side >= 17:
             self._draw_shares(painter, side)
-        rows = "test" if self.snapshot.measured.judged is self.snapshot.measured.test else "training"
-        painter.drawText(
-            QRectF(box.left() - 40, box.bottom() + 38, box.width() + 80, 16),
-            CENTRE,
-            f"predicted class of {rows} rows",
+        place = QRectF(box.left() - 40, box.bottom() + 38, box.width() + 80, 16)
+        title = painter.fontMetrics().elidedText(
+            self._title, Qt.TextElideMode.ElideMiddle, int(place.width())
         )
+        painter.drawText(place, CENTRE, title)
         painter.save()
         painter.rotate(-90)
         painter.drawText(QRectF(-box.bottom(), 4, box.height(), 16), CENTRE, "true class")

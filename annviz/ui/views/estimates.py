@@ -1,4 +1,7 @@
-"""For regression: each row's prediction against its true value, or its residual against its prediction."""
+"""For regression: each row's prediction against its true value, or its residual against its prediction.
+
+A target that is trained on as logarithms has logarithmic axes, on which a residual is a ratio.
+"""
 
 import numpy as np
 import pyqtgraph as pg
@@ -35,6 +38,10 @@ class EstimatesView(View):
         self.setLayout(column(row(self.target, None, margins=(10, 0)), self.plot, spacing=0))
         self.plot.clicked.connect(self._follow)
 
+    @property
+    def _is_log(self) -> bool:
+        return self.setup.settings.log_target
+
     def rebuild(self) -> None:
         self.plot.apply_theme(self.theme)
         self.target.offer(dict(enumerate(output_names(self.setup))))
@@ -44,19 +51,21 @@ class EstimatesView(View):
         if self.setup.dataset.problem.classes:
             return
         measured, theme, name = self.snapshot.measured, self.theme, self.target.currentText()
-        true = self.setup.dataset.problem.targets[self.target.value].values
+        true, is_log = (
+            self._scaled(self.setup.dataset.problem.targets[self.target.value].values),
+            self._is_log,
+        )
         low, high = float(true.min()), float(true.max())
         margin = 0.08 * (high - low) or 1.0
         self._across = self._up = (low - margin, high + margin)
         titles = (f"true {name}", f"predicted {name}")
         if self._of_residuals:
-            reach = 1.05 * round_up(
-                min(largest((measured.train.true - measured.train.predicted)[:, self.target.value]), 1e30)
-            )
-            self._up, titles = (-reach, reach), (titles[1], "true − predicted")
+            misses = np.subtract(*self._answers(measured.train))
+            reach = 1.05 * round_up(min(largest(misses), 30 if is_log else 1e30))
+            self._up, titles = (-reach, reach), (titles[1], f"true {'÷' if is_log else '−'} predicted")
         ideal = np.zeros(2) if self._of_residuals else np.array(self._up)
         self.perfect.setData(np.array(self._across), ideal, pen=pen(theme.muted, 1, Qt.PenStyle.DashLine))
-        self.plot.frame(self._across, self._up, titles)
+        self.plot.frame(self._across, self._up, titles, log_y=is_log, log_x=is_log)
         for points, fit, style in (
             (
                 self.train,
@@ -85,11 +94,17 @@ class EstimatesView(View):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.catch_up()
 
+    def _scaled(self, values: Array) -> Array:
+        with np.errstate(all="ignore"):
+            return np.log10(values) if self._is_log else values
+
+    def _answers(self, fit: Fit) -> tuple[Array, Array]:
+        """Returns the chosen target's true and predicted values, on the scale of the axes."""
+        return self._scaled(fit.true[:, self.target.value]), self._scaled(fit.predicted[:, self.target.value])
+
     def _places(self, fit: Fit) -> Array:
         """Returns where the rows are drawn. One that is off the chart is at its edge, as an arrow."""
-        true, predicted = (
-            np.nan_to_num(values[:, self.target.value]) for values in (fit.true, fit.predicted)
-        )
+        true, predicted = map(np.nan_to_num, self._answers(fit))
         x, y = (predicted, true - predicted) if self._of_residuals else (true, predicted)
         return np.column_stack([np.clip(x, *self._across), np.clip(y, *self._up)])
 

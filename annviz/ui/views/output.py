@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QSizePolicy
 from annviz.analysis.probes import Probe, affordable_side, bounds, grid
 from annviz.core.arrays import Array
 from annviz.data.dataset import Part
-from annviz.data.encoding import ClassCode, Number
+from annviz.data.encoding import EVEN_ODDS, ClassCode, Number
 from annviz.experiment.setup import Setup
 from annviz.experiment.source import DRAWN
 from annviz.ui.bridge.view import View
@@ -63,7 +63,8 @@ class OutputView(View):
         self.plot.apply_theme(self.theme)
         self._ranges = bounds(setup, self.features)
         self._drawn: object = None
-        self._ringed: int | None = -1
+        self._threshold = EVEN_ODDS
+        self._ringed: object = ()
         self._is_plane = len(self._ranges) == 2
         self._side = affordable_side(setup, 80 if self._is_plane else 160)
         self._probe = Probe(setup.start, grid(setup, self.features, self._side))
@@ -97,14 +98,15 @@ class OutputView(View):
         (left, right), (bottom, top) = self._ranges
         self.plot.frame((left, right), (bottom, top), self._titles)
         network, walk = self.snapshot.network, self.snapshot.walk
-        if (row := walk.row_number if walk else None) != self._ringed:
+        if (row := walk.row.part if walk else None) is not self._ringed:
             self._ringed = row
             self.followed.setData(
                 pos=self.places(walk.row.part) if walk else np.empty((0, 2)), pen=pen(self.theme.violet, 2.5)
             )
-        if network is self._drawn:
+        threshold = self.snapshot.settings.threshold
+        if network is self._drawn and threshold == self._threshold:
             return
-        self._drawn = network
+        self._drawn, self._threshold = network, threshold
         outputs = self._probe.activations(network)[-1].T
         if self._is_plane:
             pixels = self._pixels(outputs).reshape(self._side, self._side, 1)
@@ -155,6 +157,10 @@ class OutputView(View):
                 return shade(
                     0.8 * np.clip((outputs[:, 0] - self._middle) / self._reach, -1, 1), signed(self.theme)
                 )
+            if self._threshold != EVEN_ODDS:  # the colours meet where the prediction changes
+                lead = code.probabilities(outputs)[:, 1] - self._threshold
+                room = np.where(lead > 0, 1 - self._threshold, self._threshold)
+                return shade(WASH * np.nan_to_num(lead / room), signed(self.theme))
             if code.single:
                 return shade(WASH * (2 * code.scores(outputs)[:, 1] - 1), signed(self.theme))
             # The winner's colour, as strong as its lead over the runner-up, so that boundaries are pale.

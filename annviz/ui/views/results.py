@@ -5,31 +5,37 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 
 from annviz.experiment.source import DRAWN
+from annviz.ui.bridge.judged import JudgedRows
 from annviz.ui.bridge.view import View
 from annviz.ui.bridge.workbench import Workbench
-from annviz.ui.style.text import class_names, colour_key, number, output_names
-from annviz.ui.style.theme import font, scaled
+from annviz.ui.style.text import class_names, colour_key, output_names
+from annviz.ui.style.theme import scaled
 from annviz.ui.views.confusion import ConfusionView
 from annviz.ui.views.drawing import DrawingBar
 from annviz.ui.views.estimates import EstimatesView
+from annviz.ui.views.headline import HeadlineView, LossesView
 from annviz.ui.views.output import OutputView, SliceView, target_range
 from annviz.ui.views.rows import RowsView
-from annviz.ui.widgets.basic import LiveNumber, key_label, label
-from annviz.ui.widgets.layouts import column, row
+from annviz.ui.views.threshold import ThresholdView
+from annviz.ui.widgets.basic import key_label
+from annviz.ui.widgets.layouts import column
 from annviz.ui.widgets.tabs import Tabs
 
 
 class Results(View):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
+        self.judged = JudgedRows(bench)
         self.output = OutputView(bench)
-        self.confusion = ConfusionView(bench)
+        self.confusion = ConfusionView(bench, self.judged)
+        self.threshold = ThresholdView(bench)
         self.estimates = EstimatesView(bench)
-        self.rows = RowsView(bench)
+        self.rows = RowsView(bench, self.judged)
         self.slice, self.residuals = SliceView(bench), EstimatesView(bench, of_residuals=True)
         pages = {
             "Output": self.output,
             "Confusion": self.confusion,
+            "Threshold": self.threshold,
             "Fit": self.estimates,
             "Residuals": self.residuals,
         }
@@ -37,16 +43,12 @@ class Results(View):
         self.drawing = DrawingBar(bench, self.output.plot)
         self.confusion.chosen.connect(self._list_rows)
         self.key = key_label()
-        self.scores = {name: LiveNumber("0.00000", 21) for name in ("train", "test", "score")}
-        self.captions = {name: label(role="muted") for name in self.scores}
-        for caption in self.captions.values():
-            caption.setFont(font(12))
-        figures = row(
-            *(column(self.scores[name], self.captions[name], spacing=0) for name in self.scores), spacing=4
+        self.headline, self.losses = HeadlineView(bench), LossesView(bench)
+        below = column(
+            self.drawing, self.key, 5, self.headline, self.losses, spacing=3, margins=(16, 0, 8, 4)
         )
-        self.setLayout(
-            column(self.tabs, column(self.drawing, self.key, figures, margins=(16, 0, 8, 6)), spacing=2)
-        )
+        self.setLayout(column(self.tabs, below, spacing=2))
+        self.judged.scored.connect(self._list_table)
         self.tabs.bar.currentChanged.connect(self._write_key)
         self.tabs.bar.currentChanged.connect(self.refresh)
 
@@ -59,39 +61,19 @@ class Results(View):
         )
         titles = ["Output"] if dataset.inputs.is_drawable else []
         titles += ["Confusion"] if has_classes else ["Fit", "Residuals"]
+        if len(dataset.problem.classes or ()) == 2 and dataset.class_counts.all():
+            titles.append("Threshold")
         if has_slices:
             titles.append("Slice")
         self.tabs.offer([*titles, "Rows"])
-        score = f"{'test' if len(dataset.test) else 'training'} {'accuracy' if has_classes else 'R²'}"
-        for name, text in (("train", "training loss"), ("test", "test loss"), ("score", score)):
-            self.captions[name].setText(text)
-            self.scores[name].setAccessibleName(text)
-        for each in (self.scores["test"], self.captions["test"]):
-            each.setVisible(bool(len(dataset.test)))
         self._write_key()
 
     def refresh(self) -> None:
-        measured, theme = self.snapshot.measured, self.theme
         is_drawing = (
             self.setup.settings.data == DRAWN and self.tabs.current == "Output" and not self.snapshot.walk
         )
         self.drawing.setVisible(is_drawing)
         self.key.setVisible(not is_drawing)
-        about = "≈" if measured.is_estimate else ""
-        score = measured.judged.score
-        if self.setup.dataset.problem.classes:  # 100% means every row
-            text = f"{min(score, 0.999):.1%}" if score < 1 else "100%"
-        else:
-            text = number(score)
-        hides_answers = self.bench.hides_answers
-        for name, figure in (
-            ("train", _loss(measured.train.loss)),
-            ("test", _loss(measured.test.loss)),
-            ("score", text),
-        ):
-            self.scores[name].show_text(
-                "?" if hides_answers else about + figure, theme.test if name == "test" else theme.text
-            )
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.tabs.setFixedHeight(min(self.width() + 28, int(0.5 * self.window().height())))
@@ -99,6 +81,10 @@ class Results(View):
     def _list_rows(self, true: int, predicted: int) -> None:
         self.tabs.open("Rows")
         self.rows.show_cell(true, predicted)
+
+    def _list_table(self) -> None:
+        self.tabs.open("Rows")
+        self.rows.show_all()
 
     def _write_key(self) -> None:
         theme, page, dataset = self.theme, self.tabs.current, self.setup.dataset
@@ -121,12 +107,9 @@ class Results(View):
         if is_map and len(names) > 10:
             entries.append(f"and&nbsp;{len(names) - 10}&nbsp;more")
         if page not in ("Confusion", "Rows") and len(dataset.test):
-            entries.append("●&nbsp;training &nbsp;○&nbsp;test")
+            aside = ",&nbsp;to&nbsp;choose&nbsp;by" if page == "Threshold" else ""
+            entries.append(f"●&nbsp;training{aside} &nbsp;○&nbsp;test")
         if page == "Slice":
             entries.append("Other columns are held at their mean.")
         hints = {"Confusion": "Click a cell to list its rows.", "Rows": "Click a row to follow it."}
         self.key.setText(" &nbsp;".join(entries) or hints.get(page, ""))
-
-
-def _loss(value: float) -> str:
-    return number(value, 4 if 1e-3 <= value < 0.1 else 3)

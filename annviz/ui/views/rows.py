@@ -8,13 +8,14 @@ from PySide6.QtGui import QColor
 
 from annviz.data.table import Column
 from annviz.errors import count
-from annviz.session.snapshot import Measured
 from annviz.training.evaluation import Fit
+from annviz.ui.bridge.judged import JudgedRows
 from annviz.ui.bridge.view import View
 from annviz.ui.bridge.workbench import Workbench
 from annviz.ui.style.colours import picture_of
-from annviz.ui.style.text import cell_text, number
-from annviz.ui.widgets.basic import label, quiet_choice, tool_button
+from annviz.ui.style.text import as_html, cell_text, number
+from annviz.ui.views.rows_choice import RowsChoice
+from annviz.ui.widgets.basic import label, tool_button
 from annviz.ui.widgets.layouts import column, row
 from annviz.ui.widgets.tables import Cell, TableModel, table_view
 
@@ -27,12 +28,16 @@ class RowsModel(TableModel):
         super().__init__(bench)
         self._bench = bench
         self.order = np.empty(0, np.intp)
+        self.wrong = 0  # rows that get the wrong class
         self._features: tuple[Column, ...] = ()
 
     def show_rows(self, fit: Fit, cell: tuple[int, int] | None) -> None:
         """Lists all of the fit's rows, or those of one cell of the confusion matrix."""
         true, predicted, problem = fit.true, fit.predicted, fit.setup.dataset.problem
         order = np.argsort(-fit.losses, kind="stable")
+        if problem.classes:  # under a threshold or class weights, a wrong row need not have a large loss
+            is_right = true == predicted
+            order, self.wrong = order[np.argsort(is_right[order], kind="stable")], int((~is_right).sum())
         if cell:
             order = order[(true[order] == cell[0]) & (predicted[order] == cell[1])]
         features = () if problem.image_side else problem.features
@@ -49,6 +54,9 @@ class RowsModel(TableModel):
             return picture_of(self.fit.part.x[at], side, self._bench.theme).scaled(28, 28)
         if role == Qt.ItemDataRole.ForegroundRole and which == PREDICTED and classes:
             return QColor(self._bench.theme.bad) if self._true[at] != self._predicted[at] else None
+        if role == Qt.ItemDataRole.ToolTipRole and (test := self._problem.test):
+            own_number = self.row_number(index.row()) - test.first_row
+            return as_html(f"This is row {own_number:,} of {test.name}.") if own_number >= 0 else None
         if role != Qt.ItemDataRole.DisplayRole:
             return None
         if which in (PREDICTED, LOSS) and self._bench.hides_answers:
@@ -67,16 +75,16 @@ class RowsModel(TableModel):
 class RowsView(View):
     interval = 0.5  # long enough to read
 
-    def __init__(self, bench: Workbench) -> None:
+    def __init__(self, bench: Workbench, judged: JudgedRows) -> None:
         super().__init__(bench)
+        self._judged = judged
         self.model = RowsModel(bench)
         self.table = table_view(self.model, "Rows", "Click a row to follow it through the network.")
         self.table.horizontalHeader().setDefaultSectionSize(72)
         self.table.horizontalHeader().setResizeContentsPrecision(30)
         self.table.activated.connect(self._follow)
         self.table.clicked.connect(self._follow)
-        self.part = quiet_choice({}, "Which rows", "The rows that training sees, or those that it does not.")
-        self.part.chosen.connect(self.show_all)
+        self.part = RowsChoice(judged)
         self.caption = label(role="muted")
         self.caption.setMinimumWidth(40)
         self.all = tool_button("Show all", "Lists the rows of every class again.", self.show_all)
@@ -89,10 +97,9 @@ class RowsView(View):
             )
         )
         self.cell: tuple[int, int] | None = None
-        self._shown: Measured | None = None
+        self._shown: Fit | None = None
 
     def show_cell(self, true: int, predicted: int) -> None:
-        self.part.setCurrentIndex(0)
         self.cell, self._shown = (true, predicted), None
         self.catch_up()
 
@@ -102,27 +109,33 @@ class RowsView(View):
 
     def rebuild(self) -> None:
         dataset = self.setup.dataset
-        self.part.offer(({"test": "Test rows"} if len(dataset.test) else {}) | {"train": "Training rows"})
         self.table.verticalHeader().setDefaultSectionSize(32 if dataset.problem.image_side else 22)
         self.cell = self._shown = None
 
     def refresh(self) -> None:
-        measured = self.snapshot.measured
+        fit = self._judged.fit
+        self.part.refresh()
         self.table.viewport().update()
-        if measured is self._shown:
-            return
-        self._shown = measured
-        self.model.show_rows(measured.test if self.part.value == "test" else measured.train, self.cell)
-        for which in range(len(LEADING)):  # as narrow as they can be, to leave room for the data
-            self.table.resizeColumnToContents(which)
-        sampled = " of a sample" if measured.is_estimate else ""
-        self.caption.setText(f"{count(len(self.model.order), 'row')}{sampled}, worst first")
-        if self.cell and (classes := self.setup.dataset.problem.classes):
-            self.caption.setText(
-                f"{classes[self.cell[0]]} taken for {classes[self.cell[1]]}: {len(self.model.order):,}"
-            )
+        if fit is not self._shown:
+            self._shown = fit
+            self.model.show_rows(fit, self.cell)
+            for which in range(len(LEADING)):  # as narrow as they can be, to leave room for the data
+                self.table.resizeColumnToContents(which)
+        self.caption.setText(self._caption())
         self.all.setVisible(self.cell is not None)
         self.part.setVisible(self.cell is None)
 
+    def _caption(self) -> str:
+        rows, classes = len(self.model.order), self.setup.dataset.problem.classes
+        if self.cell and classes:
+            return f"{classes[self.cell[0]]} taken for {classes[self.cell[1]]}: {rows:,}"
+        if (update := self._judged.past_update) is not None:
+            return f"at update {update:,}"
+        if self._judged.is_sample:
+            return f"a sample of {rows:,}"
+        if classes and not self.bench.hides_answers:
+            return f"{self.model.wrong:,} of {rows:,} wrong"
+        return f"{count(rows, 'row')}, worst first"
+
     def _follow(self, index: QModelIndex) -> None:
-        self.bench.follow_row(self.model.row_number(index.row()))
+        self._judged.follow(self.model.fit, int(self.model.order[index.row()]))

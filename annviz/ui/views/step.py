@@ -11,6 +11,7 @@ from annviz.stepping.explain import Explanation, Notation
 from annviz.stepping.explain.equation import Equation
 from annviz.stepping.explain.maths import BECOMES, EQUALS, Atom, Grid, Node, Numeral
 from annviz.stepping.stages import Phase
+from annviz.stepping.trace import TableRow
 from annviz.stepping.walkthrough import Walk
 from annviz.ui.bridge.view import View
 from annviz.ui.bridge.workbench import Workbench
@@ -44,7 +45,7 @@ class StepView(View):
         self.starts = frame(row(*(button(a.iconText(), a.toolTip(), a.trigger) for a in starts), None))
 
         self.rows = quiet_choice({}, "Followed row", "The row of the batch whose numbers are shown.")
-        self.rows.chosen.connect(bench.follow_row)
+        self.rows.chosen.connect(self._follow)
         notations = {Notation.SAMPLE: "Per sample", Notation.BATCH: "Whole batch"}
         self.notation = quiet_choice(
             notations, "Notation", "One row's h, z and δ, or the batch's A, Z and Δ."
@@ -107,9 +108,19 @@ class StepView(View):
             self._offer_rows(walk)
 
     def _offer_rows(self, walk: Walk) -> None:
-        numbers = [*walk.batch.part.rows.tolist(), walk.row_number]
-        self.rows.offer({number: f"Row {number:,}" for number in numbers})
-        self.rows.show_value(walk.row_number)
+        row = walk.row.part
+        followed = (
+            None if isinstance(row, TableRow) else walk.row_number
+        )  # its number is not one of the run's
+        names = {number: f"Row {number:,}" for number in walk.batch.part.rows.tolist()}
+        self.rows.offer(
+            names | {followed: f"{'Scored row' if followed is None else 'Row'} {walk.row_number:,}"}
+        )
+        self.rows.show_value(followed)
+
+    def _follow(self, number: int | None) -> None:
+        if number is not None:
+            self.bench.follow_row(number)
 
     def _point(self) -> None:
         """Gives an edge that is pointed at on the graph its term, even in a sum that had left it out."""

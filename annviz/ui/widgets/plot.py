@@ -116,16 +116,22 @@ class Plot(pg.GraphicsView):
         self._framed = None
 
     def frame(
-        self, x: tuple[float, float], y: tuple[float, float], titles: tuple[str, str], log_y: bool = False
+        self,
+        x: tuple[float, float],
+        y: tuple[float, float],
+        titles: tuple[str, str],
+        log_y: bool = False,
+        log_x: bool = False,
     ) -> None:
-        framed = (x, y, titles, log_y, self.size())
+        framed = (x, y, titles, log_y, log_x, self.size())
         if framed == self._framed:
             return
         self._framed = framed
         x, y = _with_room(*x), _with_room(*y)
         if self.fontMetrics().horizontalAdvance(titles[1]) > self.height() - scaled(40):
             titles = (titles[0], SHORT_TITLES.get(titles[1], titles[1]))
-        across = linear_ticks(*x, max(self._least_ticks, self.width() // scaled(70)))
+        most_across = max(self._least_ticks, self.width() // scaled(70))
+        across = log_ticks(*x, most_across - 2) if log_x else linear_ticks(*x, most_across)
         most_up = max(3 if self.height() < 140 else 5, self.height() // scaled(38))
         up = log_ticks(*y, most_up) if log_y else linear_ticks(*y, most_up)
         for axis, ticks, title in zip(self.axes, (across, up), titles, strict=True):
