@@ -118,7 +118,7 @@ class ThresholdView(View):
         threshold, is_continued = self._threshold_near(pixel), self._dragged_to is not None
         now = self.snapshot.settings.threshold if self._dragged_to is None else self._dragged_to
         # Many thresholds give the same point, and taking hold of the handle must not swap one for another.
-        if threshold is not None and not np.array_equal(*(_place(self._train, t) for t in (now, threshold))):
+        if threshold is not None and (_place(self._train, now) != _place(self._train, threshold)).any():
             self._dragged_to = threshold
             self._set(threshold, is_continued)
 
