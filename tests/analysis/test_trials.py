@@ -77,11 +77,11 @@ def test_folds_hold_each_training_row_back_once_and_keep_groups_whole():
         assert not set(numbers[train] // 5) & set(numbers[held] // 5)
 
 
-def test_large_data_is_tried_on_a_sample_and_says_so():
-    run = start("circle", samples=8000, epochs=2, hidden=[4], batch_size=2)
+def test_large_data_is_tried_on_a_sample_that_behaves_like_it():
+    run = trained("circle", samples=60_000, epochs=1, hidden=[8], lr=0.1)
     evidence = next(diagnose(run, HERE))
-    assert "a sample of" in evidence.method
-    assert "of the 6,000 rows" in evidence.method
+    assert "a sample of 5,000 of the 45,000 rows" in evidence.method
+    assert evidence.score == pytest.approx(run.fits()[1].score, abs=0.02)
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,8 @@ from annviz.experiment.settings import COLUMN_LISTS, READING
 from annviz.training.sweep import Spreading, Sweep
 from annviz.training.trainer import Trainer
 
-SECONDS_A_RUN = 0.075  # beyond this, variants are tried on a sample of the rows
+QUICK = 0.075  # seconds to train, by the estimate
+SECONDS_A_RUN = 0.2  # beyond this, variants are tried on a sample of the rows
 FEWEST_ROWS = 600  # in a sample, or 60 for each class
 MOST_ROWS = 5_000
 # These change what the rows are, so scores with and without them cannot be compared.
@@ -45,7 +46,7 @@ OF_THE_TABLE = {
 
 
 def is_quick_to_diagnose(run: Trainer) -> bool:
-    return seconds_to_train(run) <= SECONDS_A_RUN
+    return seconds_to_train(run) <= QUICK
 
 
 def diagnose(run: Trainer, spreading: Spreading | None = None) -> Iterator[Evidence]:
@@ -103,7 +104,10 @@ def _affordable_folds(run: Trainer) -> Folds:
     rows = len(dataset.train) + len(dataset.validation)
     affordable = int(rows * SECONDS_A_RUN / max(seconds_to_train(run), 1e-9))
     fewest = max(FEWEST_ROWS, 60 * len(dataset.problem.classes or ()))
-    return make_folds(run.setup, min(max(affordable, fewest), MOST_ROWS), repeats=2 if rows <= 150 else 1)
+    most_rows = min(max(affordable, fewest), MOST_ROWS)
+    if most_rows > 0.7 * rows:  # a sample would save little
+        most_rows = rows
+    return make_folds(run.setup, most_rows, repeats=2 if rows <= 150 else 1)
 
 
 def _can_try(finding: Finding) -> bool:

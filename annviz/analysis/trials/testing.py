@@ -17,7 +17,7 @@ from annviz.data.dataset import Dataset
 from annviz.data.encoding import ClassCode, Values
 from annviz.errors import InputError
 from annviz.experiment.changes import Changes, adapted
-from annviz.experiment.descent import choose_descent
+from annviz.experiment.descent import Descent, choose_descent
 from annviz.experiment.inheritance import Inheritance
 from annviz.experiment.settings import ABOUT, Settings
 from annviz.experiment.setup import Setup, prepare
@@ -31,6 +31,7 @@ from annviz.training.trainer import Trainer
 Marks = tuple[Array, Array]  # each held-back row's credit and squared error
 
 AS_IT_IS = "This run"
+ENOUGH_UPDATES = 1_000
 TURN = 0.15  # seconds between two looks for variants that have ended
 
 
@@ -124,9 +125,9 @@ class Tester:
         """Makes a run for each of those splits. It raises an InputError if the variant does not suit the data."""
         settings = settings_with(self.run, variant.fix)
         # Auto must come to what it would on all the rows, and float32 is quicker and tells the same.
-        descent = choose_descent(settings, self.run.learner.rows)._asdict()
+        descent = choose_descent(settings, self.run.learner.rows)
         precision = "float32" if settings.precision == "auto" else settings.precision
-        settings = structs.replace(settings, **descent, precision=precision)
+        settings = structs.replace(settings, **self._for_the_sample(descent)._asdict(), precision=precision)
         trainers = {}
         for i in splits:
             own = settings
@@ -136,6 +137,15 @@ class Tester:
                 self._setup(own, i), self._edits(variant), checkpoint_bytes=0, is_recorded=False
             )
         return trainers
+
+    def _for_the_sample(self, descent: Descent) -> Descent:
+        """Gives a sample more epochs, or its few updates would make every run seem to end too soon."""
+        rows = len(self.folds.problem.rows)
+        updates = descent.epochs * math.ceil(len(self.folds.splits[0][0]) / descent.batch_size)
+        factor = min(self.folds.rows_in_run / rows, ENOUGH_UPDATES / max(updates, 1))
+        if factor <= 1 or descent.method == "batch":
+            return descent
+        return descent._replace(epochs=round(descent.epochs * factor), decay=descent.decay / factor)
 
     def _edits(self, variant: Variant) -> list[Edit]:
         """Weights that were set by hand stay, as in a restart, unless the variant makes a new network."""
