@@ -148,10 +148,14 @@ class Plot(pg.GraphicsView):
         items, self._pointer = self.scene().items(), None
         cached = [item for item in items if item.cacheMode() == CACHED]
         drawn = [item for item in items if isinstance(item, pg.GraphicsItem)]
+        pens = [item.opts["pen"] for item in items if isinstance(item, pg.PlotCurveItem) and item.opts["pen"]]
+        widths, sharpness = [each.widthF() for each in pens], painter.device().devicePixelRatioF()
 
         def set_printing(is_printing: bool) -> None:
             for item in cached:
                 item.setCacheMode(QGraphicsItem.CacheMode.NoCache if is_printing else CACHED)
+            for each, width in zip(pens, widths, strict=True):  # these widths are in the picture's own pixels
+                each.setWidthF(width * sharpness if is_printing else width)
             for item in drawn:
                 item.setExportMode(is_printing, {"antialias": True, "painter": painter})
 
