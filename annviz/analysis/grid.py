@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from pathlib import PurePath
 from typing import Any, Generic
@@ -42,12 +43,12 @@ class Axis:
             return [PurePath(value).name for value in self.values]
         return [value_words(self.key, value) for value in self.values]
 
-    @property
+    @cached_property
     def is_numeric(self) -> bool:
         """Whether there is anything between two values. A seed is a number, but only as a name."""
         return self.key != "seed" and all(map(_is_number, self.values))
 
-    @property
+    @cached_property
     def is_log(self) -> bool:
         """Whether the values lie more evenly on a log axis."""
         positive = [value for value in self.values if value > 0] if self.is_numeric else []

@@ -4,7 +4,7 @@ import math
 from itertools import pairwise
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen, QPolygonF
+from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen, QPolygonF, QResizeEvent
 
 from annviz.analysis.grid import Grid
 from annviz.session.pin_summaries import RunSummary
@@ -26,24 +26,24 @@ class ScoreCurve(Chart):
         self._places: list[float] = []
         self._limits = (0.0, 1.0)
         self._has_diverged = False
+        self.area = QRectF()
+        self._centres: dict[Place, QPointF] = {}
 
     def show_grid(self, grid: Grid[RunSummary]) -> None:
-        self._places, self._limits = grid.across.places, grid.score_range(of_seeds=True)
+        self.grid, self._places, self._limits = grid, grid.across.places, grid.score_range(of_seeds=True)
         self._has_diverged = any(run.diverged for run in grid.cells.values())
+        self._lay_out()
         super().show_grid(grid)
 
-    @property
-    def area(self) -> QRectF:
-        left = scaled(TITLE_WIDTH + (56 if self._has_diverged else 42))
-        return QRectF(left, 0, self.width() - left - 4, self.height() - scaled(AXIS_HEIGHT))
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self._places:
+            self._lay_out()
 
     def centre_of(self, place: Place) -> QPointF:
-        run = self.grid.cells[place]
-        y = self.area.bottom() - scaled(STRIP) / 2 if run.diverged else self._y(run.held_out.mean)
-        return QPointF(self._x(self._places[place[0]]), y)
+        return self._centres[place]
 
     def place_at(self, pixel: QPointF) -> Place | None:
-        distance, place = min((abs(self.centre_of(each).x() - pixel.x()), each) for each in self.grid.cells)
+        distance, place = min((abs(centre.x() - pixel.x()), each) for each, centre in self._centres.items())
         return place if distance <= REACH else None
 
     def draw(self, painter: QPainter) -> None:
@@ -66,6 +66,15 @@ class ScoreCurve(Chart):
         self._draw_ring(
             painter, place, self.bench.theme.text if place == self.on_show else self.bench.theme.muted
         )
+
+    def _lay_out(self) -> None:
+        left = scaled(TITLE_WIDTH + (56 if self._has_diverged else 42))
+        self.area = QRectF(left, 0, self.width() - left - 4, self.height() - scaled(AXIS_HEIGHT))
+        in_strip = self.area.bottom() - scaled(STRIP) / 2
+        self._centres = {
+            place: QPointF(self._x(self._places[place[0]]), in_strip if run.diverged else self._y(run.score))
+            for place, run in self.grid.cells.items()
+        }
 
     def _x(self, share: float) -> float:
         area = self.area
