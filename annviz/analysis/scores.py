@@ -51,7 +51,7 @@ class Headline(NamedTuple):
 
 
 class PrecisionRecall(NamedTuple):
-    """A point for each distinct probability: what comes of taking the rows that reach it for the second class."""
+    """A point for each distinct probability: what comes of taking the rows that reach it for one class."""
 
     thresholds: Array  # rising
     precision: Array
@@ -101,12 +101,17 @@ def has_long_tail(dataset: Dataset) -> bool:
     return bool(y.mean() > np.median(y) and squares[-(len(y) // 50 + 1) :].sum() > squares.sum() / 2)
 
 
-def precision_recall(fit: Fit) -> PrecisionRecall:
-    """Gives the second class's precision and recall at every threshold. Recall is NaN if no row is of it."""
+def sought_class(dataset: Dataset) -> int:
+    """Returns which of two classes is the one to find: the second, unless the first is rare."""
+    return int(dataset.class_counts.argmin()) if has_rare_class(dataset) else 1
+
+
+def precision_recall(fit: Fit, sought: int = 1) -> PrecisionRecall:
+    """Gives one class's precision and recall at each of its probabilities. Without its rows, recall is NaN."""
     code = fit.setup.dataset.outputs
     if not isinstance(code, ClassCode) or len(code.classes) != 2:
         raise InputError("A precision-recall curve needs two classes.")
-    thresholds, negatives, positives = _counts_by_probability(fit, code)
+    thresholds, negatives, positives = _counts_by_probability(fit, code, sought)
     found, mistaken = positives[::-1].cumsum()[::-1], negatives[::-1].cumsum()[::-1]
     with np.errstate(all="ignore"):
         return PrecisionRecall(thresholds, found / (found + mistaken), found / positives.sum())
@@ -166,10 +171,11 @@ def _class_scores(fit: Fit, code: ClassCode) -> Scores:
     return Scores(len(true), "accuracy", ours.accuracy, constant.accuracy, metrics, recall, headline)
 
 
-def _counts_by_probability(fit: Fit, code: ClassCode) -> tuple[Array, Indices, Indices]:
-    """Returns the second class's distinct probabilities, and how many rows of either class have each."""
-    distinct, which = np.unique(code.probabilities(fit.outputs)[:, 1], return_inverse=True)
-    is_positive = fit.true == 1
+def _counts_by_probability(fit: Fit, code: ClassCode, sought: int = 1) -> tuple[Array, Indices, Indices]:
+    """Returns one class's distinct probabilities, and how many rows of the other and of its own have each."""
+    second = code.probabilities(fit.outputs)[:, 1]  # the threshold sees only this one
+    distinct, which = np.unique(second if sought else 1 - second, return_inverse=True)
+    is_positive = fit.true == sought
     negatives = np.bincount(which[~is_positive], minlength=len(distinct))
     return distinct, negatives, np.bincount(which[is_positive], minlength=len(distinct))
 

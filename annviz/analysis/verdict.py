@@ -42,7 +42,8 @@ def judge(trainer: Trainer, findings: Sequence[Finding]) -> Verdict:
     gain = run.test_gain
     if not trainer.finished and missed_classes(run, run.test_fit):
         return Verdict("unknown", "It is too early to tell: so far it misses most rows of a rare class.")
-    figures = f"on {count(gain.rows, 'test row')}, {gain.words}"
+    sample = "a sample of " if gain.rows < len(run.setup.dataset.test) else ""
+    figures = f"on {sample}{count(gain.rows, 'test row')}, {gain.words}"
     if gain.is_clear:
         return Verdict("healthy", f"Training looks healthy: {figures}.{_weakest_class(run)}")
     if gain.rows < FEWEST_ROWS:

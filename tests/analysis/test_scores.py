@@ -53,6 +53,9 @@ def test_class_scores_equal_scikit_learns_with_ties_and_absent_classes(classes, 
         if classes == 2 and true.any():
             precisions, recalls, thresholds = metrics.precision_recall_curve(true, chances)
             np.testing.assert_allclose(precision_recall(fit), [thresholds, precisions[:-1], recalls[:-1]])
+        if classes == 2 and not true.all():
+            precisions, recalls, _ = metrics.precision_recall_curve(true, 1 - chances, pos_label=0)
+            np.testing.assert_allclose(precision_recall(fit, 0)[1:], [precisions[:-1], recalls[:-1]])
 
 
 @pytest.mark.parametrize("settings", [{}, {"log_target": True}, {"target": ["y", "b"]}])

@@ -85,7 +85,10 @@ class Walker:
             QTest.mouseClick(widget, LEFT_BUTTON, NO_KEYS, start)
 
     def file(self):
-        self.window.documents.open(self.random.choice(self.files))
+        if self.random.random() < 0.3:
+            self.window.results.judged.score(self.files[0].with_name("points.csv"))
+        else:
+            self.window.documents.open(self.random.choice(self.files))
 
     def resize(self):
         self.window.resize(self.random.randint(1100, 1700), self.random.randint(640, 1000))
@@ -128,6 +131,9 @@ def test_no_action_at_any_moment_raises_hangs_or_leaves_a_stale_view(open_window
     run.export(tmp_path / "model.onnx")
     (tmp_path / "rows.csv").write_text(
         "a,b,c,y\n" + "".join(f"{i % 7}.5,{i % 3}.1,k{i % 2},{i * 3 % 11}.2\n" for i in range(40))
+    )
+    (tmp_path / "points.csv").write_text(
+        "x1,x2,y\n" + "".join(f"{i % 5 - 2}.5,{i % 3}.1,{i % 2}\n" for i in range(20))
     )
     files = [*tmp_path.glob("*.*"), tmp_path / "missing.toml", *shipped_lessons()[::3]]
     walker = Walker(open_window(speed=300), files, int(os.environ.get("ANNVIZ_SEED", 0)))

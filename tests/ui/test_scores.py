@@ -83,6 +83,22 @@ def test_a_drag_on_the_curve_is_one_change_that_every_view_follows(user, tmp_pat
     assert (user.settings.threshold, user.snapshot.undo, user.shown_score("score")) == (0.5, None, score)
 
 
+def test_the_curve_is_of_the_rare_class_even_where_that_comes_first(open_window, tmp_path):
+    path = write_rows(tmp_path / "rows.csv", 240, 0)
+    path.write_text(path.read_text().replace("fine", "well"))
+    user = open_window(str(path), 300, target="state")
+    user.open_tab("Threshold")
+    view = user.threshold
+    user.click(view.plot.viewport(), view.plot.pixel_of(0.9, 0.4))
+    fit = user.measured.train
+    is_ill, is_found = fit.true == 0, fit.predicted == 0
+    assert user.dataset.problem.classes == ("ill", "well")
+    assert is_found[is_ill].mean() == pytest.approx(0.9, abs=0.1)
+    assert np.ravel(view.handle.getData()) == pytest.approx(
+        [is_found[is_ill].mean(), is_ill[is_found].mean()]
+    )
+
+
 def test_the_threshold_takes_keys_typing_and_a_drag_from_anywhere_on_its_slider(user):
     user.open_tab("Threshold")
     slider, field = user.threshold.control.slider, user.threshold.control.field
@@ -137,11 +153,13 @@ def test_test_data_and_log_target_show_where_they_apply(open_window, tmp_path):
     np.savez(tmp_path / "more.npz", x=x[:10] + 0.1, y=y[:10])
     user = open_window(str(tmp_path / "set.npz"))
     assert (user.shown_setting("test_data"), len(user.dataset.test)) == ("Official test part", 30)
-    assert not user.control("test_share").isEnabled()
+    assert user.shown_setting("test_share") == "–"
     user.choose_setting("test_data", "Split by chance")
     assert (user.shown_setting("test_share"), len(user.dataset.test)) == ("25%", 22)
     user.choose_setting("test_data", "Official test part")
     assert len(user.dataset.test) == 30
+    user.type_setting("test_share", "10")
+    assert (user.shown_setting("test_data"), len(user.dataset.test)) == ("Split by chance", 9)
     choice = user.control("test_data").choice
     choice.activated.emit(choice.findText("Choose a table…"))
     user.name_file(tmp_path / "more.npz")

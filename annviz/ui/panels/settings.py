@@ -271,7 +271,6 @@ def _not_applying(state: Learner) -> set[str]:
         "momentum": state.rule.has_momentum,
         "class_weights": bool(state.setup.dataset.problem.classes),
         "test_data": state.settings.data not in BUILT_IN or problem.test is not None,
-        "test_share": problem.test is None,
         "log_target": has_amounts and not is_typed(state.settings),
         "extra_inputs": inputs.is_drawable and len(inputs.features) == 2,
     }

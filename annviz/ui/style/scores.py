@@ -31,6 +31,9 @@ def score_tip(key: str) -> str:
 
 
 def score_text(key: str, value: float) -> str:
-    if not is_share(key) or math.isnan(value):
-        return number(value)
-    return f"{min(value, 0.999):.1%}" if value < 1 else "100%"  # 100% means every row
+    if is_share(key) and not math.isnan(value):
+        return f"{min(value, 0.999):.1%}" if value < 1 else "100%"  # 100% means every row
+    if 1e3 <= value < 1e6:
+        return f"{value:,.0f}"
+    has_units = FORMS[key][1].endswith("g")  # any other score is as good as 0 when it rounds to that
+    return number(value if has_units else round(value, 3))

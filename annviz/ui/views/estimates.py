@@ -3,6 +3,8 @@
 A target that is trained on as logarithms has logarithmic axes, on which a residual is a ratio.
 """
 
+import math
+
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, Qt
@@ -61,7 +63,10 @@ class EstimatesView(View):
         titles = (f"true {name}", f"predicted {name}")
         if self._of_residuals:
             misses = np.subtract(*self._answers(measured.train))
-            reach = 1.05 * round_up(min(largest(misses), 30 if is_log else 1e30))
+            reach = round_up(min(largest(misses), 6 if is_log else 1e30))
+            if is_log and reach > 2:  # an even number of decades, so that a ratio of 1 keeps its tick
+                reach = min(2 * math.ceil(reach / 2), 6)
+            reach *= 1.05
             self._up, titles = (-reach, reach), (titles[1], f"true {'÷' if is_log else '−'} predicted")
         ideal = np.zeros(2) if self._of_residuals else np.array(self._up)
         self.perfect.setData(np.array(self._across), ideal, pen=pen(theme.muted, 1, Qt.PenStyle.DashLine))

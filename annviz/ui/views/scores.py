@@ -44,7 +44,8 @@ class ScoresModel(TableModel):
         named = {scores.name: Score(scores.score, scores.baseline), **scores.metrics}
         self._headline = scores.headline.name
         keys = sorted(named, key=lambda key: key != self._headline)
-        self.lines = [Line(key, score_name(key), named[key]) for key in keys]
+        names = {"f1": f"F1 of {classes[1]}"} if len(classes) == 2 else {}
+        self.lines = [Line(key, names.get(key, score_name(key)), named[key]) for key in keys]
         for name, recall in zip(classes, scores.recall.values(), strict=True):
             self.lines.append(Line("recall", f"recall of {name}", recall))
         self.reshape(len(self.lines), TITLES)
@@ -118,7 +119,7 @@ class ScoresView(View):
     def _warnings(self) -> list[str]:
         """What must be read before the scores are believed."""
         if self._judged.which == TRAIN:
-            return ["The network has learnt from these rows, so their scores flatter it."]
+            return ["The network trains on these rows, so their scores flatter it."]
         table, update = self._judged.chosen_table, self._judged.past_update
         late = [] if update is None else [f"These are the scores of update {update:,}."]
         return late + (table.notes if table else [])

@@ -7,7 +7,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QResizeEvent
 
-from annviz.analysis.scores import PrecisionRecall, precision_recall
+from annviz.analysis.scores import PrecisionRecall, precision_recall, sought_class
 from annviz.core.arrays import Array
 from annviz.training.evaluation import Fit
 from annviz.ui.bridge.view import View
@@ -48,6 +48,7 @@ class ThresholdView(View):
         self._fits: tuple[Fit, Fit] | None = None
         self._train: PrecisionRecall | None = None
         self._test: PrecisionRecall | None = None
+        self._sought = 1  # the class that the curves are of
         self._dragged_to: float | None = None
         self.control.edited.connect(self._set)
         self.plot.clicked.connect(self._press)
@@ -60,19 +61,20 @@ class ThresholdView(View):
         self.constant_name.setFont(font(11))
         self.constant_name.setColor(self.theme.muted)
         self._fits = None
+        self._sought = sought_class(self.setup.dataset) if len(class_names(self.setup)) == 2 else 1
 
     def refresh(self) -> None:
         names, measured = class_names(self.setup), self.snapshot.measured
         if len(names) != 2:
             return
-        name = self.fontMetrics().elidedText(names[1], Qt.TextElideMode.ElideMiddle, 130)
+        name = self.fontMetrics().elidedText(names[self._sought], Qt.TextElideMode.ElideMiddle, 130)
         self.plot.frame(RANGE, RANGE, (f"recall of {name}", "precision"))
         if self.bench.is_settled:
             threshold = self.snapshot.settings.threshold
             self.control.show_value(threshold, threshold)
         if (measured.train, measured.test) != self._fits:
             self._fits = (measured.train, measured.test)
-            self._train, self._test = map(_curve_of, self._fits)
+            self._train, self._test = (_curve_of(fit, self._sought) for fit in self._fits)
             self._draw(measured.train.threshold)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -84,8 +86,12 @@ class ThresholdView(View):
             for curve, colour, width in ((self._test, theme.test, 1.2), (self._train, theme.text, 2)):
                 if curve:
                     add(*_outline(curve), QColor(colour), width)
-        self.handle.setData(pos=_place(self._train, threshold), brush=theme.text, pen=pen(theme.surface, 1.5))
-        self.on_test.setData(pos=_place(self._test, threshold), brush=theme.surface, pen=pen(theme.test, 1.5))
+        self.handle.setData(
+            pos=self._place(self._train, threshold), brush=theme.text, pen=pen(theme.surface, 1.5)
+        )
+        self.on_test.setData(
+            pos=self._place(self._test, threshold), brush=theme.surface, pen=pen(theme.test, 1.5)
+        )
         for item in (self.constant, self.constant_name):
             item.setVisible(self._train is not None)
         if self._train:
@@ -100,7 +106,7 @@ class ThresholdView(View):
     def _read_out(self, point: QPointF) -> list[str]:
         if (threshold := self._threshold_near(self.plot.pixel_of(point.x(), point.y()))) is None:
             return []
-        recall, precision = (score_text("recall", share) for share in _place(self._train, threshold)[0])
+        recall, precision = (score_text("recall", share) for share in self._place(self._train, threshold)[0])
         return [f"threshold {compact(threshold)}", f"training recall {recall}", f"and precision {precision}"]
 
     def _threshold_near(self, pixel: QPointF) -> float | None:
@@ -108,7 +114,21 @@ class ThresholdView(View):
         if curve is None:
             return None
         at = self.plot.nearest(np.column_stack([curve.recall, curve.precision]), pixel, math.inf) or 0
-        return _round_number(float(curve.thresholds[at - 1]) if at else 0.0, float(curve.thresholds[at]))
+        least = _round_number(float(curve.thresholds[at - 1]) if at else 0.0, float(curve.thresholds[at]))
+        return least if self._sought else round(1 - least, DECIMALS)
+
+    def _place(self, curve: PrecisionRecall | None, threshold: float) -> Array:
+        """Returns the point of a curve that a threshold gives. One that finds no row is at the curve's end."""
+        if curve is None:
+            return np.empty((0, 2))
+        # The threshold is for the second class's probability, and a row that is just on it gets the first.
+        if self._sought:
+            at = np.searchsorted(curve.thresholds, threshold, side="right")
+        else:
+            at = np.searchsorted(curve.thresholds, 1 - threshold, side="left")
+        if at == len(curve.thresholds):
+            return np.array([[0.0, curve.precision[-1]]])
+        return np.array([[curve.recall[at], curve.precision[at]]])
 
     def _press(self, pixel: QPointF) -> None:
         self._dragged_to = None
@@ -118,7 +138,10 @@ class ThresholdView(View):
         threshold, is_continued = self._threshold_near(pixel), self._dragged_to is not None
         now = self.snapshot.settings.threshold if self._dragged_to is None else self._dragged_to
         # Many thresholds give the same point, and taking hold of the handle must not swap one for another.
-        if threshold is not None and (_place(self._train, now) != _place(self._train, threshold)).any():
+        if (
+            threshold is not None
+            and (self._place(self._train, now) != self._place(self._train, threshold)).any()
+        ):
             self._dragged_to = threshold
             self._set(threshold, is_continued)
 
@@ -126,9 +149,10 @@ class ThresholdView(View):
         self.bench.ask(lambda session: session.change({"threshold": threshold}, continued))
 
 
-def _curve_of(fit: Fit) -> PrecisionRecall | None:
-    """Returns a fit's curve, unless it has no row of the second class or its network has diverged."""
-    return precision_recall(fit) if fit.true.any() and np.isfinite(fit.outputs).all() else None
+def _curve_of(fit: Fit, sought: int) -> PrecisionRecall | None:
+    """Returns a fit's curve, unless it has no row of that class or its network has diverged."""
+    has_curve = (fit.true == sought).any() and np.isfinite(fit.outputs).all()
+    return precision_recall(fit, sought) if has_curve else None
 
 
 def _outline(curve: PrecisionRecall) -> tuple[Array, Array]:
@@ -139,16 +163,6 @@ def _outline(curve: PrecisionRecall) -> tuple[Array, Array]:
     kept = np.union1d(corners[:: len(corners) // MOST_POINTS + 1], [0, len(curve.recall) - 1])
     # The last precision is carried on to the axis, or a curve of one point would not show.
     return np.append(curve.recall[kept], 0), np.append(curve.precision[kept], curve.precision[-1])
-
-
-def _place(curve: PrecisionRecall | None, threshold: float) -> Array:
-    """Returns the point of a curve that a threshold gives. One that no row passes is at the curve's end."""
-    if curve is None:
-        return np.empty((0, 2))
-    at = int(np.searchsorted(curve.thresholds, threshold, side="right"))
-    if at == len(curve.thresholds):
-        return np.array([[0.0, curve.precision[-1]]])
-    return np.array([[curve.recall[at], curve.precision[at]]])
 
 
 def _round_number(low: float, high: float) -> float:
