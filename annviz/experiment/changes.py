@@ -151,10 +151,17 @@ def _from_text(key: str, text: str) -> Any:
     if about.nested:
         return msgspec.json.decode(text)
     if about.many:
-        words = text.strip("[]() ").lower().replace(",", " ").split()
+        words = _without_brackets(text.strip()).lower().replace(",", " ").split()
         return [] if words == ["none"] else words
     if about.choices:
         return text.strip().lower()
     if key in ("step_size", "decay") or isinstance(getattr(DEFAULTS, key), float):
         return read_number(text)
+    return text
+
+
+def _without_brackets(text: str) -> str:
+    """Takes off the brackets round a list, and leaves those of a value such as sin(x1)."""
+    while text.startswith(("[", "(")):
+        text = text[1:].removesuffix("]" if text[0] == "[" else ")").strip()
     return text

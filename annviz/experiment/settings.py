@@ -197,7 +197,7 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
         choices=labelled(METHODS), live=True,
     )] = "minibatch"
     batch_size: Annotated[Annotated[int, Meta(ge=1, le=2**63 - 1)] | None, About(
-        "Batch size", "The rows averaged in one update: more give a smoother path but fewer updates.",
+        "Batch size", "The rows that one update learns from: more give a smoother path but fewer updates.",
         "a whole number, 1 or more", live=True,
     )] = None
     shuffle: Annotated[bool | None, About(

@@ -24,6 +24,8 @@ from tests.helpers import start
         ("header", "false", False),
         ("epochs", "1e3", 1000),
         ("inputs", "[[1, 2]]", ((1.0, 2.0),)),
+        ("extra_inputs", "sin(x1)", ("sin(x1)",)),
+        ("extra_inputs", "(x1^2, sin(x2))", ("x1^2", "sin(x2)")),
     ],
 )
 def test_values_are_read_as_people_write_them(key, written, value):

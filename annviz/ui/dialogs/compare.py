@@ -21,7 +21,7 @@ EXAMPLES = {
     "log_target": "false, true", "threshold": "0.3, 0.5, 0.7",
     "dropout": "0, 0.2, 0.5", "momentum": "0, 0.5, 0.9", "init_scale": "0.1, 1, 10", "use_bias": "true, false",
     "shuffle": "true, false", "classes": "2, 3, 5", "test_share": "0.1, 0.5", "epochs": "10, 100", "patience": "5, 20",
-    "seed": "0, 1, 2", "extra_inputs": "none, x1^2, x1*x2",
+    "seed": "0, 1, 2", "extra_inputs": "none, x1^2, x1*x2, sin(x1)",
 }  # fmt: skip
 
 
