@@ -1,22 +1,24 @@
 """annviz compare"""
 
 import json
-import math
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from annviz.analysis.comparison import entries, read_varied, summarize_comparison
+from annviz.analysis.comparison import columns, entries, read_varied, summarize_comparison
 from annviz.cli.arguments import add_force, add_settings
 from annviz.cli.output import emit, say
 from annviz.cli.progress import showing_progress
 from annviz.cli.running import DONE, SIGNALLED, open_named, train_with_progress
 from annviz.errors import InputError
 from annviz.progress import listening
-from annviz.session.pin_summaries import score_name, summarize_pins
+from annviz.session.pin_summaries import summarize_pins
 from annviz.session.pins import Pin, Pins
 from annviz.signals import noting_stops
 from annviz.training.history import AXES, EPOCHS, SECONDS
 from annviz.training.trainer import Trainer
+
+# Not every terminal or file can take these signs.
+IN_ASCII = str.maketrans({"±": "+/-", "²": "2", "µ": "u", "–": "-", "−": "-"})
 
 
 def compare_options(parser: ArgumentParser) -> None:
@@ -72,15 +74,10 @@ def _plot(pins: Pins, base: Trainer, path: Path, axis: str) -> list[int]:
 
 
 def _table(pins: Pins, base: Trainer) -> str:
-    table, goal = summarize_pins(pins, base)
-    score = {"Accuracy": "accuracy", "R²": "R2", "Score": "accuracy or R2"}[score_name(table)]
-    rows = [["run", "updates/epoch", "us/update", "noise", f"epochs to {goal:g}", "seconds to it", score]]
-    for each in table:
-        reached = [f"{each.reached[axis]:.3g}" if each.reached else "never" for axis in (EPOCHS, SECONDS)]
-        result = "-" if math.isnan(each.score) else f"{each.score:.3f}"
-        speed = f"{1e6 * each.seconds_per_update:.0f}"
-        cells = [each.label, f"{each.updates_per_epoch:,}", speed, f"{each.noise:.3g}", *reached]
-        rows.append([*cells, "diverged" if each.diverged else result])
+    runs, goal = summarize_pins(pins, base)
+    shown = columns(runs, goal, (EPOCHS, SECONDS))
+    rows = [[each.title for each in shown], *([each.text(run) for each in shown] for run in runs)]
+    rows = [[cell.translate(IN_ASCII) for cell in row] for row in rows]
     first, *others = (max(map(len, column)) for column in zip(*rows, strict=True))
     return "\n".join(
         "  ".join([label.ljust(first), *map(str.rjust, cells, others)]) for label, *cells in rows

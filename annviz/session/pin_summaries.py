@@ -105,13 +105,6 @@ def summarize_shown(
     return _summary(pin, label, goal, made_from, exactly=not is_hurried)
 
 
-def score_name(pin_summaries: Sequence[RunSummary]) -> str:
-    kinds = {each.held_out.name == "r2" for each in pin_summaries}
-    if len(kinds) > 1:
-        return "Score"
-    return "R²" if True in kinds else "Accuracy"
-
-
 def _moment(run: Trainer) -> Hashable:
     return run.progress, run.learner.edits_made, run.threshold, run.diverged
 

@@ -75,7 +75,11 @@ def test_a_run_that_diverges_does_not_stop_the_others(capsys, tmp_path):
         )
         == 0
     )
-    assert capsys.readouterr().out.splitlines()[1].split()[:3] == ["step", "size", "100"]
+    heading, diverged, _ = capsys.readouterr().out.splitlines()
+    assert (heading.split()[:4], diverged.split()[:2]) == (
+        ["Step", "size", "Test", "R2"],
+        ["100", "diverged"],
+    )
     with Image.open(tmp_path / "race.png") as picture:
         assert picture.width > 1000
 
@@ -216,7 +220,7 @@ def test_a_failed_run_does_not_reach_the_goal_that_its_fix_sets():
 def test_scores_of_two_kinds_are_not_called_accuracy_and_a_value_runs_once(capsys):
     assert main(["compare", "moons", "--vary", "data=moons,plane,moons", "--epochs", "1"]) == 0
     heading, *rows = capsys.readouterr().out.splitlines()
-    assert heading.endswith("accuracy or R2")
+    assert "Test score" in heading
     assert len(rows) == 2
 
 
