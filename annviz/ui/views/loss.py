@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QPointF, QSize, Qt
 from PySide6.QtGui import QColor, QResizeEvent
 from PySide6.QtWidgets import QToolButton
 
@@ -166,6 +166,7 @@ class LossView(View):
         toggle = tool_button(NAMES[name], TIPS[name], self.catch_up, "legend")
         toggle.setCheckable(True)
         toggle.setChecked(True)
+        toggle.setIconSize(QSize(12, 16))  # so that the tools fit beside the tabs on a projector
         toggle.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         return toggle
 
