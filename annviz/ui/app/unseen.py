@@ -45,6 +45,7 @@ def export(
 
             save_film(window.figures, view or "all", path, progress)
         else:
+            window.trials.changed.connect(lambda: progress(window.trials.share))
             window.figures.save(view or "all", path)
     finally:
         window.close()

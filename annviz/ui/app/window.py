@@ -247,10 +247,14 @@ class Window(QMainWindow):
             self.below.open("Loss")
 
     def _make_room_for_trials(self) -> None:
-        """Gives the trials the whole middle. The keys that the graph would hold go to their answer."""
-        canvas, answer, is_open = self.graph.canvas, self.evidence.answer, self.below.current == "Trials"
-        had_keys = canvas.hasFocus()
-        canvas.setFocusProxy(answer if is_open else None)  # type: ignore[arg-type]
+        """Gives the trials the whole middle. The keys that the graph would hold go to them."""
+        canvas, home, is_open = self.graph.canvas, self.evidence.home, self.below.current == "Trials"
+        # Qt hands the focus of a page that closes to the next page's first control, which would take Space.
+        has_left = self._above.isHidden() and self.below.pages[self.below.current].isAncestorOf(
+            self.focusWidget()
+        )
+        had_keys = canvas.hasFocus() or has_left
+        canvas.setFocusProxy(home if is_open else None)  # type: ignore[arg-type]
         self._above.setHidden(is_open)
         if had_keys:
             canvas.setFocus()

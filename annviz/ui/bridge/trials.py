@@ -93,6 +93,12 @@ class Trials(QObject):
         return next((each for each in self._kept if each.task), None)
 
     @property
+    def share(self) -> float:
+        """How much of the work in hand is done."""
+        going = self.going
+        return (going.task.share or 0.0) if going and going.task else 1.0
+
+    @property
     def is_busy(self) -> bool:
         return bool(self._wanted or self.going) and not self._bench.is_closed
 

@@ -55,7 +55,7 @@ class Figures:
         if not (trials.is_busy or (trials.shown and trials.shown.is_complete)):
             trials.ask(Kind.DIAGNOSIS)
         wait_for(lambda: not trials.is_busy)
-        if not (trials.shown and trials.shown.is_complete and (figure := self.evidence.figure())):
+        if not (figure := self.evidence.figure()):
             refusal = trials.shown.refusal if trials.shown else ""
             raise InputError(refusal or "The trials were stopped, so there is no picture of them.")
         return figure

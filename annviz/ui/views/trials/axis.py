@@ -33,16 +33,17 @@ def axis_for(evidence: Evidence) -> Axis:
     """Fits the run and the better half of the trials, and whatever else does not squash those."""
     is_share = evidence.measure.is_share
     trials = sorted((each for each in evidence.trials if not each.diverged), key=lambda each: -each.score)
-    ends = [(each.score - each.margin, each.score, min(each.score + each.margin, 1)) for each in trials]
+    better = trials[: (len(trials) + 1) // 2]
+    ends = [min(each.score + side * each.margin, 1) for each in better for side in (-1, 0, 1)]
     floor = evidence.constant_score - BELOW_GUESSING
     if is_share:
         floor = max(floor, 0)
 
-    leading = [evidence.score, *(end for each in ends[: (len(ends) + 1) // 2] for end in each)]
+    leading = [evidence.score, *ends]
     leading = [max(score, evidence.constant_score) if score < floor else score for score in leading]
     high = max(leading)
     reach = REACH * max(high - min(leading), NARROWEST)
-    others = [evidence.constant_score, *(end for each in ends for end in each)]
+    others = [evidence.constant_score, *(each.score for each in trials)]
     near = [score for score in others if max(floor, high - reach) <= score <= min(leading) + reach]
 
     high = max(leading + near)

@@ -83,9 +83,14 @@ class Board(QWidget):
     def chart(self) -> Chart | None:
         return self.rows.chart
 
-    def show_chart(self, chart: Chart, offered: list[Trial], in_use: Trial | None) -> None:
+    def show_chart(self, chart: Chart | None, offered: list[Trial], in_use: Trial | None) -> None:
         """Shows the chart at the board's own size, with a button for each trial that is offered."""
         self.rows.chart, self._offered = chart, offered
+        for part in (self._head, self.area, self._foot):
+            part.setVisible(bool(chart))
+        if not chart:
+            self.area.verticalScrollBar().setValue(0)
+            return
         evidence = chart.evidence
         self.rows.setAccessibleDescription(
             " ".join(f"{trial.label}: {evidence.effect(trial)}." for trial in evidence.trials)

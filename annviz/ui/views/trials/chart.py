@@ -16,6 +16,7 @@ MARGIN, GAP = 16, 12
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 CENTRE = Qt.AlignmentFlag.AlignCenter
+EFFECT_WIDTH, SCORE_WIDTH, NARROWEST_PLOT = 100, 56, 240
 LABELS_SHARE = 0.3  # of the width, beyond which a label takes two lines
 
 
@@ -53,7 +54,7 @@ class Chart:
 
     @cached_property
     def row_height(self) -> int:
-        least = scaled(35 if self._widest_label > self._label_width else 27)
+        least = scaled(38 if self._widest_label > self._label_width else 27)
         return min(max(self.room // max(len(self.evidence.trials), 1), least), scaled(39))
 
     @property
@@ -112,12 +113,6 @@ class Chart:
         middle = (self._plot_left + self._plot_right) / 2
         painter.drawText(QRectF(middle - 300, scaled(23), 600, scaled(17)), CENTRE, self.caption)
 
-    def score_text(self, score: float) -> str:
-        """A score with one more digit than a sentence gives it, since trials often lie close together."""
-        if self.axis.is_share:
-            return f"{score:.1%}"
-        return f"{score:.3f}".replace("-", "−") if score > -10 else f"−{-score:.3g}"
-
     @cached_property
     def _widest_label(self) -> int:
         metrics = QFontMetrics(font(strong=True))
@@ -133,7 +128,14 @@ class Chart:
 
     @property
     def _plot_right(self) -> float:
-        return max(self._effect_right - scaled(110 + 46) - GAP, self._plot_left + 40)
+        scores = scaled(SCORE_WIDTH) if self._has_scores else 0
+        return max(self._effect_right - scaled(EFFECT_WIDTH) - scores - GAP, self._plot_left + 40)
+
+    @property
+    def _has_scores(self) -> bool:
+        """Whether there is room to write out the scores, which the dots show anyway."""
+        taken = scaled(EFFECT_WIDTH + SCORE_WIDTH) + GAP
+        return self._effect_right - taken - self._plot_left >= scaled(NARROWEST_PLOT)
 
     @property
     def _effect_right(self) -> float:
@@ -141,7 +143,7 @@ class Chart:
 
     @cached_property
     def _ticks(self) -> list[tuple[float, str]]:
-        return self.axis.ticks(int(self._plot_right - self._plot_left) // scaled(42))
+        return self.axis.ticks(int(self._plot_right - self._plot_left) // scaled(38))
 
     def _name(self, mark: Mark) -> str:
         if self.axis.holds(mark.score):
@@ -168,11 +170,12 @@ class Chart:
 
         painter.setPen(QColor(self.theme.soft))
         painter.setFont(font(figures=True))
-        if not trial.diverged:
-            painter.drawText(box(self._plot_right, GAP + scaled(46)), RIGHT, self.score_text(trial.score))
+        if self._has_scores and not trial.diverged:
+            score = score_text(trial.score, self.evidence)
+            painter.drawText(box(self._plot_right, scaled(SCORE_WIDTH)), RIGHT, score)
         painter.setPen(QColor(self.colour(trial)))
         painter.setFont(font(strong=trial.helps, figures=True))
-        effect = box(self._effect_right - scaled(110), scaled(110))
+        effect = box(self._plot_right, self._effect_right - self._plot_right)
         painter.drawText(effect, RIGHT, self.evidence.effect(trial))
 
     def _draw_dot(self, painter: QPainter, trial: Trial, y: float) -> None:
@@ -188,6 +191,13 @@ class Chart:
             painter.drawPolygon(QPolygonF([QPointF(*corner) for corner in corners]))
         else:
             painter.drawEllipse(QPointF(x, y), radius, radius)
+
+
+def score_text(score: float, evidence: Evidence) -> str:
+    """A score with one more digit than a sentence gives it, since trials often lie close together."""
+    if evidence.measure.is_share:
+        return f"{score:.1%}"
+    return f"{score:.3f}".replace("-", "−") if score > -10 else f"−{-score:.3g}"
 
 
 def _apart(middles: list[float], widths: list[int], low: float, high: float) -> list[float]:

@@ -6,7 +6,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QProgressBar, QPushButton, QWidget
 
 from annviz.ui.bridge.trials import Trials
-from annviz.ui.widgets.basic import button, set_role
+from annviz.ui.widgets.basic import button
 
 
 class Offers:
@@ -21,12 +21,10 @@ class Offers:
         self.cancel = button("Cancel", "Stops the trials, and leaves the run as it is.", trials.cancel)
         self.cancel.setAccessibleName("Cancel the trials")
 
-    def refresh(self, diagnose: bool = True, tune: bool = True, is_urged: bool = False) -> None:
-        """Shows the progress, or else the buttons that are named. `is_urged` makes the first stand out."""
+    def refresh(self, diagnose: bool = True, tune: bool = True) -> None:
+        """Shows the progress, or else the buttons that are named."""
         going = self._trials.going
-        if going and going.task:
-            self.bar.setValue(round(100 * (going.task.share or 0)))
-        set_role(self.diagnose, "primary" if is_urged else "")
+        self.bar.setValue(round(100 * self._trials.share))
         wanted: dict[QWidget, bool] = {
             self.bar: bool(going),
             self.cancel: bool(going),

@@ -10,9 +10,11 @@ from annviz.errors import count
 from annviz.experiment.settings import ABOUT, differences
 from annviz.training.trainer import Trainer
 from annviz.ui.bridge.trials import Inquiry, Kind
-from annviz.ui.views.trials.chart import Mark
+from annviz.ui.views.trials.chart import Mark, score_text
 
 DOING = {Kind.DIAGNOSIS: "Trying changes to this run…", Kind.SEARCH: "Searching for the best settings…"}
+STARTING = "The first results will appear in a moment."
+RANKING = "Those that went furthest come first, and the order also counts the size of their errors."
 LONGEST_CLASS = 14  # characters
 
 
@@ -28,24 +30,35 @@ def headline(inquiry: Inquiry) -> str:
     return f"Stopped after {count(len(evidence.trials), 'trial')}, so there is no answer yet."
 
 
+def method(inquiry: Inquiry) -> str:
+    if not inquiry.evidence:
+        return STARTING if inquiry.task else ""
+    return f"{inquiry.evidence.method} {RANKING}" if inquiry.kind is Kind.SEARCH else inquiry.evidence.method
+
+
 def caption(evidence: Evidence) -> str:
     return f"{evidence.measure}, with the margin of chance"
 
 
-def marks(evidence: Evidence, dataset: Dataset, is_earlier: bool) -> list[Mark]:
+def marks(evidence: Evidence, run: Trainer, is_earlier: bool) -> list[Mark]:
+    name = "the earlier run" if is_earlier else "this run"
     result = [
-        Mark("the earlier run" if is_earlier else "this run", evidence.score, is_run=True),
-        Mark(_constant_answer(dataset), evidence.constant_score),
+        Mark(f"{name} (diverges)" if run.diverged else name, evidence.score, is_run=True),
+        Mark(_constant_answer(run.setup.dataset), evidence.constant_score),
     ]
-    if evidence.linear_score is not None:
+    # One that diverged tells nothing of what a straight line can do.
+    diverged = [trial.score for trial in evidence.trials if trial.diverged]
+    if evidence.linear_score is not None and evidence.linear_score not in diverged:
         result.append(Mark("a straight line", evidence.linear_score))
     return result
 
 
-def changes(run: Trainer, trial: Trial) -> list[str]:
-    """Each setting that the trial changes, with its new value."""
+def details(trial: Trial, evidence: Evidence, run: Trainer) -> list[str]:
+    """Lines with the trial's name, its score, and each setting that it changes."""
+    score = f"{evidence.measure} {score_text(trial.score, evidence)} ± {score_text(trial.margin, evidence)}"
     changed = differences(settings_with(run, {}), settings_with(run, trial.fix))
-    return [f"{ABOUT[key].label}: {_value(value)}" for key, value in changed.items()]
+    settings = [f"{ABOUT[key].label}: {_value(value)}" for key, value in changed.items()]
+    return [trial.label, "diverges" if trial.diverged else score, "", *settings]
 
 
 def _value(value: object) -> str:
