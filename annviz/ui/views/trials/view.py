@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from annviz.analysis.trials.evidence import Evidence
 from annviz.analysis.trials.judging import Trial
@@ -52,6 +52,8 @@ class TrialsView(View):
         report.setStretchFactor(self.board, 1)
         self._report = frame(report)
         self.setLayout(column(self.home, self.invitation, self._report, spacing=0))
+        # Its words must not decide how much room the other tabs take from the graph.
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self._shown: object = None
         trials.changed.connect(self.catch_up)
 
