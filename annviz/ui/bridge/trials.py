@@ -25,7 +25,7 @@ from annviz.training.trainer import Trainer
 from annviz.ui.bridge.tasks import Task
 from annviz.ui.bridge.workbench import Workbench
 
-# In this process, the trials' small NumPy calls would hold the GIL and starve the window.
+# In this process, the trials' small NumPy calls would contend for the GIL and double the time of a frame.
 SPREADING = Spreading(worth=0, round=0.5, gives_way=True)
 MOST_KEPT = 4  # inquiries, so that undo brings a run back with its evidence
 REST = 400  # milliseconds that a run must lie still before trials start unasked
