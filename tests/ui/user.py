@@ -5,7 +5,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLineEdit
 
 from annviz.experiment.locations import BIAS
-from annviz.ui.panels.controls import ChoiceControl
+from annviz.ui.widgets.controls import ChoiceControl
 
 LEFT_BUTTON, NO_KEYS = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 

@@ -18,7 +18,7 @@ from annviz.session.session import Session
 from annviz.ui.app import preferences
 from annviz.ui.app.autosave import Autosave
 from annviz.ui.app.writer import Writer
-from annviz.ui.dialogs.files import ask_which
+from annviz.ui.widgets.file_choosers import ask_which
 from annviz_resources import resource
 
 OPENABLE = (

@@ -13,8 +13,8 @@ from annviz.stepping.trace import trace_update
 from annviz.training.trainer import Trainer
 from annviz.ui.app.writer import Writer
 from annviz.ui.bridge.judged import JudgedRows
-from annviz.ui.dialogs.files import ask_which
 from annviz.ui.export.figures import STILLS, Figures
+from annviz.ui.widgets.file_choosers import ask_which
 
 
 def export_model(writer: Writer) -> None:

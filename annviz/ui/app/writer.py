@@ -9,9 +9,9 @@ from annviz.files.writing import check_writable
 from annviz.training.trainer import Trainer
 from annviz.ui.bridge.tasks import Task
 from annviz.ui.bridge.workbench import Workbench
-from annviz.ui.dialogs.files import ask_where
 from annviz.ui.panels.banner import Banner
 from annviz.ui.panels.progress import ProgressStrip
+from annviz.ui.widgets.file_choosers import ask_where
 
 
 class Writer:

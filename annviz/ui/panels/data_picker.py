@@ -19,11 +19,11 @@ from annviz.experiment.source import (
     wants_official_test,
 )
 from annviz.experiment.streams import Stream
-from annviz.ui.dialogs.files import ask_which
-from annviz.ui.panels.controls import ChoiceControl, Control
 from annviz.ui.style.text import as_html
 from annviz.ui.style.theme import Theme
 from annviz.ui.widgets.basic import control
+from annviz.ui.widgets.controls import ChoiceControl, Control
+from annviz.ui.widgets.file_choosers import ask_which
 from annviz.ui.widgets.layouts import row
 
 SIDE = 38

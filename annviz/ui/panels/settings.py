@@ -16,7 +16,10 @@ from annviz.session.lesson import Lesson
 from annviz.training.learner import Learner
 from annviz.ui.bridge.view import View
 from annviz.ui.bridge.workbench import Workbench
-from annviz.ui.panels.controls import (
+from annviz.ui.panels.data_picker import DataChoice, TestDataChoice, Thumbnails
+from annviz.ui.style.theme import font, icon, scaled
+from annviz.ui.widgets.basic import GREY, button, control, label
+from annviz.ui.widgets.controls import (
     ChipsControl,
     ChoiceControl,
     Control,
@@ -25,9 +28,6 @@ from annviz.ui.panels.controls import (
     SwitchControl,
     TextControl,
 )
-from annviz.ui.panels.data_picker import DataChoice, TestDataChoice, Thumbnails
-from annviz.ui.style.theme import font, icon, scaled
-from annviz.ui.widgets.basic import GREY, button, control, label
 from annviz.ui.widgets.layouts import column, frame, row, scrolling
 
 WIDTH = 284

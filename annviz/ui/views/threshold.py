@@ -12,11 +12,11 @@ from annviz.core.arrays import Array
 from annviz.training.evaluation import Fit
 from annviz.ui.bridge.view import View
 from annviz.ui.bridge.workbench import Workbench
-from annviz.ui.panels.controls import SliderControl
 from annviz.ui.style.scores import score_text
 from annviz.ui.style.text import class_names, compact
 from annviz.ui.style.theme import font, scaled
 from annviz.ui.widgets.basic import label
+from annviz.ui.widgets.controls import SliderControl
 from annviz.ui.widgets.curves import Curves
 from annviz.ui.widgets.layouts import column, row
 from annviz.ui.widgets.plot import Plot, pen
