@@ -137,3 +137,13 @@ def test_a_bad_number_of_trials_is_refused(trials):
 def test_rows_are_held_back_however_few_the_groups(groups):
     run = start(table().assign(site=np.arange(160) % groups), target="y", group="site", epochs=2)
     assert "held back" in last(search(run, ["epochs"], 2, HERE)).method
+
+
+def test_a_diverged_run_is_offered_one_cure_beside_a_working_straight_line():
+    run = trained("plane", samples=120, epochs=10, step_size=30)
+    evidence = last(diagnose(run, HERE))
+    (finding,) = borne_out(findings(run), evidence)
+    assert "Try" in findings(run)[0].message
+    assert "Try" not in finding.message
+    assert evidence.answer.endswith("and nothing diverges.")
+    assert evidence.linear_score > 0.9

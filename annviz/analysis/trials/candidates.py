@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from annviz.analysis.trials.evidence import NO_HIDDEN_LAYER
 from annviz.analysis.trials.folds import Folds
 from annviz.analysis.trials.testing import Variant, seconds_per_update
-from annviz.analysis.trials.variants import clean_slate, is_skewed, listed
+from annviz.analysis.trials.variants import NO_HIDDEN_LAYER, clean_slate, is_skewed, listed
 from annviz.experiment.source import is_typed
 from annviz.experiment.streams import Stream
 from annviz.training.trainer import Trainer

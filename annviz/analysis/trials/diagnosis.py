@@ -1,6 +1,7 @@
 """What would help a run: its variants are tried, and then what helped is combined."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Generator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -49,7 +50,7 @@ def is_quick_to_diagnose(run: Trainer) -> bool:
     return seconds_to_train(run) <= QUICK
 
 
-def diagnose(run: Trainer, spreading: Spreading | None = None) -> Iterator[Evidence]:
+def diagnose(run: Trainer, spreading: Spreading | None = None) -> Generator[Evidence, None, None]:
     """Yields the evidence each time that a trial ends, and last of all the complete evidence.
 
     The run is not changed, and the same run gives the same result. Its findings have no say in what is tried,
@@ -89,7 +90,7 @@ def borne_out(found: Sequence[Finding], evidence: Evidence) -> list[Finding]:
 
 
 def _borne_out(finding: Finding, evidence: Evidence) -> Finding:
-    fault = finding.message.partition(": try")[0].rstrip(".")
+    fault = re.split(r": try |\. Try ", finding.message)[0].rstrip(".")
     if not evidence.best:
         return replace(
             finding, message=f"{fault}. No change that was tried clearly helps.", remedy="", fix={}
@@ -118,6 +119,7 @@ def _evidence(judge: Judge, outcomes: Sequence[Outcome]) -> Evidence:
     measure, trials = judge.measure, [judge.trial(outcome) for outcome in outcomes]
     # Among scores that look equal, the variants' own order puts the plainest cure first.
     trials.sort(key=lambda trial: (not trial.helps, -round(trial.score, 3)))
+    scores = judge.run.score, judge.constant.score, linear_score(trials)
     trials = [trial for trial in trials if not _is_redundant(trial, trials)]
     best = trials[0] if trials and trials[0].helps else None
     if best:
@@ -125,7 +127,6 @@ def _evidence(judge: Judge, outcomes: Sequence[Outcome]) -> Evidence:
     else:
         answer = nothing_learns(judge, [judge.run, *outcomes]) or _nothing_helps(judge.run.score, measure)
     method = method_words(judge.folds, f"Each change was trained {len(judge.folds.splits)} times")
-    scores = judge.run.score, judge.constant.score, linear_score(trials)
     return Evidence(trials, best, answer, method, measure, *scores)
 
 

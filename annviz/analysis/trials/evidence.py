@@ -4,11 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from annviz.analysis.trials.folds import Folds
-from annviz.analysis.trials.judging import Judge, Trial
+from annviz.analysis.trials.judging import LEAST_GAIN, Judge, Trial
 from annviz.analysis.trials.measures import Measure
 from annviz.analysis.trials.testing import Outcome
-
-NO_HIDDEN_LAYER = "No hidden layer"
 
 
 @dataclass(frozen=True)
@@ -41,13 +39,15 @@ class Evidence:
         if trial.diverged:
             return "diverges"
         if not (trial.helps or trial.hurts):
-            return "no clear change"
+            return "like guessing" if trial.gain > max(trial.margin, LEAST_GAIN) else "no clear change"
         size = f"{100 * trial.gain:+.1f} points" if self.measure.is_share else f"{trial.gain:+.3f}"
         return size.replace("-", "−")
 
 
 def linear_score(trials: Iterable[Trial]) -> float | None:
-    return next((trial.score for trial in trials if trial.label == NO_HIDDEN_LAYER), None)
+    """The best score without a hidden layer, if that was tried and did not diverge."""
+    linear = [trial for trial in trials if trial.fix.get("hidden") == [] and not trial.diverged]
+    return max((trial.score for trial in linear), default=None)
 
 
 def shown(score: float, measure: Measure) -> str:

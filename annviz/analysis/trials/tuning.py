@@ -1,14 +1,14 @@
 """The search for the best settings: all candidates get a first try, and only the better ones get more."""
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Generator
 from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 
 from annviz.analysis.trials.candidates import candidates
-from annviz.analysis.trials.evidence import Evidence, method_words, nothing_learns, shown
+from annviz.analysis.trials.evidence import Evidence, linear_score, method_words, nothing_learns, shown
 from annviz.analysis.trials.folds import make_folds
 from annviz.analysis.trials.judging import Judge
 from annviz.analysis.trials.measures import Measure, fair_measure
@@ -25,7 +25,7 @@ FINALISTS = 3
 
 def search(
     run: Trainer, fixed: Collection[str] = (), trials: int | None = None, spreading: Spreading | None = None
-) -> Iterator[Evidence]:
+) -> Generator[Evidence, None, None]:
     """Yields the evidence as it grows. In the last, `best` is the choice, or None if the run as it is does best.
 
     The run need not be trained, and is not changed. The settings named in `fixed` keep the values that it has.
@@ -77,12 +77,11 @@ def _ranked(outcomes: dict[str, Outcome]) -> list[Outcome]:
 
 def _evidence(judge: Judge, outcomes: dict[str, Outcome]) -> Evidence:
     trials = [judge.trial(outcome) for outcome in _ranked(outcomes) if outcome.variant.fix]
-    linear = max((trial.score for trial in trials if trial.fix.get("hidden") == []), default=None)
     count = len(judge.folds.splits)
     method = method_words(
         judge.folds, f"Each candidate was trained up to {count} times, as long as it did well,"
     )
-    scores = judge.run.score, judge.constant.score, linear
+    scores = judge.run.score, judge.constant.score, linear_score(trials)
     return Evidence(trials, None, "Searching for the best settings…", method, judge.measure, *scores)
 
 

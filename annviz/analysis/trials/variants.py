@@ -7,7 +7,6 @@ from itertools import combinations
 import numpy as np
 
 from annviz.analysis.scores import has_rare_class
-from annviz.analysis.trials.evidence import NO_HIDDEN_LAYER
 from annviz.analysis.trials.folds import Folds
 from annviz.analysis.trials.judging import Trial
 from annviz.analysis.trials.testing import Variant, seconds_per_update
@@ -18,6 +17,7 @@ from annviz.experiment.settings import DEFAULTS
 from annviz.experiment.source import is_typed
 from annviz.training.trainer import Trainer
 
+NO_HIDDEN_LAYER = "No hidden layer"
 MOST_COMBINATIONS = 4
 LONG = 20_000  # updates, beyond which more epochs are too slow to try
 # Settings that users seldom mean to change, with the words for going back to their defaults.
@@ -91,7 +91,9 @@ def _of_the_descent(run: Trainer) -> Iterator[Variant]:
             "Momentum", {"optimizer": "momentum", "step_size": 0.01}, "Adam does not suit this run."
         )
     else:
-        yield Variant("Adam", {"optimizer": "adam", "step_size": 0.005}, "The update rule is too slow here.")
+        yield Variant(
+            "Adam", {"optimizer": "adam", "step_size": 0.005}, "The update rule does not suit this run."
+        )
     if descent.schedule == "constant":
         yield Variant("A falling step", {"schedule": "cosine"}, "A constant step is too noisy to settle.")
     else:
@@ -164,17 +166,18 @@ def is_skewed(folds: Folds) -> bool:
 
 
 def _recipes(run: Trainer, folds: Folds) -> Iterator[Variant]:
-    """A small and a large network, each trained in a way that suits most data, for as long as is affordable."""
+    """A straight line, a small network and a large one, each trained in a way that suits most data."""
     rows, sizes = run.learner.rows, run.setup.design.sizes
     batch_size = min(max(rows // 16, 16), 64, rows)
     updates_per_epoch = math.ceil(len(folds.splits[0][0]) / batch_size)
     descent = {"optimizer": "adam", "schedule": "cosine", "batch_size": batch_size}
-    for hidden, step_size, seconds in (([32], 0.01, 0.05), ([48, 48, 48], 0.006, 0.45)):
+    for hidden, step_size, seconds in (([], 0.02, 0.01), ([32], 0.01, 0.05), ([48, 48, 48], 0.006, 0.45)):
         updates = seconds / seconds_per_update((sizes[0], *hidden, sizes[-1]), batch_size)
         epochs = round_figure(min(max(updates / updates_per_epoch, 20), 2_000))
         network = {"hidden": hidden, "activation": "relu"}
         fix = {**clean_slate(run), **network, **descent, "step_size": step_size, "epochs": epochs}
-        label = f"ReLU {listed(hidden)} + Adam + {epochs:,} epochs"
+        layers = f"ReLU {listed(hidden)}" if hidden else NO_HIDDEN_LAYER
+        label = f"{layers} + Adam + {epochs:,} epochs"
         yield Variant(label, fix, "No single change is enough.", is_recipe=True)
 
 

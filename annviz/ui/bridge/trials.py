@@ -1,12 +1,11 @@
 """Runs trials in the background, and knows which run their evidence is of."""
 
-from collections.abc import Collection, Generator, Iterator
+from collections.abc import Collection, Iterator
 from concurrent.futures import Future
 from contextlib import closing
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import partial
-from typing import cast
 
 from msgspec.structs import replace
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -193,7 +192,7 @@ class Trials(QObject):
                 if inquiry.kind is Kind.SEARCH
                 else diagnose(run, spreading=SPREADING)
             )
-            with closing(cast(Generator[Evidence, None, None], steps)):
+            with closing(steps):
                 for evidence in steps:
                     self._found.emit(inquiry, evidence)
         finally:

@@ -47,8 +47,7 @@ def marks(evidence: Evidence, run: Trainer, is_earlier: bool) -> list[Mark]:
         Mark(_constant_answer(run.setup.dataset), evidence.constant_score),
     ]
     # One that diverged tells nothing of what a straight line can do.
-    diverged = [trial.score for trial in evidence.trials if trial.diverged]
-    if evidence.linear_score is not None and evidence.linear_score not in diverged:
+    if evidence.linear_score is not None:
         result.append(Mark("a straight line", evidence.linear_score))
     return result
 
