@@ -171,7 +171,7 @@ def _recipes(run: Trainer, folds: Folds) -> Iterator[Variant]:
     batch_size = min(max(rows // 16, 16), 64, rows)
     updates_per_epoch = math.ceil(len(folds.splits[0][0]) / batch_size)
     descent = {"optimizer": "adam", "schedule": "cosine", "batch_size": batch_size}
-    for hidden, step_size, seconds in (([], 0.02, 0.01), ([32], 0.01, 0.05), ([48, 48, 48], 0.006, 0.45)):
+    for hidden, step_size, seconds in (([], 0.05, 0.01), ([32], 0.01, 0.05), ([48, 48, 48], 0.006, 0.45)):
         updates = seconds / seconds_per_update((sizes[0], *hidden, sizes[-1]), batch_size)
         epochs = round_figure(min(max(updates / updates_per_epoch, 20), 2_000))
         network = {"hidden": hidden, "activation": "relu"}

@@ -1,6 +1,6 @@
 """Runs trials in the background, and knows which run their evidence is of."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Generator
 from concurrent.futures import Future
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -187,7 +187,7 @@ class Trials(QObject):
         """Runs on the task's thread."""
         try:
             run = inquiry.run.result()
-            steps: Iterator[Evidence] = (
+            steps: Generator[Evidence, None, None] = (
                 search(run, fixed, spreading=SPREADING)
                 if inquiry.kind is Kind.SEARCH
                 else diagnose(run, spreading=SPREADING)

@@ -46,7 +46,6 @@ def marks(evidence: Evidence, run: Trainer, is_earlier: bool) -> list[Mark]:
         Mark(f"{name} (diverges)" if run.diverged else name, evidence.score, is_run=True),
         Mark(_constant_answer(run.setup.dataset), evidence.constant_score),
     ]
-    # One that diverged tells nothing of what a straight line can do.
     if evidence.linear_score is not None:
         result.append(Mark("a straight line", evidence.linear_score))
     return result
