@@ -8,7 +8,7 @@ from annviz.experiment.changes import Changes
 from annviz.experiment.settings import Settings
 from annviz.experiment.source import DRAWN, is_typed
 
-MANY_ROWS = 3_000
+MANY_ROWS = 40_000
 
 
 class Descent(NamedTuple):
@@ -33,8 +33,8 @@ def choose_descent(settings: Settings, rows: int) -> Descent:
 
     Nothing here depends on `epochs`, so a run that is trained on equals one that was longer from the start.
     """
-    # Plain descent is the one to learn from, but on large data it needs far more epochs. Whoever chooses a
-    # step size or a method has plain descent in mind.
+    # Plain descent is the one to learn from, and does as well on smaller tables, where the step would fall too
+    # soon. On large data it needs far more epochs. Whoever chooses a step size or a method has it in mind.
     is_left_to_us = (settings.optimizer, settings.step_size, settings.method) == ("auto", None, "minibatch")
     if is_left_to_us and rows > MANY_ROWS:
         optimizer, schedule, decay = "adam", "inverse-time", 0.5
@@ -73,7 +73,7 @@ def _even_batch_size(rows: int) -> int:
 
     A last batch of a few rows makes a full-sized step in a noisy direction, just before the run ends.
     """
-    if rows <= MANY_ROWS:
+    if rows <= 3_000:
         usual = 10
     elif rows <= 10_000:
         usual = 32

@@ -190,7 +190,7 @@ def test_a_replay_stops_where_patience_stopped_the_run():
 
 
 def test_a_new_step_size_keeps_the_rule_that_auto_chose():
-    session = Session(trained(samples=4_100, updates=5))
+    session = Session(trained(samples=54_000, updates=5))
     session.change({"step_size": 0.001})
     descent = session.trainer.learner.descent
     assert (descent.optimizer, descent.schedule, descent.step_size) == ("adam", "inverse-time", 0.001)

@@ -130,8 +130,12 @@ def test_large_data_gets_adam_and_a_falling_step_unless_plain_descent_is_meant()
 
 
 def test_training_on_equals_a_longer_run_under_the_automatic_schedule():
-    longer = annviz.train(annviz.train(samples=4_100, epochs=1), epochs=2)
-    assert np.array_equal(longer.weights[0], annviz.train(samples=4_100, epochs=2).weights[0])
+    longer = annviz.train(annviz.train(samples=54_000, epochs=1), epochs=2)
+    assert np.array_equal(longer.weights[0], annviz.train(samples=54_000, epochs=2).weights[0])
+
+
+def test_the_defaults_fit_a_table_of_middling_size():
+    assert trained("spiral", samples=5_000).fits()[1].score > 0.99
 
 
 def test_typed_xor_is_solved():
