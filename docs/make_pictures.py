@@ -60,6 +60,9 @@ def main() -> None:
         steps, layers = [0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0], [(4, 2), (8, 4), (16, 8), (32, 16), (64, 32)]
         window.bench.ask(partial(Session.compare, varied={"step_size": steps, "hidden": layers}))
         save(window.runs, "map", 8)
+    with window_on("circle", 3_000, hidden=[2]) as window:
+        window.commands["diagnose"].trigger()
+        save(window.middle, "trials", 10)
     with window_on(WORKED_EXAMPLE) as window:
         window.resize(1440, 760)
         for name, stage in (

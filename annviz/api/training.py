@@ -140,7 +140,7 @@ def tune(source: object = None, /, *, trials: int | None = None, **settings: Any
     source : str, path, DataFrame, (X, y) or Run, optional
         As for `train`. What an experiment states, or a run has chosen, counts as given.
     trials : int, optional
-        How many candidates to try, from 1 to 200. By default there are 20, or 14 on more than 1,200 rows.
+        How many candidates to try, from 1 to 200. By default there are 20.
     **settings
         Those to keep fixed, as for `train`.
 

@@ -41,7 +41,7 @@ def tune_options(parser: ArgumentParser) -> None:
         "--trials",
         type=int,
         metavar="N",
-        help="candidates to try (default: 20, or 14 on more than 1,200 rows)",
+        help="candidates to try (default: 20)",
     )
     train_options(parser)
 

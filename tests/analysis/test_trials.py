@@ -147,3 +147,10 @@ def test_a_diverged_run_is_offered_one_cure_beside_a_working_straight_line():
     assert "Try" not in finding.message
     assert evidence.answer.endswith("and nothing diverges.")
     assert evidence.linear_score > 0.9
+
+
+def test_tuning_says_so_if_all_is_fixed():
+    fixed = {"hidden": [3], "activation": "tanh", "schedule": "constant", "l2": 0, "dropout": 0}
+    summary = annviz.tune("iris", lr=0.1, batch_size=20, epochs=2, **fixed).summary
+    assert (summary["trials"], summary["layers"]) == ([], [4, 3, 3])
+    assert summary["answer"].startswith("There was nothing to search")

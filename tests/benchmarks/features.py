@@ -32,8 +32,8 @@ def shapes():
 
 def rows():
     yield ["Run", "First epoch", "Trace", "Predict", "Save", "Load", "ONNX", "PNG", "`annviz export` ONNX"]
-    with TemporaryDirectory() as folder:
-        for name, data, settings, new in shapes():
+    for name, data, settings, new in shapes():
+        with TemporaryDirectory() as folder:
             yield [name, *time_features(data, settings, new, Path(folder))]
 
 

@@ -13,7 +13,6 @@ import numpy as np
 from PySide6.QtCore import QTimer
 
 from annviz.files.opening import open_run
-from annviz.files.saved.saved_run import save_run
 from annviz.session.session import Session
 from annviz.training.history import LOSS
 from tests.benchmarks.driving import open_window, until_shown, wait
@@ -87,7 +86,7 @@ def stalls(folder):
         saved = folder / "run.annviz"
         yield [
             "Longest stall, saving",
-            longest_stall(window, lambda: documents.write(saved, lambda run: save_run(run, saved))),
+            longest_stall(window, lambda: documents._save_to(saved)),
         ]
         yield ["Longest stall, a restart", longest_stall(window, window.commands["restart"].trigger)]
         yield ["Longest stall, a new seed", longest_stall(window, window.commands["seed"].trigger)]

@@ -7,8 +7,7 @@ import numpy as np
 
 from annviz.analysis.findings import findings
 from annviz.files.opening import open_run
-from annviz.run import trainer as module
-from annviz.training import history
+from annviz.training import history, stretch
 from tests.benchmarks.driving import open_window, until_shown
 
 
@@ -25,7 +24,7 @@ def share_of_records(trainer):
 
         return wrapper
 
-    places = [(history.Curve, "add"), (module, "batch_points"), (module, "flow_point"), (module, "point")]
+    places = [(history.History, "extend"), (stretch, "_batch_times"), (stretch, "_flow")]
     originals = [getattr(*place) for place in places]
     for place, original in zip(places, originals, strict=True):
         setattr(*place, timed(original))

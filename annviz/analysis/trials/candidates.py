@@ -14,7 +14,7 @@ from annviz.experiment.source import is_typed
 from annviz.experiment.streams import Stream
 from annviz.training.trainer import Trainer
 
-SECONDS_EACH = 3.0  # for a candidate on all splits, by the estimate; this limits the epochs of large networks
+SECONDS_EACH = 4.2  # for a candidate on all splits, by the estimate; this limits the epochs of large networks
 MOST_UPDATES = 4_000
 
 

@@ -18,7 +18,7 @@ from annviz.errors import InputError
 from annviz.training.sweep import Spreading, Sweep
 from annviz.training.trainer import Trainer
 
-MOST_TRIALS = 200
+USUAL_TRIALS, MOST_TRIALS = 20, 200
 MOST_ROWS = 20_000  # beyond, the search uses a sample
 FINALISTS = 3
 
@@ -37,8 +37,7 @@ def search(
     # Rare classes get no extra weight: a threshold can trade the classes off later, if the probabilities are good.
     measure = Measure.ACCURACY if folds.problem.classes else fair_measure(run.setup.dataset)
     tester, total = Tester(run, folds, measure), len(folds.splits)
-    usual = 14 if rows > 1_200 else 20
-    tried = islice(candidates(run, folds, fixed), int(trials or usual))
+    tried = islice(candidates(run, folds, fixed), int(trials or USUAL_TRIALS))
     going, constant = [Variant(AS_IT_IS, {}), *tried], tester.constant_answer()
     quarter, half = math.ceil(total / 4), math.ceil(total / 2)
     rounds = [range(quarter), range(quarter, half), range(half, total)]
@@ -99,4 +98,6 @@ def _conclusion(judge: Judge, outcomes: dict[str, Outcome]) -> Evidence:
     else:
         answer = f"None of {len(evidence.trials)} candidates does better than the settings as they are."
     answer = nothing_learns(judge, outcomes.values()) or answer
+    if not evidence.trials:
+        answer = "There was nothing to search, since every setting that the search covers has been given."
     return replace(evidence, best=best, answer=answer, is_complete=True)
