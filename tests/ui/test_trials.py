@@ -231,6 +231,16 @@ def test_a_search_ends_with_one_run_trained_to_its_end(open_window, script, evid
     assert (user.updates == 7) == bool(evidence.best)
 
 
+def test_a_real_search_ends_with_the_run_that_it_chose(open_window, monkeypatch, short_recipes):
+    monkeypatch.setattr(bridge, "SPREADING", Spreading(worth=1e9))
+    user = open_window(updates=7, **STUCK | {"samples": 80})
+    user.click_button("Find the best settings", user.window.findings)
+    wait_for_rest(user)
+    assert user.snapshot.finished
+    assert user.settings.optimizer in ("adam", "adamw")
+    assert user.snapshot.verdict.word == "healthy"
+
+
 def test_the_findings_offer_the_best_trial_without_a_finding(open_window, script):
     user = open_window("blobs", epochs=3)
     user.train()
