@@ -93,7 +93,7 @@ def has_long_tail(dataset: Dataset) -> bool:
     problem = dataset.problem
     if problem.classes:
         return False
-    rows = np.searchsorted(problem.rows, np.union1d(dataset.train.rows, dataset.validation.rows))
+    rows = dataset.non_test_positions
     if any(target.values[rows].min() <= 0 for target in problem.targets):
         return False
     y = problem.targets[0].values[rows]

@@ -157,6 +157,6 @@ def tune(source: object = None, /, *, trials: int | None = None, **settings: Any
     """
     run = open_source(source, settings).trainer
     *_, evidence = search(run, fixed_settings(run, source, settings), trials)
-    trainer = restarted(run, evidence.best.fix if evidence.best else {})
+    trainer = restarted(run, evidence.fix)
     trainer.train()
     return Run(trainer, search=evidence)

@@ -3,6 +3,7 @@
 from argparse import Namespace
 from collections.abc import Sequence
 from time import perf_counter
+from typing import Any
 
 from annviz.cli.output import say
 from annviz.cli.progress import showing_progress
@@ -41,6 +42,11 @@ def train_with_progress(trainers: Sequence[Trainer], stops: Sequence[int]) -> No
             total = sum(each.learner.epochs_done if each.has_ended else each.epochs for each in trainers)
             meter.tell(done / total if total else 1, f"epoch {done:,.1f} of {total:,.0f}")
             has_ended = sweep.advance(deadline=perf_counter() + LONGEST_STRETCH)
+
+
+def say_findings(summary: dict[str, Any]) -> None:
+    for finding in summary["findings"]:
+        say(f"{finding['message']} {finding['evidence']}")
 
 
 def exit_status(trainer: Trainer, stops: Sequence[int]) -> int:

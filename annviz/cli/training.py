@@ -10,7 +10,7 @@ from annviz.cli.arguments import add_force, add_settings
 from annviz.cli.output import emit, say
 from annviz.cli.progress import showing_progress
 from annviz.cli.report import report, trials_report
-from annviz.cli.running import BAD_INPUT, exit_status, open_named, train_with_progress
+from annviz.cli.running import BAD_INPUT, exit_status, open_named, say_findings, train_with_progress
 from annviz.errors import InputError
 from annviz.files.opening import Document
 from annviz.files.saved.saved_run import check_run_name, save_run, saving_note
@@ -48,8 +48,7 @@ def train_and_report(document: Document, options: Namespace, search: Evidence | 
         emit(json.dumps(summary | (search.as_json() if search else {})))
     else:
         emit(f"{trials_report(search)}\n\n{report(summary)}" if search else report(summary))
-    for finding in summary["findings"]:
-        say(f"{finding['message']} {finding['evidence']}")
+    say_findings(summary)
     status = exit_status(trainer, stops)
     return BAD_INPUT if has_failed and not status else status
 

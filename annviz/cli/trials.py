@@ -6,10 +6,10 @@ from argparse import ArgumentParser, Namespace
 from annviz.analysis.trials import diagnosis
 from annviz.analysis.trials.tuning import search
 from annviz.cli.arguments import add_settings
-from annviz.cli.output import emit, say
+from annviz.cli.output import emit
 from annviz.cli.progress import showing_progress
 from annviz.cli.report import report, trials_report
-from annviz.cli.running import DONE, open_named, train_with_progress
+from annviz.cli.running import DONE, open_named, say_findings, train_with_progress
 from annviz.cli.training import train_and_report, train_options
 from annviz.files.opening import Document
 from annviz.files.saved.saved_run import check_run_name
@@ -31,8 +31,7 @@ def diagnose(options: Namespace) -> int:
         *_, evidence = diagnosis.diagnose(run)
     summary = diagnosis.diagnosis_as_json(run, evidence)
     emit(json.dumps(summary) if options.json else f"{report(summary)}\n\n{trials_report(evidence)}")
-    for finding in summary["findings"]:
-        say(f"{finding['message']} {finding['evidence']}")
+    say_findings(summary)
     return DONE
 
 
@@ -52,5 +51,5 @@ def tune(options: Namespace) -> int:
     run = open_named(options).trainer
     with showing_progress("Searching") as meter, listening(meter.tell):
         *_, evidence = search(run, fixed_settings(run, options.file, options.settings), options.trials)
-    chosen = restarted(run, evidence.best.fix if evidence.best else {})
+    chosen = restarted(run, evidence.fix)
     return train_and_report(Document(chosen), options, evidence)

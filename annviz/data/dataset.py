@@ -57,6 +57,11 @@ class Dataset:
         return values.mean(axis=0), np.median(values, axis=0)
 
     @property
+    def non_test_positions(self) -> Rows:
+        """Where the training and validation rows are in the problem's columns."""
+        return self.problem.positions(np.union1d(self.train.rows, self.validation.rows))
+
+    @property
     def test_rows(self) -> Rows:
         """The test rows' positions in the table that they came from."""
         return self.test.rows - (self.problem.test.first_row if self.problem.test else 0)

@@ -81,6 +81,10 @@ class Problem:
     def classes(self) -> tuple[str, ...] | None:
         return self.targets[0].levels
 
+    def positions(self, rows: NDArray[np.intp]) -> NDArray[np.intp]:
+        """Where those rows of the table are in this problem's columns."""
+        return np.searchsorted(self.rows, rows)
+
 
 @dataclass(frozen=True)
 class Reading:

@@ -66,5 +66,5 @@ def evaluation_as_json(fit: Fit) -> dict[str, Any]:
 def _count_learnt(setup: Setup, new: Problem) -> int:
     """Counts the new rows that are copies of ones that the weights have learnt from."""
     dataset, problem = setup.dataset, setup.dataset.problem
-    learnt = np.union1d(np.searchsorted(problem.rows, dataset.train.rows), setup.copies)
+    learnt = np.union1d(problem.positions(dataset.train.rows), setup.copies)
     return len(copies_among(joined(problem, new), learnt, len(problem.rows) + np.arange(len(new.rows))))

@@ -68,7 +68,7 @@ def leak(run: Symptoms) -> Finding | None:
 def _find_leak(dataset: Dataset) -> Leak | None:
     problem = dataset.problem
     # Shuffled, or a table that is sorted by its target would seem to be sorted by any column full of ties.
-    rows = np.random.default_rng(0).permutation(np.searchsorted(problem.rows, dataset.train.rows))[:MOST_ROWS]
+    rows = np.random.default_rng(0).permutation(problem.positions(dataset.train.rows))[:MOST_ROWS]
     alone, together = _lone_leaks(problem, rows), exact_relation(problem, rows)
     columns = sorted({*alone, *together})
     if len(columns) in (0, len(problem.features)):  # with no other column, it is the very relation to learn

@@ -22,7 +22,7 @@ def neighbour_gain(dataset: Dataset) -> Gain:
 def _measure(dataset: Dataset) -> Gain:
     part, problem = dataset.train.sample(MOST_ROWS), dataset.problem
     asked = np.random.default_rng(0).permutation(len(part))[:MOST_ASKED]
-    groups = part.rows if problem.groups is None else problem.groups[np.searchsorted(problem.rows, part.rows)]
+    groups = part.rows if problem.groups is None else problem.groups[problem.positions(part.rows)]
     nearest = _nearest(part.x, asked, groups)
     if not problem.classes:
         return number_gain(part.y[asked], part.y[nearest].mean(axis=0))

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Collection, Iterator
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -67,7 +66,7 @@ def candidates(run: Trainer, folds: Folds, fixed: Collection[str]) -> Iterator[V
         if can_take_logarithm and i < len(RECIPES) / 2 and is_skewed(folds):
             yield _variant(recipe, run, folds, fixed, log_target=True)
     rng = Stream.TRIALS.rng(settings.seed)
-    for _ in count():
+    while True:
         yield _variant(_drawn(rng), run, folds, fixed, log_target=False)
 
 

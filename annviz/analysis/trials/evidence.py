@@ -7,6 +7,7 @@ from annviz.analysis.trials.folds import Folds
 from annviz.analysis.trials.judging import LEAST_GAIN, Judge, Trial
 from annviz.analysis.trials.measures import Measure
 from annviz.analysis.trials.testing import Outcome
+from annviz.experiment.changes import Changes
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,11 @@ class Evidence:
     constant_score: float
     linear_score: float | None  # with no hidden layer
     is_complete: bool = False
+
+    @property
+    def fix(self) -> Changes:
+        """The best trial's settings, or none."""
+        return self.best.fix if self.best else {}
 
     def shown(self, score: float) -> str:
         return shown(score, self.measure)

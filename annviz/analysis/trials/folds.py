@@ -28,7 +28,7 @@ class Folds:
 def make_folds(setup: Setup, most_rows: int, repeats: int) -> Folds:
     """Deals at most that many of the training rows into parts, that many times over."""
     dataset, rng = setup.dataset, Stream.TRIALS.rng(setup.settings.seed)
-    own = np.searchsorted(dataset.problem.rows, np.union1d(dataset.train.rows, dataset.validation.rows))
+    own = dataset.non_test_positions
     problem = _only(dataset.problem, own)
     if len(own) > most_rows:
         in_line = _lined_up(problem, rng)

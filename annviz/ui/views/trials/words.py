@@ -1,7 +1,5 @@
 """What the window says about an inquiry."""
 
-import numpy as np
-
 from annviz.analysis.trials.evidence import Evidence
 from annviz.analysis.trials.judging import Trial
 from annviz.analysis.trials.testing import settings_with
@@ -71,6 +69,5 @@ def _constant_answer(dataset: Dataset) -> str:
     problem = dataset.problem
     if not problem.classes:
         return "always the mean"
-    labels = problem.targets[0].values[np.searchsorted(problem.rows, dataset.train.rows)]
-    name = " ".join(problem.classes[int(np.bincount(labels.astype(int)).argmax())].split())
+    name = " ".join(problem.classes[int(dataset.class_counts.argmax())].split())
     return f"always “{name if len(name) <= LONGEST_CLASS else name[: LONGEST_CLASS - 1] + '…'}”"
